@@ -1,0 +1,47 @@
+# These targets link DuckDB's prebuilt library, and compile it from source only where that cannot
+# be had. Plain `cargo build` always compiles it.
+
+PREFIX ?= $(HOME)/.local
+CARGO_TARGET_DIR ?= target
+export CARGO_TARGET_DIR
+
+ifndef DUCKDB_LIB_DIR
+DUCKDB_LIB_DIR := $(shell scripts/prebuilt-duckdb.sh)
+endif
+ifneq ($(DUCKDB_LIB_DIR),)
+export DUCKDB_LIB_DIR
+FEATURES := --no-default-features
+endif
+
+CARGO_FLAGS := --locked $(FEATURES)
+DEBUG_BINARY := $(abspath $(CARGO_TARGET_DIR))/debug/retrolog
+RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/retrolog
+
+.PHONY: build release demo test lint install
+
+build:
+	cargo build $(CARGO_FLAGS)
+
+release:
+	cargo build $(CARGO_FLAGS) --release
+
+demo: build
+	$(DEBUG_BINARY) demo
+
+test:
+	cargo test $(CARGO_FLAGS)
+
+lint:
+	cargo fmt --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- --deny warnings
+	cargo check $(CARGO_FLAGS)
+
+# The binary looks for the library in ../lib/retrolog, so it outlives the checkout and the cache.
+install: release
+	install -d "$(PREFIX)/bin"
+ifneq ($(DUCKDB_LIB_DIR),)
+	install -d "$(PREFIX)/lib/retrolog"
+	install -m 644 "$(DUCKDB_LIB_DIR)"/libduckdb.* "$(PREFIX)/lib/retrolog/"
+endif
+	install -m 755 $(RELEASE_BINARY) "$(PREFIX)/bin/retrolog"
+	@echo "Installed $(PREFIX)/bin/retrolog"

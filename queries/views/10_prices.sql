@@ -1,0 +1,14 @@
+-- One row per rate card: the built-in ones and the config's, in US dollars per million tokens.
+--
+-- model: The model's name, without provider prefix or date.
+-- speed: standard or fast.
+-- above_prompt_tokens: The card applies to prompts longer than this.
+-- up_to_prompt_tokens: The card applies to prompts up to this length; NULL for no limit.
+-- input: Price of uncached input.
+-- output: Price of output.
+-- cache_read: Price of reading the cache.
+-- cache_write_5m: Price of a five-minute cache write.
+-- cache_write_1h: Price of a one-hour cache write.
+-- as_of: The day that the vendor's page showed these rates.
+-- origin: built-in or config.
+select * from raw.prices

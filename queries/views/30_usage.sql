@@ -1,0 +1,44 @@
+-- Tokens and money from all sources with nothing counted twice: one row per model response, and one per finished yakOS run.
+--
+-- source: yakos, claude or codex.
+-- ts: When the response was written or the run finished.
+-- project: The project that the logged path belongs to.
+-- session_id: The lead's session; for a yakOS run, the session that it ran as.
+-- dispatch_id: The dispatch that the row worked for; NULL for the lead.
+-- agent: The agent; lead for the lead.
+-- runtime: The runtime.
+-- model: The model as logged.
+-- input_tokens: Uncached input tokens; NULL on a yakOS run whose transcript holds them.
+-- output_tokens: Output tokens, likewise.
+-- cache_read_tokens: Tokens read from the prompt cache, likewise.
+-- cache_write_tokens: Tokens written to the prompt cache, likewise.
+-- cost_usd: Money spent, where a runtime reported it.
+-- api_equivalent_usd: The price at API rates of work whose spend is not known. It is not spend.
+-- is_lower_bound: True when the output count is a placeholder.
+-- is_unpriced: True when no row holds either dollar figure for this work.
+select
+    source, ts, project, session_id, dispatch_id, agent, source as runtime, model,
+    input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
+    null::double as cost_usd,
+    case when not is_billed then api_equivalent_usd end as api_equivalent_usd,
+    is_lower_bound,
+    not is_billed and api_equivalent_usd is null as is_unpriced
+from model_calls
+union all
+select
+    'yakos', ts, project,
+    coalesce(headless.session_id, native_session_id),
+    'yakos:' || hex(coalesce(partner_key, key)),
+    events.agent, runtime, model,
+    case when has_transcript is not true then input_tokens end,
+    case when has_transcript is not true then output_tokens end,
+    case when has_transcript is not true then cache_read_tokens end,
+    case when has_transcript is not true then cache_write_tokens end,
+    cost_usd,
+    case when has_transcript is not true then api_equivalent_usd end,
+    false,
+    has_transcript is not true and cost_usd is null and api_equivalent_usd is null
+from raw.yakos_events as events
+left join raw.headless_runs as headless on headless.dispatch_key = events.key
+left join raw.paths using (path)
+where type = 'dispatch_finished'

@@ -1,0 +1,14 @@
+-- One row per agent definition, as last inspected.
+--
+-- project: The project that defines it; NULL for the user's, a plugin's and the framework's, which serve every project.
+-- agent: Its name: the frontmatter's name, else its id, else the file stem.
+-- names: Every name that dispatches it, in lower case.
+-- origin: project, user, plugin or framework, in order of precedence.
+-- file: The definition.
+-- is_lead: True for an orchestrator, which is not dispatched.
+-- runtime: The declared runtime.
+-- runtime_fallback: The runtimes that it or its project may fall back on.
+-- model: The declared model.
+-- tools: The declared tools; NULL means every tool.
+-- max_cost_usd: The declared max-cost-per-task.
+select * from inspected.agents

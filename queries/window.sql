@@ -1,0 +1,57 @@
+-- The temporary views that rules, saved queries and `retrolog sql` share. They read the variables
+-- since, until and scope, which is NULL for all projects.
+create or replace temp macro in_scope(project) as
+    getvariable('scope') is null
+    or project = getvariable('scope')
+    or starts_with(project, getvariable('scope') || '/');
+
+create or replace temp macro in_window(ts) as
+    ts >= getvariable('since') and ts < getvariable('until');
+
+create or replace temp view window_dispatches as
+    from dispatches where in_scope(project) and in_window(ts);
+
+create or replace temp view window_model_calls as
+    from model_calls where in_scope(project) and in_window(ts);
+
+create or replace temp view window_tool_calls as
+    from tool_calls where in_scope(project) and in_window(ts);
+
+create or replace temp view window_usage as
+    from usage where in_scope(project) and in_window(ts);
+
+-- A session belongs to every window that it was active in.
+create or replace temp view window_sessions as
+    from sessions
+    where in_scope(project) and last_at >= getvariable('since') and started_at < getvariable('until');
+
+-- The projects whose files the audits of files look at.
+create or replace temp view inspected_projects as
+    select unnest(from_json(getvariable('inspected_projects'), '["varchar"]')) as project;
+
+-- The definition behind each name that was dispatched in the window.
+create or replace temp view window_agents as
+    with dispatched as (select distinct project, agent from window_dispatches),
+    named as (select *, unnest(names) as name from agents)
+    select dispatched.*, named.* exclude (project, agent, name)
+    from dispatched
+    join named
+        on named.name = lower(regexp_replace(dispatched.agent, '^yakos:', ''))
+        and (named.project is null or named.project = dispatched.project)
+    qualify row_number() over (
+        partition by dispatched.project, dispatched.agent
+        order by list_position(['project', 'user', 'plugin', 'framework'], origin), file
+    ) = 1;
+
+-- Helpers for the wording of findings.
+create or replace temp macro counted(n, noun) as
+    format('{:,} {}', n::bigint, case
+        when n = 1 then noun
+        when noun like '%ch' then noun || 'es'
+        else noun || 's'
+    end);
+
+create or replace temp macro dollars(usd) as
+    case when usd > 0 and usd < 0.01 then format('${:.4f}', usd::double) else format('${:,.2f}', usd::double) end;
+
+create or replace temp macro short_day(ts) as strftime(ts, '%-d %b');

@@ -1,0 +1,132 @@
+//! `retrolog audit`, and the gate that turns findings into an exit status.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::{Exit, print, tell, tell_problems};
+use crate::files;
+use crate::inspect::InspectFlags;
+use crate::render;
+use crate::render::terminal::Terminal;
+use crate::rules::{self, Audit, AuditResult, Request, Severity, Status};
+use crate::settings::{Defaults, GlobalFlags};
+use crate::store::Access;
+use crate::text::counted;
+
+/// Run the rules and print their findings
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  retrolog audit                                Every audit that applies, over 30 days
+  retrolog audit dispatch --week last           One audit, one week
+  retrolog audit --format json > baseline.json  Accept today's findings...
+  retrolog audit --baseline baseline.json       ...and fail only on new ones")]
+pub(super) struct Args {
+    /// The audits to run [default: all that apply]
+    #[arg(value_name = "AUDIT")]
+    audits: Vec<Audit>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// End with status 1 on a finding this severe or worse
+    #[arg(long, value_enum, value_name = "LEVEL", default_value_t = FailOn::Err)]
+    fail_on: FailOn,
+    /// Count only findings absent from this earlier JSON result toward --fail-on
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    inspect: InspectFlags,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    Markdown,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub(super) enum FailOn {
+    Info,
+    Warn,
+    Err,
+    Never,
+}
+
+pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
+    let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
+    let archive = super::open(flags, Defaults::Recent { days: 30 }, Access::Sealed)?;
+    let request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
+    let result = rules::run(&archive, &request)?;
+
+    let mut out = String::new();
+    match args.format {
+        Format::Table => render::audit::table::write(&mut out, &result, &archive.settings, Terminal::stdout())?,
+        Format::Markdown => render::audit::markdown::write(&mut out, &result, &archive)?,
+        Format::Json => out = serde_json::to_string_pretty(&result)? + "\n",
+    }
+    print(&out)?;
+    Ok(gate.judge(&result))
+}
+
+/// Decides the exit status of a run.
+pub(super) struct Gate {
+    least: Option<Severity>,
+    /// The fingerprints in the baseline, if one was given.
+    accepted: Option<HashSet<String>>,
+}
+
+impl Gate {
+    /// Reads the baseline now, since the run may be about to overwrite it.
+    pub(super) fn new(fail_on: FailOn, baseline: Option<&Path>) -> Result<Self> {
+        let least = match fail_on {
+            FailOn::Info => Some(Severity::Info),
+            FailOn::Warn => Some(Severity::Warn),
+            FailOn::Err => Some(Severity::Err),
+            FailOn::Never => None,
+        };
+        Ok(Self { least, accepted: baseline.map(read_baseline).transpose()? })
+    }
+
+    pub(super) fn judge(&self, result: &AuditResult) -> Exit {
+        tell_problems(&result.problems);
+        let mut reasons_told = HashSet::new();
+        for check in result.checks.iter().filter(|check| check.status == Status::Error) {
+            let reason = check.reason.as_deref().unwrap_or_default();
+            if reasons_told.insert(reason) {
+                tell(&format!("error: {} could not run: {reason}", check.rule));
+            }
+        }
+        let is_accepted = |fingerprint| self.accepted.as_ref().is_some_and(|accepted| accepted.contains(fingerprint));
+        let counting: Vec<_> = result.findings.iter().filter(|finding| !is_accepted(&finding.fingerprint)).collect();
+        if self.accepted.is_some() {
+            tell(&format!("{} not in the baseline", counted(counting.len(), "finding")));
+        }
+        if result.is_incomplete() {
+            Exit::CouldNot
+        } else if self.least.is_some_and(|least| counting.iter().any(|finding| finding.severity >= least)) {
+            Exit::Findings
+        } else {
+            Exit::Done
+        }
+    }
+}
+
+fn read_baseline(path: &Path) -> Result<HashSet<String>> {
+    #[derive(Deserialize)]
+    struct Baseline {
+        findings: Vec<Accepted>,
+    }
+    #[derive(Deserialize)]
+    struct Accepted {
+        fingerprint: String,
+    }
+    let baseline: Baseline = serde_json::from_str(&files::read_named_text(path)?).with_context(|| {
+        format!("{} is not a baseline; give a report.json or the output of `audit --format json`", path.display())
+    })?;
+    Ok(baseline.findings.into_iter().map(|finding| finding.fingerprint).collect())
+}

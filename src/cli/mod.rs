@@ -1,0 +1,99 @@
+//! The command line: one file per command.
+
+mod audit;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::archive::Archive;
+use crate::settings::{Defaults, GlobalFlags, Settings};
+use crate::store::Access;
+use crate::{files, text};
+
+/// What your AI coding agents did last week, what went wrong, and what to fix.
+#[derive(Debug, Parser)]
+#[command(name = "retrolog", version, max_term_width = 100, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    flags: GlobalFlags,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  retrolog demo                       Try it on an invented sample
+  retrolog report --week last --open  Last week's retrospective for this repository
+  retrolog audit dispatch             Find misuse of agents in the last 30 days
+  retrolog cost --by agent            Where the tokens and the money went
+  retrolog sql                        Explore the history
+
+Exit status: 0 done; 1 a finding at or above --fail-on; 2 could not do what was asked.";
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Audit(audit::Args),
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exit {
+    Done = 0,
+    Findings = 1,
+    CouldNot = 2,
+}
+
+/// Runs the `retrolog` program.
+pub fn main() -> ExitCode {
+    let Cli { command, flags } = Cli::parse();
+    files::create_private_by_default();
+    let ended = match command {
+        Command::Audit(args) => audit::run(&args, &flags),
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        if error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(is_closed_pipe) {
+            return Exit::Done;
+        }
+        tell(&format!("error: {error:#}"));
+        Exit::CouldNot
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::BrokenPipe
+}
+
+/// Writes a result to standard output. A reader that has gone does not change the exit status.
+fn print(result: &str) -> Result<()> {
+    match io::stdout().lock().write_all(result.as_bytes()) {
+        Err(error) if !is_closed_pipe(&error) => Err(anyhow::Error::new(error).context("cannot write the result")),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line of progress, a warning or an error to standard error.
+fn tell(line: &str) {
+    writeln!(io::stderr(), "{}", text::printable_lines(line)).ok();
+}
+
+/// Resolves the flags, and passes on what was noticed on the way.
+fn settings(flags: &GlobalFlags, defaults: Defaults) -> Result<Settings> {
+    let settings = Settings::resolve(flags, defaults)?;
+    settings.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    Ok(settings)
+}
+
+/// Opens the store for a command, with new lines taken in.
+fn open(flags: &GlobalFlags, defaults: Defaults, access: Access) -> Result<Archive> {
+    Archive::open(settings(flags, defaults)?, access)
+}
+
+/// Names each input that could not be read; any at all means that the result is incomplete.
+fn tell_problems(problems: &[String]) -> Exit {
+    problems.iter().for_each(|problem| tell(&format!("error: {problem}")));
+    if problems.is_empty() { Exit::Done } else { Exit::CouldNot }
+}

@@ -1,0 +1,20 @@
+//! Embedded analytics over AI-agent dispatch logs.
+
+mod archive;
+mod cli;
+mod files;
+mod inspect;
+mod logs;
+mod projects;
+mod queries;
+mod render;
+mod rules;
+mod secrets;
+mod settings;
+mod store;
+mod text;
+
+#[doc(hidden)]
+pub use cli::main as run_program;
+pub use polars;
+pub use rules::{Check, Finding, Severity, Status};

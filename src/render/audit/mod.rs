@@ -1,0 +1,64 @@
+//! An audit run, in each format.
+
+pub(crate) mod markdown;
+pub(crate) mod table;
+
+use std::path::Path;
+
+use crate::rules::{Audit, AuditResult, Finding, Severity, Status};
+use crate::settings::Settings;
+use crate::text::counted;
+
+/// Where to look: `file:line`, relative to the finding's project if it lies in it.
+pub(crate) fn place(finding: &Finding, settings: &Settings) -> Option<String> {
+    let file = Path::new(finding.file.as_deref()?);
+    let is_ours = finding.project.as_ref() == Some(&settings.project.name);
+    let root = if is_ours { Some(settings.project.root.as_path()) } else { finding.project.as_deref().map(Path::new) };
+    let relative = root.and_then(|root| file.strip_prefix(root).ok()).filter(|rest| !rest.as_os_str().is_empty());
+    let file = settings.places.abbreviate(&relative.unwrap_or(file).to_string_lossy());
+    Some(finding.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
+}
+
+/// "2 errors, 1 warning", or `None` for no findings.
+pub(crate) fn tally<'a>(findings: impl Iterator<Item = &'a Finding>) -> Option<String> {
+    let severities: Vec<Severity> = findings.map(|finding| finding.severity).collect();
+    let parts: Vec<String> = [(Severity::Err, "error"), (Severity::Warn, "warning"), (Severity::Info, "note")]
+        .into_iter()
+        .map(|(severity, noun)| (severities.iter().filter(|other| **other == severity).count(), noun))
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(count, noun))
+        .collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// One audit's status, and a line about it.
+pub(crate) fn status_line(result: &AuditResult, audit: Audit) -> (Status, String) {
+    if let Some(reason) = result.why_not_applicable(audit) {
+        return (Status::NotApplicable, reason.to_owned());
+    }
+    let count = |status| result.checks_of(audit).filter(|check| check.status == status).count();
+    let findings = tally(result.findings_of(audit));
+    let status = match (count(Status::Error), count(Status::Flagged)) {
+        (0, 0) => Status::Pass,
+        (0, _) => Status::Flagged,
+        _ => Status::Error,
+    };
+    let mut line = format!("{} of {} passed", count(Status::Pass), counted(result.checks_of(audit).count(), "check"));
+    for (status, words) in [(Status::NotApplicable, "n/a"), (Status::Error, "could not run")] {
+        if count(status) > 0 {
+            line += &format!(", {} {words}", count(status));
+        }
+    }
+    (status, findings.map_or_else(|| line.clone(), |findings| format!("{findings}; {line}")))
+}
+
+/// The run in one line.
+pub(crate) fn summary(result: &AuditResult) -> String {
+    let mut line = tally(result.findings.iter()).unwrap_or_else(|| "No findings".into());
+    for (findings, word) in [(&result.ignored, "ignored"), (&result.resolved, "resolved")] {
+        if !findings.is_empty() {
+            line += &format!("; {} {word}", findings.len());
+        }
+    }
+    line
+}

@@ -1,0 +1,4 @@
+//! Draws results for people and programs. Nothing here judges or compares.
+
+pub(crate) mod audit;
+pub(crate) mod terminal;

@@ -1,0 +1,159 @@
+//! Gives findings a lasting identity, compares them with the period before, and records the run.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Audit, AuditResult, Check, Finding, State};
+use crate::queries;
+use crate::settings::Settings;
+use crate::store::Store;
+
+fn digest(parts: &[&str]) -> String {
+    format!("{:016x}", xxh3_64(parts.join("\0").as_bytes()))
+}
+
+/// Fills in identities and fingerprints, from what survives new counts, moved lines and checkouts.
+pub(super) fn identify(findings: &mut [Finding], settings: &Settings) {
+    let mut occurrences: HashMap<(Option<String>, String), usize> = HashMap::new();
+    for finding in findings {
+        let is_ours = finding.project.as_ref().is_none_or(|project| *project == settings.project.name);
+        let root =
+            if is_ours { settings.project.root.as_path() } else { Path::new(finding.project.as_deref().unwrap_or("")) };
+        let portable = |text: &str| {
+            // Claude Code's folder for a project is named after the checkout too.
+            let slug = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            let text = text.replace(&format!("{}/", root.display()), "").replace(&format!("/{slug}/"), "/");
+            settings.places.abbreviate(&text)
+        };
+        // A log's name changes as it rotates, so only an audit of files counts the file.
+        let in_files = Audit::ALL.iter().any(|audit| audit.inspects_files() && audit.owns(&finding.rule));
+        let file = finding.file.as_deref().filter(|_| in_files).unwrap_or_default();
+        let shared =
+            digest(&[&finding.rule, &portable(&finding.subject), &portable(file), &portable(&finding.identity)]);
+        let occurrence = occurrences.entry((finding.project.clone(), shared.clone())).or_default();
+        *occurrence += 1;
+        finding.identity = digest(&[&shared, &occurrence.to_string()]);
+        finding.fingerprint = match &finding.project {
+            Some(project) if !is_ours => digest(&[&finding.identity, &settings.places.abbreviate(project)]),
+            _ => finding.identity.clone(),
+        };
+    }
+}
+
+/// A check of an earlier run that this run may be compared with.
+#[derive(Deserialize)]
+struct EarlierCheck {
+    rule: String,
+    projects: Option<Vec<String>>,
+    result_id: u64,
+    is_period_before: bool,
+    until: DateTime<Utc>,
+    ran_at: DateTime<Utc>,
+}
+
+#[derive(Deserialize)]
+struct EarlierFinding {
+    result_id: u64,
+    #[serde(flatten)]
+    finding: Finding,
+}
+
+fn covers(projects: &Option<Vec<String>>, finding: &Finding) -> bool {
+    match (projects, &finding.project) {
+        (Some(projects), Some(project)) => projects.iter().any(|covered| Path::new(project).starts_with(covered)),
+        _ => true,
+    }
+}
+
+/// Marks findings as new or ongoing, lists the resolved ones, and records the run.
+pub(super) fn compare_and_record(store: &Store, settings: &Settings, result: &mut AuditResult) -> Result<()> {
+    let mut before = findings_before(store)?;
+    let key = |finding: &Finding| (finding.project.clone(), finding.identity.clone());
+    let first_seen: HashMap<_, _> = before.iter().map(|finding| (key(finding), finding.first_seen)).collect();
+    for finding in &mut result.findings {
+        if let Some(day) = first_seen.get(&key(finding)) {
+            (finding.state, finding.first_seen) = (State::Ongoing, *day);
+        }
+    }
+
+    let present: HashSet<_> = result.findings.iter().map(key).collect();
+    before.retain(|finding| {
+        let looked_again = |check: &Check| {
+            // A finding that has no project may lie outside a narrower scope.
+            let is_in_reach = finding.project.is_some() || check.projects.is_none();
+            check.rule == finding.rule && check.ran() && is_in_reach && covers(&check.projects, finding)
+        };
+        finding.ignored_because.is_none() && !present.contains(&key(finding)) && result.checks.iter().any(looked_again)
+    });
+    before.iter_mut().for_each(|finding| finding.state = State::Resolved);
+    result.resolved = before;
+    record(store, settings, result)
+}
+
+/// For each rule and project, the findings of the best earlier run that covered it.
+fn findings_before(store: &Store) -> Result<Vec<Finding>> {
+    let checks: Vec<EarlierCheck> = store.rows(queries::text("audit/earlier_checks.sql"), &[])?;
+    let mut before = Vec::new();
+    for result_id in checks.iter().map(|check| check.result_id).collect::<BTreeSet<_>>() {
+        let sql = "select * exclude (evidence) from raw.findings where result_id = ? order by rowid";
+        for EarlierFinding { result_id, finding } in store.rows(sql, &[result_id.into()])? {
+            let best = (checks.iter())
+                .filter(|check| check.rule == finding.rule && covers(&check.projects, &finding))
+                .max_by_key(|check| (check.is_period_before, check.until, check.ran_at));
+            if best.is_some_and(|check| check.result_id == result_id) {
+                before.push(finding);
+            }
+        }
+    }
+    Ok(before)
+}
+
+fn record(store: &Store, settings: &Settings, result: &AuditResult) -> Result<()> {
+    #[derive(Serialize)]
+    struct StoredCheck<'a> {
+        result_id: u64,
+        projects: &'a Option<Vec<String>>,
+        #[serde(flatten)]
+        check: &'a Check,
+    }
+    #[derive(Serialize)]
+    struct StoredFinding<'a> {
+        result_id: u64,
+        identity: &'a str,
+        #[serde(flatten)]
+        finding: &'a Finding,
+    }
+
+    let coverage: Vec<_> = result.checks.iter().map(|check| &check.projects).collect();
+    let result_id = xxh3_64(&serde_json::to_vec(&(&result.checks, coverage, &result.findings))?);
+    // The real clock, so that two runs under one `--now` are still two runs.
+    let run_id = xxh3_64(format!("{result_id} {} {}", Utc::now(), std::process::id()).as_bytes());
+    store.transaction(|| {
+        let known: Vec<u64> =
+            store.column("select result_id from raw.runs where result_id = ? limit 1", &[result_id.into()])?;
+        if known.is_empty() {
+            let checks = result.checks.iter().map(|check| StoredCheck { result_id, projects: &check.projects, check });
+            store.insert("raw.checks", &checks.collect::<Vec<_>>())?;
+            let findings =
+                result.findings.iter().map(|finding| StoredFinding { result_id, identity: &finding.identity, finding });
+            store.insert("raw.findings", &findings.collect::<Vec<_>>())?;
+        }
+        let window = settings.window;
+        let run = [
+            run_id.into(),
+            result_id.into(),
+            settings.clock.now.into(),
+            window.since.into(),
+            window.until.into(),
+            window.tz.name().into(),
+            settings.scope.project().into(),
+            serde_json::to_string(&result.audits)?.into(),
+        ];
+        store.execute("insert into raw.runs values (?, ?, ?, ?, ?, ?, ?, ?::json::varchar[])", &run).map(drop)
+    })
+}

@@ -1,0 +1,183 @@
+//! What an audit run returns: a check per rule, and the findings.
+
+use std::fmt;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use super::Audit;
+use crate::settings::window::Window;
+use crate::store::Record;
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Worth knowing.
+    Info,
+    /// Worth fixing.
+    Warn,
+    /// Broken, or costing money.
+    Err,
+}
+
+impl Severity {
+    pub(crate) fn parse(name: &str) -> Option<Self> {
+        [Self::Info, Self::Warn, Self::Err].into_iter().find(|severity| severity.to_string() == name)
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Info => "info",
+            Self::Warn => "warn",
+            Self::Err => "err",
+        })
+    }
+}
+
+/// How a rule fared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// It had something to examine and found nothing wrong.
+    Pass,
+    /// It has findings.
+    Flagged,
+    /// It had nothing to examine.
+    #[serde(rename = "n/a")]
+    NotApplicable,
+    /// It could not run.
+    Error,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Pass => "pass",
+            Self::Flagged => "flagged",
+            Self::NotApplicable => "n/a",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// One rule in one run.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The rule's id, such as `dispatch/repeated-failures`.
+    pub rule: String,
+    /// How it fared.
+    pub status: Status,
+    /// Why it had nothing to examine, or why it could not run.
+    pub reason: Option<String>,
+    pub(crate) title: String,
+    /// The projects that it examined; `None` for all.
+    #[serde(skip)]
+    pub(crate) projects: Option<Vec<String>>,
+}
+
+impl Check {
+    pub(crate) fn ran(&self) -> bool {
+        matches!(self.status, Status::Pass | Status::Flagged)
+    }
+}
+
+/// How a finding relates to the period before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum State {
+    New,
+    Ongoing,
+    Resolved,
+}
+
+/// Something that a rule found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule's id.
+    pub rule: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The project that it is about.
+    pub project: Option<String>,
+    /// The agent, file, skill or tool that it is about.
+    pub subject: String,
+    /// What happened.
+    pub message: String,
+    /// What to do.
+    pub fix: String,
+    /// Where to look.
+    pub file: Option<String>,
+    /// The line in that file.
+    pub line: Option<u64>,
+    /// The same for the same finding in another run or checkout.
+    pub fingerprint: String,
+    pub(crate) state: State,
+    pub(crate) first_seen: NaiveDate,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) ignored_because: Option<String>,
+    #[serde(default)]
+    pub(crate) evidence: Record,
+    /// Like the fingerprint, but never depends on the project.
+    #[serde(skip_serializing)]
+    pub(crate) identity: String,
+}
+
+/// A remark of an inspector.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Note {
+    pub(crate) audit: Audit,
+    pub(crate) project: String,
+    pub(crate) text: String,
+}
+
+/// One audit run. Its JSON form is part of the public contract.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct AuditResult {
+    pub(crate) schema: u32,
+    pub(crate) window: Window,
+    /// `None` for all projects.
+    pub(crate) project: Option<String>,
+    pub(crate) audits: Vec<Audit>,
+    pub(crate) checks: Vec<Check>,
+    /// The worst first.
+    pub(crate) findings: Vec<Finding>,
+    /// Findings that an `[[ignore]]` entry silences.
+    pub(crate) ignored: Vec<Finding>,
+    /// Findings of the period before that are gone.
+    pub(crate) resolved: Vec<Finding>,
+    pub(crate) notes: Vec<Note>,
+    /// Inputs that could not be read, and audits that were named but had nothing to examine.
+    pub(crate) problems: Vec<String>,
+}
+
+impl AuditResult {
+    pub(crate) fn checks_of(&self, audit: Audit) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(move |check| audit.owns(&check.rule))
+    }
+
+    pub(crate) fn findings_of(&self, audit: Audit) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| audit.owns(&finding.rule))
+    }
+
+    /// Why an audit had nothing at all to examine, if so.
+    pub(crate) fn why_not_applicable(&self, audit: Audit) -> Option<&str> {
+        if self.checks_of(audit).any(|check| check.status != Status::NotApplicable) {
+            return None;
+        }
+        let reasons: Vec<&str> = self.checks_of(audit).filter_map(|check| check.reason.as_deref()).collect();
+        let commonest =
+            reasons.iter().rev().max_by_key(|reason| reasons.iter().filter(|other| other == reason).count());
+        Some(commonest.copied().unwrap_or("there are no rules in .retrolog/rules"))
+    }
+
+    /// Whether something that was asked for could not be done.
+    pub(crate) fn is_incomplete(&self) -> bool {
+        !self.problems.is_empty() || self.checks.iter().any(|check| check.status == Status::Error)
+    }
+}

@@ -1,0 +1,251 @@
+//! Runs audits: inspects, decides which rules have something to examine, and runs those.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, anyhow};
+use serde_json::Value as Json;
+
+use super::result::Note;
+use super::{Audit, AuditResult, Catalog, Check, Finding, Rule, Severity, State, Status, history};
+use crate::archive::Archive;
+use crate::inspect::{self, Context, Input, InspectFlags, Inspection};
+use crate::projects::Project;
+use crate::queries;
+use crate::settings::config::Config;
+use crate::store::Record;
+
+const DEFAULT_TIME_LIMIT_S: f64 = 20.0;
+const MAX_FINDINGS_PER_RULE: usize = 100_000;
+
+/// Which audits to run, and how.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Request {
+    /// Empty for all that apply.
+    pub(crate) audits: Vec<Audit>,
+    pub(crate) flags: InspectFlags,
+}
+
+/// Runs the audits, and records the run in the store.
+pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
+    let Archive { store, settings, .. } = archive;
+    let catalog = Catalog::load(settings)?;
+    let has_custom = !catalog.broken.is_empty() || catalog.rules.iter().any(|rule| rule.audit == Audit::Custom);
+    let audits: Vec<Audit> = Audit::ALL
+        .into_iter()
+        .filter(|audit| match request.audits[..] {
+            [] => *audit != Audit::Custom || has_custom,
+            _ => request.audits.contains(audit),
+        })
+        .collect();
+    let rules: Vec<&Rule> = catalog.rules.iter().filter(|rule| audits.contains(&rule.audit)).collect();
+
+    let mut result = AuditResult {
+        schema: 1,
+        window: settings.window,
+        project: settings.scope.project().map(String::from),
+        audits,
+        checks: Vec::new(),
+        findings: Vec::new(),
+        ignored: Vec::new(),
+        resolved: Vec::new(),
+        notes: Vec::new(),
+        problems: archive.problems.clone(),
+    };
+    let mut run =
+        Run { archive, catalog: &catalog, configs: Vec::new(), inspections: Vec::new(), needs: HashMap::new() };
+    for project in archive.inspected_projects()? {
+        match settings.config_for(&project) {
+            Ok(config) => run.configs.push((project, config)),
+            Err(error) => result.problems.push(format!("{error:#}")),
+        }
+    }
+    let projects: Vec<Project> = run.configs.iter().map(|(project, _)| project.clone()).collect();
+    store.narrow(settings, &projects)?;
+    store.copy_window()?;
+    store.set_settings(&catalog.settings)?;
+    run.inspect(request, &mut result);
+
+    for rule in rules {
+        let (check, findings) = run.check(rule);
+        result.checks.push(check);
+        result.findings.extend(findings);
+    }
+    if result.audits.contains(&Audit::Custom) {
+        result.checks.extend(catalog.broken.iter().map(|broken| Check {
+            rule: broken.id.clone(),
+            status: Status::Error,
+            reason: Some(broken.reason.clone()),
+            title: broken.id.clone(),
+            projects: None,
+        }));
+    }
+    for &audit in &request.audits {
+        if let Some(reason) = result.why_not_applicable(audit) {
+            result.problems.push(format!("audit {audit} found nothing to examine: {reason}"));
+        }
+    }
+
+    drop_repeats(&mut result.findings);
+    result.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    history::identify(&mut result.findings, settings);
+    run.apply_ignores(&mut result.findings);
+    history::compare_and_record(store, settings, &mut result)?;
+    result.ignored = result.findings.extract_if(.., |finding| finding.ignored_because.is_some()).collect();
+    Ok(result)
+}
+
+struct Run<'a> {
+    archive: &'a Archive,
+    catalog: &'a Catalog,
+    configs: Vec<(Project, Config)>,
+    inspections: Vec<(Audit, String, Inspection)>,
+    /// The answers of the queries in `queries/needs`, each asked once.
+    needs: HashMap<String, Input>,
+}
+
+impl Run<'_> {
+    fn inspect(&mut self, request: &Request, result: &mut AuditResult) {
+        let Archive { store, settings, .. } = self.archive;
+        for audit in result.audits.clone().into_iter().filter(|audit| audit.inspects_files()) {
+            for (project, config) in &self.configs {
+                let is_named = request.audits.contains(&audit);
+                let context = Context { store, settings, project, config, flags: &request.flags, is_named };
+                let mut inspection = inspect::inspect(audit, &context);
+                let notes = inspection.notes.drain(..);
+                result.notes.extend(notes.map(|text| Note { audit, project: project.name.clone(), text }));
+                result.problems.append(&mut inspection.problems);
+                self.inspections.push((audit, project.name.clone(), inspection));
+            }
+        }
+    }
+
+    fn check(&mut self, rule: &Rule) -> (Check, Vec<Finding>) {
+        let (input, projects) = self.availability(rule);
+        let has_ready_project = projects.as_ref().is_some_and(|projects| !projects.is_empty());
+        let found = if input == Input::Ready || has_ready_project { self.findings(rule) } else { Ok(Vec::new()) };
+        let (input, mut findings) = match found {
+            Ok(findings) => (input, findings),
+            Err(error) => (Input::Failed(format!("{error:#}")), Vec::new()),
+        };
+        if let (true, Some(ready)) = (rule.audit.inspects_files(), &projects) {
+            findings.retain(|finding| finding.project.as_ref().is_none_or(|project| ready.contains(project)));
+        }
+        let (status, reason) = match input {
+            Input::Ready if findings.is_empty() => (Status::Pass, None),
+            Input::Ready => (Status::Flagged, None),
+            Input::Absent(reason) => (Status::NotApplicable, Some(reason)),
+            Input::Failed(reason) => (Status::Error, Some(reason)),
+        };
+        (Check { rule: rule.id.clone(), status, reason, title: rule.title.clone(), projects }, findings)
+    }
+
+    /// Whether the rule can run, and for which projects; `None` stands for all of them.
+    fn availability(&mut self, rule: &Rule) -> (Input, Option<Vec<String>>) {
+        if !rule.audit.inspects_files() {
+            let missing = rule.needs.iter().map(|need| self.ask(need)).find(|input| *input != Input::Ready);
+            return match missing {
+                Some(input) => (input, Some(Vec::new())),
+                None => (Input::Ready, self.archive.settings.scope.project().map(|project| vec![project.to_owned()])),
+            };
+        }
+        let reported: Vec<(String, Vec<Option<Input>>)> = (self.inspections.iter())
+            .filter(|(audit, ..)| *audit == rule.audit)
+            .map(|(_, project, seen)| {
+                (project.clone(), rule.needs.iter().map(|need| seen.input(need).cloned()).collect())
+            })
+            .collect();
+        let (mut ready, mut absent, mut failed) = (Vec::new(), None, None);
+        for (project, inputs) in reported {
+            let mut inputs =
+                inputs.into_iter().zip(&rule.needs).map(|(input, need)| input.unwrap_or_else(|| self.ask(need)));
+            match inputs.find(|input| *input != Input::Ready) {
+                None => ready.push(project),
+                Some(input @ Input::Failed(_)) => failed = failed.or(Some(input)),
+                Some(input) => absent = absent.or(Some(input)),
+            }
+        }
+        let nothing = || absent.unwrap_or(Input::Absent("no known project is on disk".into()));
+        (failed.unwrap_or_else(|| if ready.is_empty() { nothing() } else { Input::Ready }), Some(ready))
+    }
+
+    /// A need's query returns a reason when there is nothing to examine, and else no row.
+    fn ask(&mut self, need: &str) -> Input {
+        let store = &self.archive.store;
+        let answer = || match queries::find(&format!("needs/{need}.sql")).map(|sql| store.column(sql, &[])) {
+            Some(Ok(mut reasons)) => reasons.pop().map_or(Input::Ready, Input::Absent),
+            Some(Err(error)) => Input::Failed(format!("{error:#}")),
+            None => {
+                let known: Vec<_> = queries::folder("needs").iter().map(|file| file.name).collect();
+                Input::Failed(format!("it needs {need}, which is not one of: {}", known.join(", ")))
+            }
+        };
+        self.needs.entry(need.to_owned()).or_insert_with(answer).clone()
+    }
+
+    fn findings(&self, rule: &Rule) -> Result<Vec<Finding>> {
+        let Archive { store, settings, .. } = self.archive;
+        self.catalog.check_variables(&rule.sql)?;
+        let time_limit = Duration::from_secs_f64(settings.config.rule_time_limit_s.unwrap_or(DEFAULT_TIME_LIMIT_S));
+        let records = store.untrusted_records(&rule.sql, time_limit, MAX_FINDINGS_PER_RULE)?;
+        records.into_iter().map(|record| self.finding(rule, record)).collect()
+    }
+
+    /// The columns with a fixed meaning are taken out of the row; the rest is evidence.
+    fn finding(&self, rule: &Rule, mut row: Record) -> Result<Finding> {
+        let settings = &self.archive.settings;
+        let names_project = row.contains_key("project");
+        if let Some(missing) = ["subject", "message"].into_iter().find(|column| !row.contains_key(*column)) {
+            return Err(anyhow!("it must return a column named {missing}"));
+        }
+        let mut take = |column: &str| match row.shift_remove(column)? {
+            Json::Null => None,
+            Json::String(text) => Some(text),
+            other => Some(other.to_string()),
+        };
+        let severity = take("severity").map(|name| {
+            Severity::parse(&name).with_context(|| format!("it returned the severity {name}; use info, warn or err"))
+        });
+        Ok(Finding {
+            rule: rule.id.clone(),
+            severity: severity.transpose()?.unwrap_or(rule.severity),
+            project: take("project").or_else(|| settings.scope.project().filter(|_| !names_project).map(String::from)),
+            subject: take("subject").unwrap_or_else(|| "(unknown)".into()),
+            message: take("message").unwrap_or_else(|| rule.title.clone()),
+            fix: take("fix").unwrap_or_else(|| rule.fix.clone()),
+            file: take("file"),
+            line: take("line").and_then(|line| line.parse().ok()),
+            identity: take("identity").unwrap_or_default(),
+            fingerprint: String::new(),
+            state: State::New,
+            first_seen: settings.window.last_day().unwrap_or(settings.clock.today()).min(settings.clock.today()),
+            ignored_because: None,
+            evidence: row,
+        })
+    }
+
+    fn apply_ignores(&self, findings: &mut [Finding]) {
+        let settings = &self.archive.settings;
+        for finding in findings {
+            let own_config = self.configs.iter().find(|(project, _)| finding.project.as_ref() == Some(&project.name));
+            let ignores = &own_config.map_or(&settings.config, |(_, config)| config).ignore;
+            let subjects = [finding.subject.clone(), settings.places.abbreviate(&finding.subject)];
+            let silencer = ignores.iter().find(|ignore| {
+                subjects.iter().any(|subject| ignore.silences(&finding.rule, subject, settings.clock.today()))
+            });
+            finding.ignored_because = silencer.map(|ignore| ignore.why.clone());
+        }
+    }
+}
+
+/// Two audits may see the same fault. A finding whose `same_as` column names another rule gives way
+/// to that rule's finding about the same subject and file.
+fn drop_repeats(findings: &mut Vec<Finding>) {
+    let place = |finding: &Finding| (finding.project.clone(), finding.subject.clone(), finding.file.clone());
+    let reported: std::collections::HashSet<_> =
+        findings.iter().map(|finding| (finding.rule.clone(), place(finding))).collect();
+    findings.retain_mut(|finding| match finding.evidence.shift_remove("same_as") {
+        Some(Json::String(rule)) => !reported.contains(&(rule, place(finding))),
+        _ => true,
+    });
+}

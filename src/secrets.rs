@@ -1,0 +1,71 @@
+//! Masks credentials in the little free text that the store keeps.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+/// What stands in the place of a secret.
+pub(crate) const MASK: &str = "***";
+
+/// In each pattern the first group, if any, is context that stays; the rest is the secret.
+const PATTERNS: &[&str] = &[
+    r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*",
+    r"(://[^/\s:@]*:)[^/\s@]+@",
+    r"(?i-u:\b((?:bearer|basic) +))[A-Za-z0-9._~+/=-]{8,}",
+    r"(?i-u:(authorization: *token +))[A-Za-z0-9._~+/=-]+",
+    r#"(?i-u:((?:token|secret|passw(?:or)?d|passphrase|credentials?|api[_-]?key|(?:access|private|secret)[_-]?key|_key|_pass|_pwd|cookie)\\?["']? *[=:] *))(?:"[^"]*"|'[^']*'|[^\s&;,]+)"#,
+    r#"(?i-u:(--(?:[a-z]+-)*(?:token|secret|password|key) +))(?:"[^"]*"|'[^']*'|[^\s-]\S*)"#,
+    r"( (?:-u|--user) +[^\s:]+:)\S+",
+    r"((?:mysql|mysqldump|mariadb) (?:[^\n|;&]* )?-p|sshpass +-p *)\S+",
+    r"(?-u:\b)(?:sk|pk|rk)[-_](?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]{12}[A-Za-z0-9_-]*",
+    r"(?-u:\b)(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|hf_|pypi-|AIza)[A-Za-z0-9_-]{16,}",
+    r"(?-u:\b)(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"(?-u:\b)eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*",
+];
+
+static SECRET: LazyLock<Regex> = LazyLock::new(|| Regex::new(&PATTERNS.join("|")).expect("the patterns are valid"));
+
+/// Replaces whatever looks like a credential.
+pub(crate) fn mask(text: &str) -> Cow<'_, str> {
+    SECRET.replace_all(text, |found: &Captures| {
+        let context = found.iter().skip(1).flatten().next().map_or("", |group| group.as_str());
+        let ends_user_info = context.starts_with("://");
+        format!("{context}{MASK}{}", if ends_user_info { "@" } else { "" })
+    })
+}
+
+/// Masks, then cuts to `max_chars`. In that order, no secret survives by being cut in half.
+pub(crate) fn mask_and_cap(text: &str, max_chars: usize) -> String {
+    // Text far past the cap cannot show, so it need not be searched.
+    let searched = &text[..text.floor_char_boundary(max_chars * 4 + 4096)];
+    crate::text::cap(&mask(searched), max_chars).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_are_masked_and_their_context_stays() {
+        for (text, masked) in [
+            ("curl -H 'Authorization: Bearer abcdef123456'", "curl -H 'Authorization: Bearer ***'"),
+            ("API_KEY=hunter2 make", "API_KEY=*** make"),
+            ("PGPASSWORD='a b' psql", "PGPASSWORD=*** psql"),
+            ("psql postgres://ann:hunter2@db/x", "psql postgres://ann:***@db/x"),
+            ("deploy --api-key hunter2 --now", "deploy --api-key *** --now"),
+            ("mysql -u root -phunter2", "mysql -u root -p***"),
+            ("use sk-ant-api03-abcdefghijklmnop_qrs", "use ***"),
+            ("ghp_abcdefghijklmnopqrstuvwxyz AKIAABCDEFGHIJKLMNOP", "*** ***"),
+        ] {
+            assert_eq!(mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        for text in ["git commit -m 'fix the task-runner'", "input_tokens: 12", "mkdir -p build"] {
+            assert_eq!(mask(text), text);
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The config files: the project's `.retrolog.toml` laid over the user's own.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use chrono::NaiveDate;
+use serde::{Deserialize, Deserializer, de};
+use toml::{Table, Value};
+
+use crate::files;
+
+/// Keys that a cloned repository must not set: they move, grant or drop things.
+const USER_ONLY_KEYS: &[&[&str]] =
+    &[&["db"], &["out"], &["templates"], &["exclude_projects"], &["rule_time_limit_s"], &["brain", "auto_fix_tier_1"]];
+
+/// Everything that a config file can say.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    pub(crate) db: Option<String>,
+    /// The folder under which reports go.
+    pub(crate) out: Option<String>,
+    /// A folder of templates that replace the built-in ones of the same name.
+    pub(crate) templates: Option<String>,
+    pub(crate) tz: Option<String>,
+    pub(crate) exclude_projects: Vec<String>,
+    pub(crate) rule_time_limit_s: Option<f64>,
+    /// From a path as logged to the project's present folder.
+    pub(crate) aliases: BTreeMap<String, String>,
+    /// Values for the settings that rules declare.
+    pub(crate) settings: BTreeMap<String, Value>,
+    pub(crate) prices: BTreeMap<String, Rates>,
+    pub(crate) ignore: Vec<Ignore>,
+}
+
+/// One model's rates, in US dollars per million tokens. Those left out keep or derive their value.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Rates {
+    pub(crate) input: Option<f64>,
+    pub(crate) output: Option<f64>,
+    pub(crate) cache_read: Option<f64>,
+    pub(crate) cache_write_5m: Option<f64>,
+    pub(crate) cache_write_1h: Option<f64>,
+}
+
+/// Silences the findings of a rule, or some of them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Ignore {
+    rule: Pattern,
+    subject: Option<Pattern>,
+    pub(crate) why: String,
+    #[serde(default, deserialize_with = "date_or_text")]
+    until: Option<NaiveDate>,
+}
+
+impl Ignore {
+    pub(crate) fn silences(&self, rule: &str, subject: &str, today: NaiveDate) -> bool {
+        self.until.is_none_or(|until| today <= until)
+            && self.rule.0.is_match(rule)
+            && self.subject.as_ref().is_none_or(|pattern| pattern.0.is_match(subject))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct Pattern(globset::GlobMatcher);
+
+impl TryFrom<String> for Pattern {
+    type Error = globset::Error;
+
+    fn try_from(glob: String) -> Result<Self, Self::Error> {
+        Ok(Self(globset::Glob::new(&glob)?.compile_matcher()))
+    }
+}
+
+/// People write dates both bare and in quotes.
+fn date_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<NaiveDate>, D::Error> {
+    let text = match Value::deserialize(deserializer)? {
+        Value::String(text) => text,
+        other => other.to_string(),
+    };
+    text.parse().map(Some).map_err(|_| de::Error::custom(format!("{text} is not a date such as 2027-01-31")))
+}
+
+/// The file that the user answers for, and whether a project's file may be laid over it.
+#[derive(Clone, Debug)]
+pub(crate) struct ConfigFiles {
+    users_path: PathBuf,
+    users: Table,
+    reads_projects: bool,
+}
+
+impl ConfigFiles {
+    pub(crate) fn read(config_flag: Option<&Path>, config_folder: &Path) -> Result<Self> {
+        let users_path = config_flag.map_or_else(|| config_folder.join("config.toml"), Path::to_owned);
+        let users = match config_flag {
+            Some(path) => parse(path, &files::read_named_text(path)?)?,
+            None => read_table(&users_path)?,
+        };
+        Ok(Self { users_path, users, reads_projects: config_flag.is_none() })
+    }
+
+    /// Names the files that exist.
+    pub(crate) fn describe(&self, project: &Path) -> String {
+        let paths = [self.reads_projects.then(|| project_file(project)), Some(self.users_path.clone())];
+        let existing = paths.into_iter().flatten().filter(|path| path.exists());
+        existing.map(|path| files::path_text(&path)).collect::<Vec<_>>().join(" or ")
+    }
+
+    /// The config for a project's folder, or the user's alone, and warnings about keys left out.
+    pub(crate) fn merged(&self, project: Option<&Path>) -> Result<(Config, Vec<String>)> {
+        let mut table = self.users.clone();
+        let mut warnings = Vec::new();
+        if let Some(path) = project.filter(|_| self.reads_projects).map(project_file) {
+            let mut projects = read_table(&path)?;
+            for key in USER_ONLY_KEYS.iter().filter(|key| remove(&mut projects, key)) {
+                warnings.push(format!(
+                    "{}: {} counts only in your own config, so it is ignored here",
+                    path.display(),
+                    key.join(".")
+                ));
+            }
+            lay_over(&mut table, projects);
+        }
+        Ok((toml::from_str(&table.to_string()).context("cannot combine the config files")?, warnings))
+    }
+}
+
+fn project_file(project: &Path) -> PathBuf {
+    project.join(".retrolog.toml")
+}
+
+fn read_table(path: &Path) -> Result<Table> {
+    files::read_text(path)?.map_or_else(|| Ok(Table::new()), |text| parse(path, &text))
+}
+
+/// Checks each file by itself first, so that an error has the right file and line.
+fn parse(path: &Path, text: &str) -> Result<Table> {
+    let invalid = |error: toml::de::Error| anyhow!("{} is not a valid config: {error}", path.display());
+    let config: Config = toml::from_str(text).map_err(invalid)?;
+    if config.rule_time_limit_s.is_some_and(|limit| !(limit > 0.0 && limit <= 86_400.0)) {
+        bail!("{}: rule_time_limit_s must be above 0 and at most 86400", path.display());
+    }
+    toml::from_str(text).map_err(invalid)
+}
+
+fn remove(table: &mut Table, key: &[&str]) -> bool {
+    match key {
+        [] => false,
+        [name] => table.remove(*name).is_some(),
+        [name, rest @ ..] => {
+            table.get_mut(*name).and_then(Value::as_table_mut).is_some_and(|inner| remove(inner, rest))
+        }
+    }
+}
+
+/// Tables merge and `[[ignore]]` entries add up; any other value of the upper file wins.
+fn lay_over(lower: &mut Table, upper: Table) {
+    for (key, value) in upper {
+        match (lower.get_mut(&key), value) {
+            (Some(Value::Table(lower)), Value::Table(upper)) => lay_over(lower, upper),
+            (Some(Value::Array(lower)), Value::Array(upper)) if key == "ignore" => lower.extend(upper),
+            (_, value) => drop(lower.insert(key, value)),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Turns flags, environment and config into one [`Settings`] value before any work starts.
+
+pub(crate) mod config;
+mod places;
+pub(crate) mod window;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use chrono::{SubsecRound, Utc};
+use chrono_tz::Tz;
+
+use self::config::{Config, ConfigFiles};
+pub(crate) use self::places::Places;
+use self::window::{Clock, Window, WindowFlags};
+use crate::projects::{self, Project, Resolver};
+use crate::store::Location;
+use crate::{files, text};
+
+/// The flags that every command accepts.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct GlobalFlags {
+    /// A folder or a project's name; it covers its subfolders and worktrees
+    #[arg(long, global = true, value_name = "PATH|NAME")]
+    pub(crate) project: Option<String>,
+    /// Every project, with audits of files for each one that is still on disk
+    #[arg(long, global = true, conflicts_with = "project")]
+    pub(crate) all_projects: bool,
+    /// Use DIR as the home, and ignore environment variables that move files
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
+    /// The store; :memory: keeps nothing [default: in your data folder]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) db: Option<PathBuf>,
+    /// Start of the window: a date, an RFC 3339 time, or an age such as 7d
+    #[arg(long, global = true, value_name = "WHEN")]
+    pub(crate) since: Option<String>,
+    /// End of the window, in the same forms; a date includes that day
+    #[arg(long, global = true, value_name = "WHEN")]
+    pub(crate) until: Option<String>,
+    /// An ISO week such as 2026-W51, or last, or this
+    #[arg(long, global = true, value_name = "WEEK", conflicts_with_all = ["since", "until"])]
+    pub(crate) week: Option<String>,
+    /// The zone for days and weeks, such as Europe/Berlin [default: the system's]
+    #[arg(long, global = true, value_name = "ZONE")]
+    pub(crate) tz: Option<String>,
+    /// Fix the clock, for repeatable output
+    #[arg(long, global = true, value_name = "TIME")]
+    pub(crate) now: Option<String>,
+    /// Use the store as it is, without taking in new lines first
+    #[arg(long, global = true)]
+    pub(crate) no_ingest: bool,
+    /// Read this config instead of the project's .retrolog.toml and your own
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+}
+
+/// What a command covers when no flag says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Defaults {
+    /// The enclosing repository and this many days.
+    Recent { days: i64 },
+    /// Every project and all time.
+    Everything,
+}
+
+/// Which projects' rows a command sees.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Scope {
+    All,
+    Project(String),
+}
+
+impl Scope {
+    pub(crate) fn project(&self) -> Option<&str> {
+        match self {
+            Self::All => None,
+            Self::Project(name) => Some(name),
+        }
+    }
+}
+
+/// Everything that a command needs to know about its surroundings.
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub(crate) places: Places,
+    pub(crate) store: Location,
+    pub(crate) clock: Clock,
+    pub(crate) window: Window,
+    pub(crate) scope: Scope,
+    /// The project that was named, else the one we stand in. Its files are inspected.
+    pub(crate) project: Project,
+    /// Inspect the files of every known project as well.
+    pub(crate) all_projects: bool,
+    /// A `--project` value that is no folder and no yakOS name. Only the store can resolve it.
+    pub(crate) unresolved_project: Option<String>,
+    pub(crate) ingest: bool,
+    pub(crate) config: Config,
+    /// Things to tell the user that do not stop the command.
+    pub(crate) warnings: Vec<String>,
+    config_files: ConfigFiles,
+}
+
+impl Settings {
+    pub(crate) fn resolve(flags: &GlobalFlags, defaults: Defaults) -> Result<Self> {
+        let places = Places::resolve(flags.home.as_deref())?;
+        let here = env::current_dir().context("cannot tell which folder this is")?;
+        let named = flags.project.as_deref().and_then(|project| named_folder(project, &here, &places));
+        let checkout = projects::checkout_of(&here);
+        let root = named.clone().unwrap_or_else(|| checkout.unwrap_or(&here).to_owned());
+
+        let config_files = ConfigFiles::read(flags.config.as_deref(), &places.config_folder())?;
+        let (config, warnings) = config_files.merged(Some(&root))?;
+        let name = Resolver::new(&places, &config.aliases).project_of_folder(&root);
+        let narrows_by_default = defaults != Defaults::Everything && !flags.all_projects && checkout.is_some();
+        let scope = if named.is_some() || narrows_by_default { Scope::Project(name.clone()) } else { Scope::All };
+
+        let clock = resolve_clock(flags, &config)?;
+        let default_days = match defaults {
+            Defaults::Recent { days } => Some(days),
+            Defaults::Everything => None,
+        };
+        let window_flags =
+            WindowFlags { since: flags.since.clone(), until: flags.until.clone(), week: flags.week.clone() };
+        let store = match flags.db.clone().or_else(|| Some(places.expand(config.db.as_deref()?))) {
+            Some(path) if path == Path::new(":memory:") => Location::Memory,
+            Some(path) => Location::File(here.join(path)),
+            None => Location::File(places.data_folder().join("retrolog.duckdb")),
+        };
+        Ok(Self {
+            store,
+            clock,
+            window: Window::resolve(&window_flags, default_days, clock)?,
+            scope,
+            project: Project { name, root },
+            all_projects: flags.all_projects,
+            unresolved_project: flags.project.clone().filter(|_| named.is_none()),
+            ingest: !flags.no_ingest,
+            config,
+            warnings,
+            config_files,
+            places,
+        })
+    }
+
+    /// The config as it stands for one project, which under `--all-projects` is not always ours.
+    pub(crate) fn config_for(&self, project: &Project) -> Result<Config> {
+        Ok(self.config_files.merged(Some(&project.root))?.0)
+    }
+
+    /// The config files in force, for an error that belongs to them as a whole.
+    pub(crate) fn config_origin(&self) -> String {
+        self.config_files.describe(&self.project.root)
+    }
+
+    /// Narrows to a project that only the store knew.
+    pub(crate) fn choose_project(&mut self, name: String) -> Result<()> {
+        // A relative logged path is never resolved against our own folder.
+        self.project = Project { root: Path::new("/").join(&name), name: name.clone() };
+        self.config = self.config_for(&self.project)?;
+        self.scope = Scope::Project(name);
+        self.unresolved_project = None;
+        Ok(())
+    }
+
+    /// The scope and window in words, as every result states them.
+    pub(crate) fn describe(&self) -> String {
+        let scope = self.scope.project().map_or("all projects".into(), |name| self.places.abbreviate(name));
+        format!("{}, {}", text::printable(&scope), self.window)
+    }
+}
+
+/// A bare word is a yakOS name before it is a folder. An absolute path need not exist any more.
+fn named_folder(project: &str, here: &Path, places: &Places) -> Option<PathBuf> {
+    let path = places.yakos_projects().remove(project).unwrap_or_else(|| places.expand(project));
+    match here.join(&path).canonicalize() {
+        Ok(folder) if folder.is_dir() => Some(folder),
+        _ => path.is_absolute().then(|| files::normalize(&path)),
+    }
+}
+
+fn resolve_clock(flags: &GlobalFlags, config: &Config) -> Result<Clock> {
+    let tz = match flags.tz.as_deref().or(config.tz.as_deref()) {
+        Some(name) => {
+            chrono_tz::TZ_VARIANTS.into_iter().find(|tz| tz.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+                let hint = text::did_you_mean(name, chrono_tz::TZ_VARIANTS.iter().map(|tz| tz.name()));
+                anyhow!("{name} is not a time zone{hint}; give an IANA name such as UTC or Europe/Berlin")
+            })?
+        }
+        None => system_zone(),
+    };
+    let now = match &flags.now {
+        Some(time) => window::parse_moment(time, tz)
+            .ok_or_else(|| anyhow!("--now {time}: expected a date or an RFC 3339 time such as 2026-12-21T09:00:00Z"))?,
+        None => Utc::now().trunc_subsecs(6),
+    };
+    Ok(Clock { tz, now })
+}
+
+fn system_zone() -> Tz {
+    let from_variable = env::var("TZ").ok().and_then(|name| name.trim_start_matches(':').parse().ok());
+    let zone = from_variable.or_else(|| iana_time_zone::get_timezone().ok()?.parse().ok());
+    zone.filter(|zone| *zone != Tz::Etc__UTC).unwrap_or(Tz::UTC)
+}

@@ -1,0 +1,107 @@
+//! Brings a store up to this version: numbered migrations for tables, and fresh views over them.
+
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::{Context, Result, bail};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::open::with_suffix;
+use super::{Location, Store};
+use crate::queries::{self, QueryFile};
+
+/// A store's format is the number of migrations that it has had.
+fn migrations() -> Vec<QueryFile> {
+    queries::folder("schema")
+}
+
+/// Views hold no data, so they are simply made again whenever their text has changed.
+fn views_digest() -> String {
+    let mut digest = Xxh3::new();
+    queries::folder("views").iter().for_each(|view| digest.update(view.sql.as_bytes()));
+    format!("{:x}", digest.digest())
+}
+
+impl Store {
+    /// Fails for a database that is not ours, or is from a newer version.
+    pub(super) fn is_up_to_date(&self) -> Result<bool> {
+        let format = match self.meta("format") {
+            Err(error) if error.to_string().contains("Catalog Error") => None,
+            format => format.context("it may be damaged; restore a backup or name another store with --db")?,
+        };
+        let Some(format) = format.and_then(|format| format.parse::<usize>().ok()) else {
+            bail!("it is a DuckDB file, but not a retrolog store; name another file with --db");
+        };
+        let known = migrations().len();
+        if format > known {
+            bail!(
+                "a newer version of retrolog wrote it (format {format}; this version knows up to {known}), \
+                 so it was left untouched; upgrade retrolog"
+            );
+        }
+        Ok(format == known && self.meta("views")? == Some(views_digest()))
+    }
+
+    /// Expects an empty database, or one that [`Self::is_up_to_date`] accepted.
+    pub(super) fn migrate(&self) -> Result<()> {
+        let migrations = migrations();
+        let applied = self.meta("format").ok().flatten().and_then(|format| format.parse().ok()).unwrap_or(0);
+        if let Location::File(path) = &self.location
+            && (1..migrations.len()).contains(&applied)
+        {
+            self.script("checkpoint")?;
+            let backup = with_suffix(path, &format!(".format-{applied}.bak"));
+            copy_keeping_lock(path, &backup)
+                .with_context(|| format!("cannot copy it to {} before migrating it", backup.display()))?;
+        }
+        self.transaction(|| {
+            for migration in migrations.iter().skip(applied) {
+                self.script(migration.sql).with_context(|| format!("migration {} failed", migration.name))?;
+            }
+            for view in queries::folder("views") {
+                self.script(&create_view(view)).with_context(|| format!("cannot create the view {}", view.name))?;
+            }
+            self.set_meta("format", &migrations.len().to_string())?;
+            self.set_meta("views", &views_digest())
+        })
+    }
+
+    pub(crate) fn meta(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.column("select value from raw.meta where name = ?", &[name.into()])?.pop())
+    }
+
+    pub(crate) fn set_meta(&self, name: &str, value: &str) -> Result<()> {
+        self.execute("delete from raw.meta where name = ?", &[name.into()])?;
+        self.execute("insert into raw.meta values (?, ?)", &[name.into(), value.into()])?;
+        Ok(())
+    }
+}
+
+/// Closing any descriptor of a file drops the process's POSIX locks on it, DuckDB's included. So
+/// the one opened here stays open; a process migrates at most once.
+fn copy_keeping_lock(from: &std::path::Path, to: &std::path::Path) -> std::io::Result<()> {
+    let mut source = fs::File::open(from)?;
+    let mut copy = tempfile::NamedTempFile::new_in(to.parent().unwrap_or(to))?;
+    let copied = std::io::copy(&mut source, &mut copy);
+    std::mem::forget(source);
+    copied?;
+    copy.as_file().sync_all()?;
+    copy.persist(to)?;
+    Ok(())
+}
+
+/// `20_dispatches.sql` becomes the view `dispatches`. The first line of its header describes the
+/// view, and each `name: text` line a column.
+fn create_view(file: QueryFile) -> String {
+    let name = file.name.split_once('_').map_or(file.name, |(_, name)| name);
+    let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
+    let mut header = queries::header(file.sql);
+    let mut sql = format!("create or replace view {name} as\n{};\n", file.sql);
+    if let Some(description) = header.next() {
+        writeln!(sql, "comment on view {name} is {};", quoted(description)).ok();
+    }
+    for (column, comment) in header.filter_map(|line| line.split_once(": ")) {
+        writeln!(sql, "comment on column {name}.\"{column}\" is {};", quoted(comment)).ok();
+    }
+    sql
+}

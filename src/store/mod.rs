@@ -1,0 +1,62 @@
+//! The DuckDB store. This is the only module that imports `duckdb`.
+
+mod frame;
+mod load;
+mod migrate;
+mod open;
+mod query;
+pub(crate) mod statements;
+mod window;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use duckdb::Connection;
+
+pub(crate) use self::load::{Batch, Cell, Column, Finish, Loader, Row, table_row};
+pub(crate) use self::query::{Param, Record};
+
+/// Where the store lives.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Location {
+    Memory,
+    File(PathBuf),
+}
+
+/// What a connection may do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Access {
+    /// Write the store, touch no other file, and change no configuration. Rules run here.
+    Sealed,
+    /// Write the store and other files. Only retrolog's own SQL may run here.
+    Trusted,
+    /// Read the store, and read and write other files. The user's own SQL runs here.
+    ReadOnly,
+}
+
+/// An open store. DuckDB's lock on the file lasts as long as this value.
+pub(crate) struct Store {
+    connection: Connection,
+    location: Location,
+    in_transaction: std::cell::Cell<bool>,
+}
+
+impl Store {
+    pub(crate) fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// Runs `work` so that all of its writes are kept, or none. A nested call joins the outer one.
+    pub(crate) fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.in_transaction.replace(true) {
+            return work();
+        }
+        let result = self.script("begin").and_then(|()| work()).and_then(|value| self.script("commit").map(|()| value));
+        if result.is_err() {
+            // A failed commit has already rolled back, and the first error is the one to report.
+            self.script("rollback").ok();
+        }
+        self.in_transaction.set(false);
+        result
+    }
+}

@@ -1,0 +1,4 @@
+//! The one integration binary, split by topic. Each test runs the real program in a scratch folder.
+
+mod engine;
+mod scratch;
