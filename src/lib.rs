@@ -3,6 +3,7 @@
 mod archive;
 mod cli;
 mod files;
+mod http;
 mod inspect;
 mod logs;
 mod projects;

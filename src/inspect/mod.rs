@@ -1,6 +1,7 @@
 //! Inspectors look at files and tools as they are now, and fill tables for the rules to judge.
 
 pub(crate) mod agents;
+pub(crate) mod claude_project;
 pub(crate) mod frontmatter;
 pub(crate) mod markdown;
 
