@@ -1,6 +1,7 @@
 //! The command line: one file per command.
 
 mod audit;
+mod sql;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -36,6 +37,7 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 could not do what was 
 #[derive(Debug, Subcommand)]
 enum Command {
     Audit(audit::Args),
+    Sql(sql::Args),
 }
 
 /// How a command ended.
@@ -52,6 +54,7 @@ pub fn main() -> ExitCode {
     files::create_private_by_default();
     let ended = match command {
         Command::Audit(args) => audit::run(&args, &flags),
+        Command::Sql(args) => sql::run(&args, &flags),
     };
     let exit = ended.unwrap_or_else(|error| {
         if error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(is_closed_pipe) {

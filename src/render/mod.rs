@@ -1,4 +1,5 @@
 //! Draws results for people and programs. Nothing here judges or compares.
 
 pub(crate) mod audit;
+pub(crate) mod rows;
 pub(crate) mod terminal;

@@ -5,6 +5,7 @@ mod load;
 mod migrate;
 mod open;
 mod query;
+mod results;
 pub(crate) mod statements;
 mod window;
 
@@ -15,6 +16,7 @@ use duckdb::Connection;
 
 pub(crate) use self::load::{Batch, Cell, Column, Finish, Loader, Row, table_row};
 pub(crate) use self::query::{Param, Record};
+pub(crate) use self::results::{Field, Kind, Sink};
 
 /// Where the store lives.
 #[derive(Clone, Debug, PartialEq)]
