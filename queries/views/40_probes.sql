@@ -1,0 +1,23 @@
+-- One row per tool probe, from every run of `audit tools --probe`.
+--
+-- ts: When the run began.
+-- project: The project that was audited.
+-- tool: The server's or the policy entry's name.
+-- client: Whose file declares it: claude, codex, cursor, vscode, gemini or policy.
+-- status: healthy, degraded, unreachable, or unknown when it could not be probed.
+-- auth: valid, rejected, insufficient-scope or not-checked.
+-- latency_ms: The slowest answer, without a command's start-up; NULL when nothing answered.
+-- startup_ms: From starting a command to its first answer.
+-- transport: stdio, http (Streamable HTTP), sse, or endpoint for a plain health endpoint.
+-- target: The command or address, with variables unexpanded and secrets masked.
+-- protocol: The MCP revision that was agreed.
+-- server: The name and version that the server gave.
+-- tool_count: How many tools it listed.
+-- http_status: The last HTTP status that decided the result.
+-- cause: A short code for why it is not healthy, such as timeout, slow or no-consent.
+-- detail: What happened, capped and with secrets masked.
+-- tried: The steps that were taken, in order.
+-- remedy: What to do next; NULL when healthy.
+-- file: The file that declares it.
+-- line: The entry's line in that file.
+select * exclude (key) from raw.probes

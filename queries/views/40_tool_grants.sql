@@ -1,0 +1,14 @@
+-- One row per entry of a project's allowed-tools.yaml, as last inspected.
+--
+-- project: The project that the policy belongs to.
+-- tool: The entry's name.
+-- key: The name in lower case with _ for all but letters and digits, for joins.
+-- level: company-wide, department, agent or skill.
+-- holder: The department, agent or skill; NULL for company-wide.
+-- is_mcp: Whether the tool is reached through MCP; NULL when the entry does not say.
+-- scopes: What the entry grants.
+-- health_endpoint: The address to probe, with secrets masked.
+-- credential_env: The name of the environment variable that holds the endpoint's credential.
+-- file: The policy.
+-- line: The entry's line in it.
+select * from inspected.tool_grants

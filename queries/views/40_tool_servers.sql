@@ -1,0 +1,14 @@
+-- One row per MCP server that a client's files declare for a project, as last inspected.
+--
+-- project: The project that it serves.
+-- tool: The server's name.
+-- key: The name in lower case with _ for all but letters and digits, for joins.
+-- client: claude, codex, cursor, vscode or gemini.
+-- scope: local, project or user, in order of precedence.
+-- state: enabled, disabled, invalid, or shadowed by the same client's entry of the same name.
+-- transport: stdio, http, sse or ws; NULL when the entry gives neither a command nor an address.
+-- target: The command or address, with variables unexpanded and secrets masked.
+-- variables: The names of the environment variables that it reads.
+-- file: The file that declares it.
+-- line: The entry's line in that file.
+select * from inspected.tool_servers
