@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{Exit, print, tell, tell_problems};
 use crate::files;
-use crate::inspect::InspectFlags;
+use crate::inspect::{InspectFlags, install};
 use crate::render;
 use crate::render::terminal::Terminal;
 use crate::rules::{self, Audit, AuditResult, Request, Severity, Status};
@@ -58,10 +58,15 @@ pub(super) enum FailOn {
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
+    let runs_install = args.audits.is_empty() || args.audits.contains(&Audit::Install);
+    if let Some(flag) = args.inspect.install.first_given().filter(|_| !runs_install) {
+        anyhow::bail!("{flag} belongs to the install audit; run `retrolog audit install {flag}`");
+    }
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
     let archive = super::open(flags, Defaults::Recent { days: 30 }, Access::Sealed)?;
     let request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
-    let result = rules::run(&archive, &request)?;
+    let mut result = rules::run(&archive, &request)?;
+    install::record(&archive, &args.inspect.install, &mut result)?;
 
     let mut out = String::new();
     match args.format {

@@ -26,8 +26,12 @@ pub(crate) fn split(text: &str) -> (Option<&str>, &str) {
 impl Frontmatter {
     /// `None` when the file has no frontmatter.
     pub(crate) fn of(text: &str) -> Option<Self> {
-        let block = split(text).0?;
-        Some(Self(serde_saphyr::from_str(block).unwrap_or_else(|_| read_by_line(block))))
+        split(text).0.map(Self::of_block)
+    }
+
+    /// Reads bare keys, such as a whole YAML file's.
+    pub(crate) fn of_block(block: &str) -> Self {
+        Self(serde_saphyr::from_str(block).unwrap_or_else(|_| read_by_line(block)))
     }
 
     /// A key's value as text; `None` when it is absent, empty, a list or a table.

@@ -3,7 +3,9 @@
 pub(crate) mod agents;
 pub(crate) mod claude_project;
 pub(crate) mod frontmatter;
+pub(crate) mod install;
 pub(crate) mod markdown;
+pub(crate) mod receipts;
 
 use std::collections::BTreeMap;
 
@@ -22,6 +24,8 @@ pub(crate) struct InspectFlags {
     /// True for the demo, which starts no program of the user's and reads nothing but the sample.
     #[arg(skip)]
     pub(crate) is_demo: bool,
+    #[command(flatten)]
+    pub(crate) install: install::InstallFlags,
 }
 
 /// What an inspector works with.
@@ -90,8 +94,8 @@ pub(crate) fn inspect(audit: Audit, context: &Context) -> Inspection {
         }
         match audit {
             Audit::Dispatch | Audit::Custom => Ok(Inspection::default()),
-            Audit::Receipts => Ok(Inspection::default()),
-            Audit::Install => Ok(Inspection::default()),
+            Audit::Receipts => receipts::inspect(context),
+            Audit::Install => install::inspect(context),
             Audit::Memory => Ok(Inspection::default()),
             Audit::Brain => Ok(Inspection::default()),
             Audit::Tools => Ok(Inspection::default()),

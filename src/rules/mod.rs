@@ -11,7 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::catalog::Catalog;
-pub(crate) use self::result::{AuditResult, State};
+pub(crate) use self::result::{AuditResult, Note, State};
 pub use self::result::{Check, Finding, Severity, Status};
 pub(crate) use self::rule::Rule;
 pub(crate) use self::run::{Request, run};

@@ -6,6 +6,7 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::Audit;
+use crate::inspect::Input;
 use crate::settings::window::Window;
 use crate::store::Record;
 
@@ -78,9 +79,24 @@ pub struct Check {
     /// The projects that it examined; `None` for all.
     #[serde(skip)]
     pub(crate) projects: Option<Vec<String>>,
+    /// The projects whose files it could not examine, and why.
+    #[serde(skip)]
+    pub(crate) passed_over: Vec<(String, Input)>,
 }
 
 impl Check {
+    /// Whether it examined one project's files, whatever became of the other projects.
+    pub(crate) fn input_for(&self, project: &str) -> Input {
+        let is_down_to_a_project = self.passed_over.iter().any(|(_, input)| matches!(input, Input::Failed(_)));
+        match self.passed_over.iter().find(|(name, _)| name == project) {
+            Some((_, input)) => input.clone(),
+            None if self.status == Status::Error && !is_down_to_a_project => {
+                Input::Failed(self.reason.clone().unwrap_or_default())
+            }
+            None => Input::Ready,
+        }
+    }
+
     pub(crate) fn ran(&self) -> bool {
         matches!(self.status, Status::Pass | Status::Flagged)
     }

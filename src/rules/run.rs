@@ -35,6 +35,8 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
         .into_iter()
         .filter(|audit| match request.audits[..] {
             [] => *audit != Audit::Custom || has_custom,
+            // Validating receipts is one phase of checking an installation.
+            _ if *audit == Audit::Receipts && request.audits.contains(&Audit::Install) => true,
             _ => request.audits.contains(audit),
         })
         .collect();
@@ -78,6 +80,7 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
             reason: Some(broken.reason.clone()),
             title: broken.id.clone(),
             projects: None,
+            passed_over: Vec::new(),
         }));
     }
     for &audit in &request.audits {
@@ -121,7 +124,8 @@ impl Run<'_> {
     }
 
     fn check(&mut self, rule: &Rule) -> (Check, Vec<Finding>) {
-        let (input, projects) = self.availability(rule);
+        let mut passed_over = Vec::new();
+        let (input, projects) = self.availability(rule, &mut passed_over);
         let has_ready_project = projects.as_ref().is_some_and(|projects| !projects.is_empty());
         let found = if input == Input::Ready || has_ready_project { self.findings(rule) } else { Ok(Vec::new()) };
         let (input, mut findings) = match found {
@@ -137,11 +141,11 @@ impl Run<'_> {
             Input::Absent(reason) => (Status::NotApplicable, Some(reason)),
             Input::Failed(reason) => (Status::Error, Some(reason)),
         };
-        (Check { rule: rule.id.clone(), status, reason, title: rule.title.clone(), projects }, findings)
+        (Check { rule: rule.id.clone(), status, reason, title: rule.title.clone(), projects, passed_over }, findings)
     }
 
     /// Whether the rule can run, and for which projects; `None` stands for all of them.
-    fn availability(&mut self, rule: &Rule) -> (Input, Option<Vec<String>>) {
+    fn availability(&mut self, rule: &Rule, passed_over: &mut Vec<(String, Input)>) -> (Input, Option<Vec<String>>) {
         if !rule.audit.inspects_files() {
             let missing = rule.needs.iter().map(|need| self.ask(need)).find(|input| *input != Input::Ready);
             return match missing {
@@ -155,16 +159,17 @@ impl Run<'_> {
                 (project.clone(), rule.needs.iter().map(|need| seen.input(need).cloned()).collect())
             })
             .collect();
-        let (mut ready, mut absent, mut failed) = (Vec::new(), None, None);
+        let mut ready = Vec::new();
         for (project, inputs) in reported {
             let mut inputs =
                 inputs.into_iter().zip(&rule.needs).map(|(input, need)| input.unwrap_or_else(|| self.ask(need)));
             match inputs.find(|input| *input != Input::Ready) {
                 None => ready.push(project),
-                Some(input @ Input::Failed(_)) => failed = failed.or(Some(input)),
-                Some(input) => absent = absent.or(Some(input)),
+                Some(input) => passed_over.push((project, input)),
             }
         }
+        let reasons = || passed_over.iter().map(|(_, input)| input.clone());
+        let (absent, failed) = (reasons().next(), reasons().find(|input| matches!(input, Input::Failed(_))));
         let nothing = || absent.unwrap_or(Input::Absent("no known project is on disk".into()));
         (failed.unwrap_or_else(|| if ready.is_empty() { nothing() } else { Input::Ready }), Some(ready))
     }

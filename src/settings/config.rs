@@ -11,8 +11,15 @@ use toml::{Table, Value};
 use crate::files;
 
 /// Keys that a cloned repository must not set: they move, grant or drop things.
-const USER_ONLY_KEYS: &[&[&str]] =
-    &[&["db"], &["out"], &["templates"], &["exclude_projects"], &["rule_time_limit_s"], &["brain", "auto_fix_tier_1"]];
+const USER_ONLY_KEYS: &[&[&str]] = &[
+    &["db"],
+    &["out"],
+    &["templates"],
+    &["exclude_projects"],
+    &["rule_time_limit_s"],
+    &["install", "manifest"],
+    &["brain", "auto_fix_tier_1"],
+];
 
 /// Everything that a config file can say.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -32,6 +39,7 @@ pub(crate) struct Config {
     pub(crate) settings: BTreeMap<String, Value>,
     pub(crate) prices: BTreeMap<String, Rates>,
     pub(crate) ignore: Vec<Ignore>,
+    pub(crate) install: crate::inspect::install::InstallConfig,
 }
 
 /// One model's rates, in US dollars per million tokens. Those left out keep or derive their value.

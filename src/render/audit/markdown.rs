@@ -14,13 +14,21 @@ use crate::text::markdown;
 pub(crate) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -> Result<()> {
     let settings = &archive.settings;
     writeln!(out, "# Audit of {}", markdown(&settings.describe()))?;
-    for &audit in &result.audits {
+    let mut audits = result.audits.clone();
+    if audits.contains(&Audit::Install) && result.why_not_applicable(Audit::Install).is_none() {
+        // The install report holds the receipts, and its OVERALL line must be the last.
+        audits.retain(|audit| !matches!(audit, Audit::Install | Audit::Receipts));
+        audits.push(Audit::Install);
+    }
+    for audit in audits {
         writeln!(out)?;
         if let Some(reason) = result.why_not_applicable(audit) {
             writeln!(out, "## {audit}\n\nn/a: {}", markdown(&settings.places.abbreviate(reason)))?;
             continue;
         }
         match audit {
+            Audit::Install => super::install::write(out, result, archive)?,
+            Audit::Receipts => super::install::write_receipts(out, result, archive)?,
             _ => write_by_rule(out, result, audit, settings)?,
         }
     }

@@ -1,10 +1,12 @@
 //! An audit run, in each format.
 
+mod install;
 pub(crate) mod markdown;
 pub(crate) mod table;
 
 use std::path::Path;
 
+use crate::inspect::install::Verdict;
 use crate::rules::{Audit, AuditResult, Finding, Severity, Status};
 use crate::settings::Settings;
 use crate::text::counted;
@@ -39,6 +41,8 @@ pub(crate) fn status_line(result: &AuditResult, audit: Audit) -> (Status, String
     let count = |status| result.checks_of(audit).filter(|check| check.status == status).count();
     let findings = tally(result.findings_of(audit));
     let status = match (count(Status::Error), count(Status::Flagged)) {
+        // Without a manifest the other checks of an installation do not add up to a pass.
+        (0, 0) if audit == Audit::Install && Verdict::of_run(result) == Verdict::Incomplete => Status::NotApplicable,
         (0, 0) => Status::Pass,
         (0, _) => Status::Flagged,
         _ => Status::Error,

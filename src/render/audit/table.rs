@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::{place, status_line, summary};
 use crate::projects::short_name;
 use crate::render::terminal::Terminal;
-use crate::rules::{AuditResult, Finding, State, Status};
+use crate::rules::{AuditResult, Finding, State};
 use crate::settings::Settings;
 use crate::text::printable;
 
@@ -50,7 +50,8 @@ pub(crate) fn write(out: &mut String, result: &AuditResult, settings: &Settings,
     for &audit in &result.audits {
         let (status, line) = status_line(result, audit);
         writeln!(out, "{audit:9}{status:8} {}", terminal.wrap(&plain(&line), 18))?;
-        let unexamined = result.checks_of(audit).filter(|check| status != Status::NotApplicable && !check.ran());
+        let applies = result.why_not_applicable(audit).is_none();
+        let unexamined = result.checks_of(audit).filter(|check| applies && !check.ran());
         let reasons = unexamined
             .map(|check| format!("{} {}: {}", check.status, check.rule, check.reason.as_deref().unwrap_or("")));
         let notes = result.notes.iter().filter(|note| note.audit == audit).map(|note| note.text.clone());

@@ -1,0 +1,39 @@
+-- title: Receipt is malformed
+-- severity: info
+-- needs: receipts
+-- fix: Repair or delete the line. A receipt is one JSON object with skill, timestamp, sprint, version and flags.
+-- setting: receipt_lead_h = 24 # how many hours ahead of the clock a receipt may be, to allow for time zones
+--
+-- Phase 8b. A model types each receipt, so lines come out cut short, with the template's placeholders, or
+-- with an invented time. A line that is no receipt at all is skipped, and may hide a skill's last run.
+-- False positives: receipts written after the moment that --now names.
+with faulty as (
+    select
+        project,
+        skill,
+        file,
+        line,
+        concat_ws(
+            ', ',
+            case
+                when timestamp_text is null then 'no timestamp'
+                when ts is null then 'a timestamp that is no time'
+                when epoch(ts) - epoch(getvariable('now')) > 3600 * getvariable('receipt_lead_h')
+                    then 'a timestamp in the future'
+            end,
+            case when coalesce(trim(sprint), '') = '' then 'no sprint' end,
+            case when coalesce(trim(version), '') = '' then 'no version' end,
+            case when json_type(flags) != 'ARRAY' then 'flags that are not a list' end
+        ) as faults
+    from inspected.sprint_receipts
+    where project in (from inspected_projects)
+)
+select project, skill as subject, format('a receipt of {} has {}', skill, faults) as message, file, line
+from faulty
+where faults != ''
+union all
+select project, '(unknown)', format('line {} is not a receipt: {}', line, reason), file, line
+from rejects
+join inspected.receipt_files using (file)
+where project in (from inspected_projects)
+order by project, line

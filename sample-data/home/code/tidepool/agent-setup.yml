@@ -1,0 +1,3 @@
+model_tier: balanced
+provider: claude
+mode: multi-user
