@@ -1,6 +1,7 @@
 //! Embedded analytics over AI-agent dispatch logs.
 
 mod archive;
+mod charts;
 mod cli;
 mod files;
 mod http;
@@ -14,6 +15,7 @@ mod secrets;
 mod settings;
 mod store;
 mod text;
+mod trends;
 
 #[doc(hidden)]
 pub use cli::main as run_program;

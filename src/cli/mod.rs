@@ -1,6 +1,7 @@
 //! The command line: one file per command.
 
 mod audit;
+mod chart;
 mod sql;
 
 use std::io::{self, ErrorKind, Write};
@@ -37,6 +38,7 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 could not do what was 
 #[derive(Debug, Subcommand)]
 enum Command {
     Audit(audit::Args),
+    Chart(chart::Args),
     Sql(sql::Args),
 }
 
@@ -54,6 +56,7 @@ pub fn main() -> ExitCode {
     files::create_private_by_default();
     let ended = match command {
         Command::Audit(args) => audit::run(&args, &flags),
+        Command::Chart(args) => chart::run(&args, &flags),
         Command::Sql(args) => sql::run(&args, &flags),
     };
     let exit = ended.unwrap_or_else(|error| {

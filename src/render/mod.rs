@@ -1,5 +1,6 @@
 //! Draws results for people and programs. Nothing here judges or compares.
 
 pub(crate) mod audit;
+pub(crate) mod chart;
 pub(crate) mod rows;
 pub(crate) mod terminal;

@@ -102,7 +102,7 @@ pub(crate) fn split(sql: &str) -> Vec<&str> {
 /// Whether a statement, or one in its WITH clause, plainly writes.
 ///
 /// This only buys a clear message: the read-only transaction is what stops the write.
-pub(super) fn writes(statement: &str) -> bool {
+pub(crate) fn writes(statement: &str) -> bool {
     let words: Vec<String> = tokens(statement)
         .into_iter()
         .map(|(_, token)| if let Token::Word(word) = token { word.to_ascii_lowercase() } else { String::new() })

@@ -1,0 +1,9 @@
+-- title: Outcomes by {period}
+-- kind: stacked
+-- units: Dispatches
+-- about: How many dispatches there were each day, and how they ended.
+-- empty: No dispatches in this window
+select ts::date as day, outcome, count(*) as dispatches
+from window_dispatches
+group by all
+order by day, outcome

@@ -1,0 +1,9 @@
+-- title: Agent by runtime
+-- kind: heatmap
+-- units: Dispatches
+-- about: How often each agent ran on each runtime.
+-- empty: No dispatches in this window
+select runtime, agent, count(*) as dispatches
+from window_dispatches
+group by runtime, agent
+order by sum(count(*)) over (partition by agent) desc, agent, dispatches desc, runtime

@@ -1,0 +1,214 @@
+//! Makes charts from queries: the named ones in `queries/charts`, and the user's own.
+
+mod colors;
+mod describe;
+mod spec;
+
+use std::cell::OnceCell;
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, NaiveDateTime, Utc};
+use polars::prelude::DataFrame;
+use serde::Deserialize;
+
+pub(crate) use self::spec::{Kind, Spec, Window};
+use crate::archive::Archive;
+use crate::render::chart::{Chart, Plot, Size, Unit};
+use crate::trends::pivot::{self, Columns, Shape, Slots, Span, Step, Values};
+use crate::{queries, text};
+
+/// More colours than this cannot be told apart in a legend.
+const MAX_SERIES: usize = 8;
+/// Rows of a heatmap that are numbers or times need not all be labelled.
+const MAX_ORDERED_ROWS: usize = 64;
+const MAX_LABEL_CHARS: usize = 160;
+
+/// A named chart, ready for a report.
+#[derive(Clone, Debug, serde::Serialize)]
+pub(crate) struct DrawnChart {
+    pub(crate) name: String,
+    pub(crate) title: String,
+    /// The query, ready to paste into `retrolog sql`.
+    pub(crate) sql: String,
+    /// 720 units wide, and as high as its content needs.
+    pub(crate) svg: String,
+    /// The same chart laid out 360 units wide, for a page to show instead on a phone.
+    pub(crate) narrow_svg: String,
+    /// A text alternative that states the main numbers.
+    pub(crate) description: String,
+}
+
+/// Every named chart that has data. The store must have been narrowed.
+pub(crate) fn named(archive: &Archive) -> Result<Vec<DrawnChart>> {
+    let maker = Maker::new(archive);
+    let mut drawn = Vec::new();
+    for spec in Spec::named() {
+        let chart = maker.run(&spec, Size::Wide).with_context(|| format!("cannot draw the chart {}", spec.name))?;
+        if !matches!(chart.plot, Plot::Empty(_)) {
+            drawn.push(DrawnChart {
+                name: spec.name.to_owned(),
+                sql: queries::body(spec.sql),
+                svg: chart.svg(Size::Wide)?,
+                narrow_svg: chart.svg(Size::Narrow)?,
+                title: chart.title,
+                description: chart.description,
+            });
+        }
+    }
+    Ok(drawn)
+}
+
+/// When each source begins, over all time and all projects.
+#[derive(Deserialize)]
+struct FirstRecords {
+    yakos: Option<DateTime<Utc>>,
+    transcripts: Option<DateTime<Utc>>,
+}
+
+/// Makes charts, and asks the store only once for what they share.
+pub(crate) struct Maker<'a> {
+    archive: &'a Archive,
+    agents: OnceCell<Vec<String>>,
+    first_records: OnceCell<FirstRecords>,
+    money_notes: OnceCell<Vec<String>>,
+}
+
+fn once<T>(cell: &OnceCell<T>, load: impl FnOnce() -> Result<T>) -> Result<&T> {
+    if let Some(value) = cell.get() {
+        return Ok(value);
+    }
+    load().map(|value| cell.get_or_init(|| value))
+}
+
+impl<'a> Maker<'a> {
+    pub(crate) fn new(archive: &'a Archive) -> Self {
+        Self { archive, agents: OnceCell::new(), first_records: OnceCell::new(), money_notes: OnceCell::new() }
+    }
+
+    /// Runs a named chart's query and charts it.
+    pub(crate) fn run(&self, spec: &Spec, size: Size) -> Result<Chart> {
+        self.chart(spec, &self.archive.store.frame(spec.sql, &[])?, size)
+    }
+
+    pub(crate) fn chart(&self, spec: &Spec, frame: &DataFrame, size: Size) -> Result<Chart> {
+        let columns = Columns::read(frame, self.archive.settings.clock.tz, &|text| self.clean(text))?;
+        let mut plot = match frame.height() {
+            0 => Plot::Empty(spec.when_empty.clone()),
+            _ => self.plot(spec, &columns, size)?,
+        };
+        let is_empty = matches!(plot, Plot::Empty(_));
+        let (colors, slot_colors) = colors::assign(&mut plot, if is_empty { &[] } else { self.agents()? });
+
+        let mut notes = describe::notes(&plot, spec);
+        if spec.is_named() && spec.unit == Unit::Dollars {
+            let money = || self.archive.store.column(queries::text("charts/shared/money_notes.sql"), &[]);
+            notes.extend_from_slice(once(&self.money_notes, money)?);
+        }
+        let step = match plot.table().map(|table| &table.slots) {
+            Some(Slots::Periods(step, _)) => *step,
+            _ => Step::Day,
+        };
+        let with_step = |text: &str| self.clean(&text.replace("{period}", step.noun()));
+        let has_bare_x = matches!(columns.x, Values::Numbers(_)) && !spec.is_named() && !is_empty;
+        let subtitle = [with_step(&spec.units)].into_iter().chain(self.coverage(spec.window)).collect();
+        let mut chart = Chart {
+            title: with_step(&spec.title),
+            subtitle,
+            notes,
+            description: String::new(),
+            plot,
+            unit: spec.unit,
+            x_unit: spec::unit_of(&columns.x_name),
+            x_caption: has_bare_x.then(|| columns.x_name.clone()),
+            colors,
+            slot_colors,
+        };
+        chart.description = describe::describe(&chart, spec.combine);
+        Ok(chart)
+    }
+
+    fn plot(&self, spec: &Spec, columns: &Columns, size: Size) -> Result<Plot> {
+        let has_names = matches!(columns.x, Values::Names(_));
+        let (max_names, max_series) = match (spec.kind, &columns.series) {
+            (Kind::Heatmap, Some(Values::Numbers(_) | Values::Times(_))) => (size.max_columns(), MAX_ORDERED_ROWS),
+            (Kind::Heatmap, _) => (size.max_columns(), size.max_rows()),
+            // Each series may get a panel of its own, beside the names.
+            (Kind::Bar, _) if has_names => (size.max_rows(), (size.max_columns() - 2).clamp(2, MAX_SERIES)),
+            _ => (size.max_rows(), MAX_SERIES),
+        };
+        let has_span = spec.is_named() && matches!(columns.x, Values::Times(_));
+        let shape = Shape {
+            max_names: (spec.kind != Kind::Line && spec.window != Window::History).then_some(max_names),
+            max_series,
+            combine: spec.combine,
+            span: if has_span { self.span()? } else { None },
+        };
+        let is_continuous = match &columns.x {
+            Values::Numbers(_) => true,
+            Values::Times(times) => times.iter().flatten().any(|time| Step::Hour.floor(*time) != *time),
+            Values::Names(_) => false,
+        };
+        let has_numbers = matches!(columns.value, Values::Numbers(_));
+        let empty = || Plot::Empty(spec.when_empty.clone());
+        let of_cloud = |plot: fn(_) -> Plot| -> Result<Plot> {
+            let cloud = pivot::cloud(columns, &shape)?;
+            Ok(if cloud.tracks.is_empty() { empty() } else { plot(cloud) })
+        };
+        let of_table = |plot: fn(_) -> Plot| -> Result<Plot> {
+            let table = pivot::table(columns, &shape)?;
+            Ok(if table.series.is_empty() { empty() } else { plot(table) })
+        };
+        match spec.kind {
+            Kind::Bar => of_table(Plot::Bars),
+            Kind::Stacked => of_table(Plot::Stacks),
+            Kind::Line if is_continuous && has_numbers => of_cloud(Plot::Traces),
+            Kind::Line => of_table(Plot::Lines),
+            Kind::Scatter => of_cloud(Plot::Dots),
+            Kind::Heatmap => of_table(Plot::Heatmap),
+        }
+    }
+
+    fn agents(&self) -> Result<&Vec<String>> {
+        once(&self.agents, || {
+            let agents: Vec<String> = self.archive.store.column(queries::text("charts/shared/agents.sql"), &[])?;
+            Ok(agents.iter().map(|agent| self.clean(agent)).collect())
+        })
+    }
+
+    fn span(&self) -> Result<Option<Span>> {
+        let Archive { store, settings, .. } = self.archive;
+        let first = once(&self.first_records, || store.row(queries::text("charts/shared/first_records.sql"), &[]))?;
+        let local = |time: DateTime<Utc>| -> NaiveDateTime { time.with_timezone(&settings.clock.tz).naive_local() };
+        let earliest = first.yakos.into_iter().chain(first.transcripts).min();
+        let (Some(since), Some(until), Some(earliest)) = (settings.window.since, settings.window.until, earliest)
+        else {
+            return Ok(None);
+        };
+        // Only yakOS reports spend. It reports some API equivalents too, but most come from transcripts.
+        let sources = [("Spend", first.yakos), ("API equivalent", first.transcripts)];
+        Ok(Some(Span {
+            // When the clocks go back, a short window can end earlier on the wall than it began.
+            window: local(since)..local(until).max(local(since)),
+            watched: local(earliest)..local(settings.clock.now),
+            late_starts: sources.into_iter().filter_map(|(name, first)| Some((name.into(), local(first?)))).collect(),
+        }))
+    }
+
+    /// The scope, the window and the zone.
+    fn coverage(&self, covers: Window) -> Vec<String> {
+        let settings = &self.archive.settings;
+        let scope = settings.scope.project().map_or("all projects".into(), |project| self.clean(project));
+        let mut window = settings.window;
+        match covers {
+            Window::Same => {}
+            Window::History => window.since = None,
+            Window::Unknown => return vec![format!("scope and window as in the query ({})", window.tz)],
+        }
+        vec![scope, window.to_string()]
+    }
+
+    fn clean(&self, text: &str) -> String {
+        let text = self.archive.settings.places.abbreviate(text);
+        text::cap(&text::printable(&text), MAX_LABEL_CHARS).into_owned()
+    }
+}

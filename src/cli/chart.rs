@@ -1,0 +1,122 @@
+//! `retrolog chart`: a named chart, or the user's own query, as a picture.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Exit, print, tell, tell_problems};
+use crate::archive::Archive;
+use crate::charts::{Kind, Maker, Spec, Window};
+use crate::render::chart::{Chart, Plot, Size};
+use crate::rules::Catalog;
+use crate::settings::{Defaults, GlobalFlags};
+use crate::store::Access;
+use crate::store::statements::{self, Token};
+use crate::{files, text};
+
+/// More rows than this cannot be told apart in a picture.
+const MAX_ROWS: usize = 100_000;
+
+/// Draw a chart as SVG or PNG
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("what").args(["name", "sql", "list"]).required(true), after_help = "\
+Examples:
+  retrolog chart --list
+  retrolog chart outcomes-by-day --out week.svg
+  retrolog chart spend-over-time --since 12w --size 1600x900 --out spend.png
+  retrolog chart --kind bar --out tools.svg \\
+      --sql 'select tool, count(*) as calls from window_tool_calls group by 1 order by 2 desc'")]
+pub(super) struct Args {
+    /// A named chart
+    #[arg(requires = "out")]
+    name: Option<String>,
+    /// List the named charts
+    #[arg(long)]
+    list: bool,
+    /// Chart this query: the first column is x, the last the value, a middle one the series
+    #[arg(long, value_name = "QUERY", requires = "out", allow_hyphen_values = true)]
+    sql: Option<String>,
+    /// How to draw the query [default: bar]
+    #[arg(long, value_enum, conflicts_with_all = ["name", "list"])]
+    kind: Option<Kind>,
+    /// The file to write, ending in .svg or .png
+    #[arg(short, long, value_name = "FILE", conflicts_with = "list")]
+    out: Option<PathBuf>,
+    /// Replace the title
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// The size in pixels [default: 720 wide, twice that as PNG, and as high as needed]
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
+}
+
+pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
+    let Some(out) = &args.out else {
+        let lines = Spec::named().into_iter().map(|spec| format!("{:<20}{}\n", spec.name, spec.about));
+        return print(&lines.collect::<String>()).map(|()| Exit::Done);
+    };
+    let is_png = is_png(out)?;
+    let size = args.size.unwrap_or(Size::Wide);
+    let named = args.name.as_deref().map(Spec::find).transpose()?;
+    let archive = super::open(flags, Defaults::Recent { days: 7 }, Access::ReadOnly)?;
+    archive.store.narrow(&archive.settings, &archive.inspected_projects()?)?;
+    let retitled = |spec: Spec| Spec { title: args.title.clone().unwrap_or(spec.title), ..spec };
+    let chart = match named {
+        Some(spec) => Maker::new(&archive).run(&retitled(spec), size)?,
+        None => of_query(&archive, args.sql.as_deref().unwrap_or(""), args.kind.unwrap_or(Kind::Bar), retitled, size)?,
+    };
+
+    if is_png {
+        let (png, stand_ins) = chart.png(size)?;
+        files::write_atomically(out, &png)?;
+        if !stand_ins.is_empty() {
+            let some: String = stand_ins.into_iter().take(12).collect();
+            tell(&format!("warning: PNG cannot show some characters as they are written ({some}); SVG can"));
+        }
+    } else {
+        files::write_atomically(out, chart.svg(size)?.as_bytes())?;
+    }
+    if let Plot::Empty(words) = &chart.plot {
+        tell(&format!("warning: the chart is empty. {words}."));
+    }
+    print(&format!("Wrote {}\n{}\n", text::printable(&files::path_text(out)), chart.description))?;
+    Ok(tell_problems(&archive.problems))
+}
+
+fn is_png(out: &Path) -> Result<bool> {
+    match out.extension().map(|extension| extension.to_ascii_lowercase()) {
+        Some(extension) if extension == "png" || extension == "svg" => Ok(extension == "png"),
+        _ => bail!("--out {}: the name must end in .svg or .png, which chooses the format", out.display()),
+    }
+}
+
+fn of_query(archive: &Archive, sql: &str, kind: Kind, adjust: impl Fn(Spec) -> Spec, size: Size) -> Result<Chart> {
+    let [query] = statements::split(sql)[..] else {
+        bail!("--sql must hold exactly one query");
+    };
+    if !statements::variables(query).is_empty() {
+        let catalog = Catalog::load(&archive.settings)?;
+        catalog.check_variables(query)?;
+        archive.store.set_settings(&catalog.settings_in([query]))?;
+    }
+    ensure!(!statements::writes(query), "--sql must be a query that changes nothing");
+    // As a subquery it can only be a query, so nothing can be attached either.
+    let frame = archive.store.frame(&format!("from ({query}\n) limit {}", MAX_ROWS + 1), &[])?;
+    let limit = text::grouped(MAX_ROWS as u64);
+    ensure!(frame.height() <= MAX_ROWS, "the query returns more than {limit} rows; group or sample them");
+    ensure!(
+        kind != Kind::Heatmap || frame.width() == 3,
+        "a heatmap needs three columns (x, y, value), but the query returns {}",
+        frame.width()
+    );
+
+    let reads_window = statements::tokens(query).into_iter().any(|(_, token)| match token {
+        Token::Word(name) | Token::Quoted(name) => {
+            name.to_lowercase().starts_with("window_") || name.eq_ignore_ascii_case("in_window")
+        }
+        _ => false,
+    });
+    let names: Vec<&str> = frame.columns().iter().map(|column| column.name().as_str()).collect();
+    let spec = Spec::infer(kind, &names, if reads_window { Window::Same } else { Window::Unknown });
+    Maker::new(archive).chart(&adjust(spec), &frame, size)
+}

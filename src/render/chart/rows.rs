@@ -1,0 +1,65 @@
+//! Horizontal bars, for many names or long ones. Series that are not stacked get a panel each, on one scale.
+
+use super::columns::{segments, tip};
+use super::font::{HEADING, SMALL};
+use super::palette::{BASELINE, INK, MUTED};
+use super::scale::{Scale, extent};
+use super::scene::{Align, Area, Scene};
+use super::{Chart, Plot};
+use crate::trends::pivot::{Slots, Table};
+
+/// Whether the slots read better as rows than side by side in this width.
+pub(super) fn suit(chart: &Chart, table: &Table, width: f64) -> bool {
+    let Slots::Names(names) = &table.slots else { return false };
+    let band = (width - 70.0) / names.len() as f64;
+    chart.slot_colors.is_some() || names.len() > 8 || SMALL.widest(names) + 10.0 > band.min(280.0)
+}
+
+pub(super) fn heading_height(chart: &Chart, table: &Table) -> f64 {
+    if matches!(chart.plot, Plot::Bars(_)) && !table.series[0].name.is_empty() { 20.0 } else { 0.0 }
+}
+
+pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) {
+    let names = table.slots.names();
+    let count = names.len();
+    let is_stacked = matches!(chart.plot, Plot::Stacks(_));
+    let top = area.top + heading_height(chart, table);
+    let body = Area { top, bottom: area.bottom.min(top + 44.0 * count as f64), ..area };
+    let plot = scene.row_names(body, &names);
+    scene.tips.extend(names.iter().enumerate().map(|(at, name)| (body.row(at, count), tip(chart, table, at, name))));
+
+    let ends = (0..count).flat_map(|slot| segments(table, slot, is_stacked)).map(|(_, _, end)| end);
+    let (low, high) = extent(ends.chain([0.0]));
+    let scale = Scale::bare(low, high);
+    let panels = if is_stacked { 1 } else { table.series.len() };
+    let value = |panel: usize, slot| if is_stacked { table.total(slot) } else { table.series[panel].values[slot] };
+    let all_values = (0..panels).flat_map(|panel| (0..count).filter_map(move |slot| value(panel, slot)));
+    let value_room = SMALL.widest(all_values.map(|value| chart.unit.value(value))) + 12.0;
+    let pitch = body.height() / count as f64;
+    let has_values = value_room + 10.0 <= plot.width() / panels as f64 && pitch > SMALL.size;
+
+    for panel in 0..panels {
+        let column = plot.column(panel, panels);
+        let x = |value| scale.place(value, column.left, column.right - if has_values { value_room } else { 4.0 });
+        if top > area.top {
+            let heading = HEADING.shorten(&table.series[panel].name, column.width() - 4.0);
+            scene.text(heading, (column.left, area.top + 8.0), Align::Left, HEADING, INK);
+        }
+        for slot in 0..count {
+            let (y, half) = (column.row(slot, count).middle().1, (pitch * 0.34).min(13.0));
+            let mut right = x(0.0);
+            let own = segments(table, slot, is_stacked).into_iter().filter(|(which, ..)| is_stacked || *which == panel);
+            for (which, start, end) in own.filter(|(_, start, end)| start != end) {
+                let of_agent = chart.slot_colors.as_ref().filter(|_| !is_stacked || table.series[0].name.is_empty());
+                let color = of_agent.map_or(chart.colors[which], |colors| colors[slot]);
+                scene.block(Area::between((x(start), y - half), (x(end), y + half)), color);
+                right = right.max(x(end));
+            }
+            if has_values {
+                let (text, color) = value(panel, slot).map_or(("–".into(), MUTED), |v| (chart.unit.value(v), INK));
+                scene.text(text, (right + 6.0, y), Align::Left, SMALL, color);
+            }
+        }
+        scene.rule((x(0.0) - 1.0, body.top), (x(0.0) - 1.0, body.bottom), BASELINE);
+    }
+}

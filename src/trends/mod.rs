@@ -1,0 +1,3 @@
+//! Compares and reshapes results with Polars.
+
+pub(crate) mod pivot;
