@@ -1,7 +1,7 @@
 //! Reads small text files within limits, and writes files so that no reader sees half of one.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
@@ -98,21 +98,24 @@ pub(crate) fn create_folder(path: &Path) -> Result<()> {
 
 /// Writes under a temporary name and renames. A file that is replaced keeps its permissions.
 pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
+    replace_with(path, |draft| fs::write(draft, contents).with_context(|| format!("cannot write {}", path.display())))
+}
+
+/// Like [`write_atomically`], for contents that `fill` writes to the path that it is given.
+pub(crate) fn replace_with<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let cannot_write = || format!("cannot write {}", path.display());
     let folder = path.parent().unwrap_or(Path::new(""));
     create_folder(folder)?;
-    let write = || -> io::Result<()> {
-        let permissions = match fs::metadata(path) {
-            Ok(existing) if existing.is_file() => existing.permissions(),
-            Ok(_) => return Err(io::Error::other("not a regular file")),
-            Err(_) => users_permissions(0o666),
-        };
-        let mut file = tempfile::Builder::new().prefix(".retrolog-").tempfile_in(folder)?;
-        file.write_all(contents)?;
-        file.as_file().set_permissions(permissions)?;
-        file.persist(path)?;
-        Ok(())
+    let permissions = match fs::metadata(path) {
+        Ok(existing) if existing.is_file() => existing.permissions(),
+        Ok(_) => bail!("{}: not a regular file", cannot_write()),
+        Err(_) => users_permissions(0o666),
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    let draft = tempfile::Builder::new().prefix(".retrolog-").tempfile_in(folder).with_context(cannot_write)?;
+    let filled = fill(draft.path())?;
+    fs::set_permissions(draft.path(), permissions).with_context(cannot_write)?;
+    draft.into_temp_path().persist(path).map_err(io::Error::from).with_context(cannot_write)?;
+    Ok(filled)
 }
 
 /// Removes `.`, `..` and trailing slashes without looking at the disk.

@@ -1,11 +1,35 @@
 //! Embedded analytics over AI-agent dispatch logs.
+//!
+//! The library opens the store of the `retrolog` program, takes in logs, audits them, and runs SQL
+//! into a Polars [`DataFrame`](polars::prelude::DataFrame).
+//!
+//! ```no_run
+//! use retrolog::{Options, Store};
+//!
+//! let mut store = Store::open(Options::new().since("7d"))?;
+//! store.ingest()?;
+//! for finding in store.audit(&["dispatch"])?.findings {
+//!     println!("{}: {}", finding.severity, finding.message);
+//! }
+//! let frame = store.sql("select agent, count(*) as runs from window_dispatches group by agent")?;
+//! println!("{frame}");
+//! # Ok::<(), retrolog::Error>(())
+//! ```
+//!
+//! # Compatibility
+//!
+//! What is documented here stays. The one exception is [`polars`], which is re-exported so that you
+//! use the same version: any release of retrolog may upgrade it.
 
 mod archive;
 mod charts;
 mod cli;
+mod explore;
+mod export;
 mod files;
 mod http;
 mod inspect;
+mod library;
 mod logs;
 mod projects;
 mod queries;
@@ -19,5 +43,6 @@ mod trends;
 
 #[doc(hidden)]
 pub use cli::main as run_program;
+pub use library::{Audited, Error, Options, Store};
 pub use polars;
 pub use rules::{Check, Finding, Severity, Status};

@@ -11,7 +11,7 @@ pub(crate) fn cap(text: &str, max_chars: usize) -> Cow<'_, str> {
 }
 
 /// Control characters, and the marks that reorder text around them.
-fn is_unprintable(c: char) -> bool {
+pub(crate) fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 

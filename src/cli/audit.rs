@@ -47,6 +47,7 @@ enum Format {
     Table,
     Markdown,
     Json,
+    Sarif,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -72,6 +73,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     match args.format {
         Format::Table => render::audit::table::write(&mut out, &result, &archive.settings, Terminal::stdout())?,
         Format::Markdown => render::audit::markdown::write(&mut out, &result, &archive)?,
+        Format::Sarif => out = render::audit::sarif::log(&result, &archive.settings)? + "\n",
         Format::Json => out = serde_json::to_string_pretty(&result)? + "\n",
     }
     print(&out)?;

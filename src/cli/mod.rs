@@ -2,6 +2,9 @@
 
 mod audit;
 mod chart;
+mod export;
+mod manual;
+mod shell;
 mod sql;
 
 use std::io::{self, ErrorKind, Write};
@@ -40,6 +43,10 @@ enum Command {
     Audit(audit::Args),
     Chart(chart::Args),
     Sql(sql::Args),
+    Export(export::Args),
+    Completions(manual::CompletionsArgs),
+    /// Print the man page
+    Man,
 }
 
 /// How a command ended.
@@ -58,6 +65,9 @@ pub fn main() -> ExitCode {
         Command::Audit(args) => audit::run(&args, &flags),
         Command::Chart(args) => chart::run(&args, &flags),
         Command::Sql(args) => sql::run(&args, &flags),
+        Command::Export(args) => export::run(&args, &flags),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man => manual::man(),
     };
     let exit = ended.unwrap_or_else(|error| {
         if error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(is_closed_pipe) {

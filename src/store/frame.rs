@@ -7,10 +7,10 @@ use duckdb::arrow::datatypes::{
     ArrowPrimitiveType, DataType as Arrow, Date32Type, Float64Type, Int64Type, TimeUnit as ArrowUnit,
     TimestampMicrosecondType, UInt64Type,
 };
-use duckdb::arrow::util::display::{ArrayFormatter, FormatOptions};
 use polars::prelude::{DataFrame, DataType, IntoColumn, NamedFrom, Series, TimeUnit, TimeZone};
 
 use super::query::plain;
+use super::results::display;
 use super::{Param, Store};
 
 impl Store {
@@ -58,14 +58,7 @@ fn series(name: &str, array: &ArrayRef) -> Result<Series> {
             let items = lists.iter().map(|items| items.map(|items| series("", &items)).transpose());
             Series::new(label, items.collect::<Result<Vec<_>>>()?).cast(&kind)?
         }
-        _ => {
-            let formatter = ArrayFormatter::try_new(array.as_ref(), &FormatOptions::default())?;
-            let nulls = array.logical_nulls();
-            let is_null = |row| nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));
-            let texts =
-                (0..array.len()).map(|row| (!is_null(row)).then(|| formatter.value(row).try_to_string()).transpose());
-            Series::new(label, texts.collect::<Result<Vec<_>, _>>()?)
-        }
+        _ => Series::new(label, display(array)?),
     })
 }
 

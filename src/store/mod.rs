@@ -1,6 +1,8 @@
 //! The DuckDB store. This is the only module that imports `duckdb`.
 
+mod attached;
 mod frame;
+mod guard;
 mod load;
 mod migrate;
 mod open;
@@ -16,7 +18,7 @@ use duckdb::Connection;
 
 pub(crate) use self::load::{Batch, Cell, Column, Finish, Loader, Row, table_row};
 pub(crate) use self::query::{Param, Record};
-pub(crate) use self::results::{Field, Kind, Sink};
+pub(crate) use self::results::{Field, Kind, Sink, shift_lines};
 
 /// Where the store lives.
 #[derive(Clone, Debug, PartialEq)]

@@ -45,12 +45,12 @@ impl Store {
         Ok(store)
     }
 
-    fn over(connection: Connection, location: &Location) -> Self {
+    pub(super) fn over(connection: Connection, location: &Location) -> Self {
         Self { connection, location: location.clone(), in_transaction: false.into() }
     }
 }
 
-fn base_config() -> Result<Config> {
+pub(super) fn base_config() -> Result<Config> {
     Ok(Config::default()
         .enable_autoload_extension(false)?
         .with("allow_community_extensions", "false")?
@@ -122,11 +122,18 @@ fn create(path: &Path) -> Result<()> {
 }
 
 fn connect(path: &Path, mode: AccessMode) -> Result<Store> {
+    let connection =
+        waiting_for_lock(|| Ok(Connection::open_with_flags(path, base_config()?.access_mode(mode.clone())?)?))?;
+    Ok(Store::over(connection, &Location::File(path.to_owned())))
+}
+
+/// Repeats an attempt to open the store for as long as another process holds it.
+pub(super) fn waiting_for_lock<T>(attempt: impl Fn() -> Result<T>) -> Result<T> {
     let started = Instant::now();
     let mut told = false;
     loop {
-        let message = match Connection::open_with_flags(path, base_config()?.access_mode(mode.clone())?) {
-            Ok(connection) => return Ok(Store::over(connection, &Location::File(path.to_owned()))),
+        let message = match attempt() {
+            Ok(opened) => return Ok(opened),
             Err(error) => error.to_string(),
         };
         if !message.contains("Could not set lock") {

@@ -129,6 +129,23 @@ pub(crate) fn variables(sql: &str) -> Vec<&str> {
         .collect()
 }
 
+/// The names that `sql` gives to `SET VARIABLE`.
+pub(crate) fn assigned_variables(sql: &str) -> Vec<&str> {
+    let tokens = tokens(sql);
+    let names = tokens.windows(3).filter_map(|three| match (three[0].1, three[1].1, three[2].1) {
+        (Token::Word(set), Token::Word(variable), Token::Word(name) | Token::Quoted(name)) => {
+            (set.eq_ignore_ascii_case("set") && variable.eq_ignore_ascii_case("variable")).then_some(name)
+        }
+        _ => None,
+    });
+    names.collect()
+}
+
+/// A name in double quotes.
+pub(crate) fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -22,14 +22,19 @@ impl Store {
 
     /// Creates the `window_` views and their helpers on this connection.
     pub(crate) fn narrow(&self, settings: &Settings, inspected: &[Project]) -> Result<()> {
+        self.set_window_variables(settings, inspected)?;
+        self.script(queries::text("window.sql"))
+    }
+
+    /// The first half of [`Self::narrow`], for a caller that creates only the views that it needs.
+    pub(crate) fn set_window_variables(&self, settings: &Settings, inspected: &[Project]) -> Result<()> {
         let window = settings.window;
         self.set_variable("since", "timestamptz", window.since.map_or("-infinity".into(), Param::from))?;
         self.set_variable("until", "timestamptz", window.until.map_or("infinity".into(), Param::from))?;
         self.set_variable("now", "timestamptz", settings.clock.now.into())?;
         self.set_variable("scope", "varchar", settings.scope.project().into())?;
         let names: Vec<_> = inspected.iter().map(|project| &project.name).collect();
-        self.set_variable("inspected_projects", "varchar", serde_json::to_string(&names)?.into())?;
-        self.script(queries::text("window.sql"))
+        self.set_variable("inspected_projects", "varchar", serde_json::to_string(&names)?.into())
     }
 
     /// Makes each setting available to `getvariable`. Names must be plain identifiers.

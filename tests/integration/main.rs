@@ -1,4 +1,8 @@
 //! The one integration binary, split by topic. Each test runs the real program in a scratch folder.
 
 mod engine;
+mod manual;
+mod sarif;
 mod scratch;
+mod shell;
+mod sql;

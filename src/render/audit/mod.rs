@@ -2,6 +2,7 @@
 
 mod install;
 pub(crate) mod markdown;
+pub(crate) mod sarif;
 pub(crate) mod table;
 
 use std::path::Path;

@@ -1,0 +1,2 @@
+-- A session belongs to every window that it was active in.
+from window_sessions

@@ -1,0 +1,12 @@
+-- The 30 programs that the lead ran most often itself.
+with ran as (
+    select unnest(programs) as program, ts, session_id
+    from window_tool_calls
+    where agent = 'lead'
+)
+select program, count(*) as times, count(distinct session_id) as sessions, max(ts)::date as last_run
+from ran
+where program <> ''
+group by program
+order by times desc, program
+limit 30

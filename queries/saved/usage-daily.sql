@@ -1,0 +1,20 @@
+-- Tokens, spend and API equivalent for each day, across all sources.
+with totals as (
+    select
+        ts::date as day,
+        sum(input_tokens) as input_tokens,
+        sum(output_tokens) as output_tokens,
+        sum(cache_read_tokens) as cache_read_tokens,
+        sum(cache_write_tokens) as cache_write_tokens,
+        sum(cost_usd) as cost_usd,
+        sum(api_equivalent_usd) as api_equivalent_usd
+    from window_usage
+    group by day
+)
+select
+    * exclude (cost_usd, api_equivalent_usd),
+    list_sum([input_tokens, output_tokens, cache_read_tokens, cache_write_tokens]) as total_tokens,
+    round(cost_usd, 6) as cost_usd,
+    round(api_equivalent_usd, 6) as api_equivalent_usd
+from totals
+order by day
