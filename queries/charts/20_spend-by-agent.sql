@@ -1,4 +1,4 @@
--- title: Spend by agent
+-- title: {money} by agent
 -- kind: bar
 -- units: US dollars
 -- about: Money spent by each agent, and beside it the price of its other work at API rates.

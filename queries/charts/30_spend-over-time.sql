@@ -1,4 +1,4 @@
--- title: Spend over time
+-- title: {money} over time
 -- kind: line
 -- units: US dollars a {period}
 -- about: Money spent each day, and as a line of its own the price of other work at API rates.

@@ -1,6 +1,6 @@
 -- title: Hour by weekday
 -- kind: heatmap
--- units: Dispatches in each hour of the day
+-- units: Dispatches
 -- about: The hours of the week in which agents are busiest.
 -- empty: No dispatches in this window
 --

@@ -1,5 +1,6 @@
 //! Gives outcomes, severities and agents the same colour in every chart.
 
+use super::{EQUIVALENT, SPEND};
 use crate::render::chart::Plot;
 use crate::render::chart::palette::{BLUE, Color, GREEN, GREY, ORANGE, PINK, SERIES, SKY, VERMILION};
 use crate::trends::pivot::{Slots, is_tail};
@@ -15,7 +16,7 @@ const VOCABULARIES: [&[(&str, Color)]; 3] = [
         ("unknown", GREY),
     ],
     &[("err", VERMILION), ("warn", ORANGE), ("info", SKY)],
-    &[("Spend", BLUE), ("API equivalent", ORANGE)],
+    &[(SPEND, BLUE), (EQUIVALENT, ORANGE)],
 ];
 
 /// The colours of the series, which may be reordered, and of the slots if those are agents or outcomes.

@@ -2,38 +2,47 @@
 
 use super::Spec;
 use crate::render::chart::{Chart, Plot, Unit, wall_clock};
-use crate::text::counted;
+use crate::text::{cap, counted};
 use crate::trends::pivot::{Cloud, Combine, Ruler, Slots, Table, is_tail};
 
 /// How many slots or lanes a sentence names.
 const MOST_NAMED: usize = 6;
 
+/// A name from a log can be of any length, and must not drown the numbers.
+const MAX_NAME_CHARS: usize = 60;
+
 /// What was done to the rows that the picture alone would not tell.
 pub(super) fn notes(plot: &Plot, spec: &Spec) -> Vec<String> {
-    let Some(table) = plot.table().filter(|table| table.has_combined) else { return Vec::new() };
-    let names = table.slots.names();
-    let has_tail = names.iter().chain(table.series.iter().map(|series| &series.name)).any(|name| is_tail(name));
-    let place = match table.slots {
-        Slots::Periods(step, _) => format!("Each {}", step.noun()),
-        _ if has_tail => "“Other”".into(),
-        _ => "Each value".into(),
-    };
-    match spec.combine {
-        Combine::Highest => vec![format!("{place} shows the highest of the values that it stands for.")],
-        Combine::Sum if spec.is_named() => Vec::new(),
-        Combine::Sum => vec![format!("{place} shows the sum of the values that it stands for.")],
+    let Some(table) = plot.table() else { return Vec::new() };
+    let mut notes = Vec::new();
+    if table.has_combined && (spec.combine == Combine::Highest || !spec.is_named()) {
+        let how = if spec.combine == Combine::Sum { "sum" } else { "highest" };
+        notes.push(format!("Where rows are merged, their {how} is shown."));
     }
+    if let Slots::Periods(step, _) = table.slots {
+        notes.extend(match table.partial_ends {
+            [false, false] => None,
+            [true, false] => Some(format!("The first {} is partial.", step.noun())),
+            [false, true] => Some(format!("The last {} is partial.", step.noun())),
+            [true, true] => Some(format!("The first and the last {} are partial.", step.noun())),
+        });
+    }
+    notes
 }
 
 pub(super) fn describe(chart: &Chart, combine: Combine) -> String {
     let mut sentences = vec![chart.title.clone(), chart.subtitle.join(", ")];
     match &chart.plot {
         Plot::Empty(words) => sentences.push(words.clone()),
-        Plot::Heatmap(table) => sentences.push(of_cells(table, chart.unit)),
+        Plot::Heatmap(table) => sentences.push(of_cells(table, chart)),
         Plot::Stacks(table) => sentences.extend(of_stacks(table, chart.unit)),
         Plot::Bars(table) | Plot::Lines(table) => sentences.extend(table.series.iter().map(|series| {
             let values = of_values(&table.slots, &series.values, chart.unit, combine);
-            if series.name.is_empty() { format!("Values: {values}") } else { format!("{}: {values}", series.name) }
+            if series.name.is_empty() {
+                format!("Values: {values}")
+            } else {
+                format!("{}: {values}", cap(&series.name, MAX_NAME_CHARS))
+            }
         })),
         Plot::Dots(cloud) | Plot::Traces(cloud) => sentences.extend(of_cloud(cloud, chart)),
     }
@@ -45,14 +54,17 @@ pub(super) fn describe(chart: &Chart, combine: Combine) -> String {
 fn ranked(values: impl Iterator<Item = (String, f64)>, unit: Unit) -> String {
     let mut values: Vec<_> = values.collect();
     values.sort_by(|a, b| is_tail(&a.0).cmp(&is_tail(&b.0)).then(b.1.total_cmp(&a.1)));
-    let named = values.iter().take(MOST_NAMED).map(|(name, value)| format!("{name} ({})", unit.value(*value)));
+    let named = values
+        .iter()
+        .take(MOST_NAMED)
+        .map(|(name, value)| format!("{} ({})", cap(name, MAX_NAME_CHARS), unit.value(*value)));
     let more = if values.len() > MOST_NAMED { ", then the rest" } else { "" };
     named.collect::<Vec<_>>().join(", ") + more
 }
 
 fn of_values(slots: &Slots, values: &[Option<f64>], unit: Unit, combine: Combine) -> String {
     let known: Vec<_> = slots.names().into_iter().zip(values).filter_map(|(name, v)| Some((name, (*v)?))).collect();
-    let shown = |(name, value): &(String, f64)| format!("{} ({name})", unit.value(*value));
+    let shown = |(name, value): &(String, f64)| format!("{} ({})", unit.value(*value), cap(name, MAX_NAME_CHARS));
     let (Some(highest), Some(last)) = (known.iter().rev().max_by(|a, b| a.1.total_cmp(&b.1)), known.last()) else {
         return "no data".into();
     };
@@ -88,10 +100,13 @@ fn of_stacks(table: &Table, unit: Unit) -> Vec<String> {
     sentences
 }
 
-fn of_cells(table: &Table, unit: Unit) -> String {
+fn of_cells(table: &Table, chart: &Chart) -> String {
+    let unit = chart.unit;
+    let across = chart.x_caption.as_ref().map_or(String::new(), |caption| format!("{caption} "));
     let slots = table.slots.names();
     let cells = table.series.iter().flat_map(|series| {
-        let cell = |(slot, value): (&String, &Option<f64>)| Some((format!("{} / {slot}", series.name), (*value)?));
+        let cell =
+            |(slot, value): (&String, &Option<f64>)| Some((format!("{} / {across}{slot}", series.name), (*value)?));
         slots.iter().zip(&series.values).filter_map(cell)
     });
     let is_all_zero = table.values().all(|value| value == 0.0);

@@ -17,11 +17,14 @@ use crate::render::chart::{Chart, Plot, Size, Unit};
 use crate::trends::pivot::{self, Columns, Shape, Slots, Span, Step, Values};
 use crate::{queries, text};
 
+/// The two series of money, which are never added up.
+const SPEND: &str = "Spend";
+const EQUIVALENT: &str = "API equivalent";
+
 /// More colours than this cannot be told apart in a legend.
 const MAX_SERIES: usize = 8;
 /// Rows of a heatmap that are numbers or times need not all be labelled.
 const MAX_ORDERED_ROWS: usize = 64;
-const MAX_LABEL_CHARS: usize = 160;
 
 /// A named chart, ready for a report.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -108,11 +111,14 @@ impl<'a> Maker<'a> {
             Some(Slots::Periods(step, _)) => *step,
             _ => Step::Day,
         };
-        let with_step = |text: &str| self.clean(&text.replace("{period}", step.noun()));
-        let has_bare_x = matches!(columns.x, Values::Numbers(_)) && !spec.is_named() && !is_empty;
-        let subtitle = [with_step(&spec.units)].into_iter().chain(self.coverage(spec.window)).collect();
+        // A chart of nothing but API equivalents must not be called spend.
+        let only_series = plot.table().and_then(|table| if let [only] = &table.series[..] { Some(only) } else { None });
+        let money = if only_series.is_some_and(|only| only.name == EQUIVALENT) { EQUIVALENT } else { SPEND };
+        let filled = |text: &str| self.clean(&text.replace("{period}", step.noun()).replace("{money}", money));
+        let has_bare_x = matches!(columns.x, Values::Numbers(_)) && !is_empty;
+        let subtitle = [filled(&spec.units)].into_iter().chain(self.coverage(spec.window)).collect();
         let mut chart = Chart {
-            title: with_step(&spec.title),
+            title: filled(&spec.title),
             subtitle,
             notes,
             description: String::new(),
@@ -140,6 +146,7 @@ impl<'a> Maker<'a> {
         let shape = Shape {
             max_names: (spec.kind != Kind::Line && spec.window != Window::History).then_some(max_names),
             max_series,
+            keeps_blank_series: spec.kind == Kind::Heatmap,
             combine: spec.combine,
             span: if has_span { self.span()? } else { None },
         };
@@ -185,7 +192,7 @@ impl<'a> Maker<'a> {
             return Ok(None);
         };
         // Only yakOS reports spend. It reports some API equivalents too, but most come from transcripts.
-        let sources = [("Spend", first.yakos), ("API equivalent", first.transcripts)];
+        let sources = [(SPEND, first.yakos), (EQUIVALENT, first.transcripts)];
         Ok(Some(Span {
             // When the clocks go back, a short window can end earlier on the wall than it began.
             window: local(since)..local(until).max(local(since)),
@@ -209,6 +216,6 @@ impl<'a> Maker<'a> {
 
     fn clean(&self, text: &str) -> String {
         let text = self.archive.settings.places.abbreviate(text);
-        text::cap(&text::printable(&text), MAX_LABEL_CHARS).into_owned()
+        text::printable(&text).into_owned()
     }
 }

@@ -47,7 +47,7 @@ pub(crate) struct Spec {
     pub(crate) name: &'static str,
     pub(crate) sql: &'static str,
     pub(crate) about: &'static str,
-    /// In this and in `units`, `{period}` stands for day, week or month.
+    /// In this and in `units`, `{period}` stands for day, week or month, and `{money}` for the kind shown.
     pub(crate) title: String,
     pub(crate) units: String,
     pub(crate) unit: Unit,

@@ -7,11 +7,11 @@ use anyhow::{Result, bail, ensure};
 use super::{Exit, print, tell, tell_problems};
 use crate::archive::Archive;
 use crate::charts::{Kind, Maker, Spec, Window};
+use crate::explore::Explorer;
 use crate::render::chart::{Chart, Plot, Size};
-use crate::rules::Catalog;
 use crate::settings::{Defaults, GlobalFlags};
-use crate::store::Access;
 use crate::store::statements::{self, Token};
+use crate::store::{Access, shift_lines};
 use crate::{files, text};
 
 /// More rows than this cannot be told apart in a picture.
@@ -59,10 +59,13 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let size = args.size.unwrap_or(Size::Wide);
     let named = args.name.as_deref().map(Spec::find).transpose()?;
     let archive = super::open(flags, Defaults::Recent { days: 7 }, Access::ReadOnly)?;
-    archive.store.narrow(&archive.settings, &archive.inspected_projects()?)?;
+    archive.store.location().refuse_overwrite(out)?;
     let retitled = |spec: Spec| Spec { title: args.title.clone().unwrap_or(spec.title), ..spec };
     let chart = match named {
-        Some(spec) => Maker::new(&archive).run(&retitled(spec), size)?,
+        Some(spec) => {
+            archive.store.narrow(&archive.settings, &[])?;
+            Maker::new(&archive).run(&retitled(spec), size)?
+        }
         None => of_query(&archive, args.sql.as_deref().unwrap_or(""), args.kind.unwrap_or(Kind::Bar), retitled, size)?,
     };
 
@@ -94,14 +97,11 @@ fn of_query(archive: &Archive, sql: &str, kind: Kind, adjust: impl Fn(Spec) -> S
     let [query] = statements::split(sql)[..] else {
         bail!("--sql must hold exactly one query");
     };
-    if !statements::variables(query).is_empty() {
-        let catalog = Catalog::load(&archive.settings)?;
-        catalog.check_variables(query)?;
-        archive.store.set_settings(&catalog.settings_in([query]))?;
-    }
+    archive.store.lock_configuration()?;
+    Explorer::new(archive).provide_for(query)?;
     ensure!(!statements::writes(query), "--sql must be a query that changes nothing");
-    // As a subquery it can only be a query, so nothing can be attached either.
-    let frame = archive.store.frame(&format!("from ({query}\n) limit {}", MAX_ROWS + 1), &[])?;
+    let limited = format!("from (\n{query}\n) limit {}", MAX_ROWS + 1);
+    let frame = archive.store.users_frame(&limited).map_err(|error| shift_lines(error, -1))?;
     let limit = text::grouped(MAX_ROWS as u64);
     ensure!(frame.height() <= MAX_ROWS, "the query returns more than {limit} rows; group or sample them");
     ensure!(

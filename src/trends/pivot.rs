@@ -12,6 +12,8 @@ use polars::prelude::{DataFrame, Expr, IntoLazy, NULL, SortMultipleOptions, col,
 
 pub(crate) use self::calendar::{Span, Step};
 pub(crate) use self::columns::{Columns, Values};
+#[cfg(test)]
+pub(crate) use self::points::Track;
 pub(crate) use self::points::{Cloud, Ruler, cloud};
 use crate::text::grouped;
 
@@ -39,6 +41,8 @@ pub(crate) struct Shape {
     /// The most names along x; `None` when they are a sequence, which is never folded.
     pub(crate) max_names: Option<usize>,
     pub(crate) max_series: usize,
+    /// Whether a series without any known value stays, as a row of a heatmap does.
+    pub(crate) keeps_blank_series: bool,
     pub(crate) combine: Combine,
     /// The time that the chart covers, if it is more than its rows show.
     pub(crate) span: Option<Span>,
@@ -79,6 +83,8 @@ pub(crate) struct Table {
     pub(crate) series: Vec<Series>,
     /// Whether any value stands for several rows.
     pub(crate) has_combined: bool,
+    /// Whether the first and the last period with data were only partly in the window, or partly watched.
+    pub(crate) partial_ends: [bool; 2],
 }
 
 impl Table {
@@ -146,7 +152,7 @@ fn fold(coded: Coded, weights: &[Option<f64>], most: usize, combine: Combine) ->
     })
 }
 
-/// Pivots rows. Series without any known value are left out, so no series at all means no data.
+/// Pivots rows. No series at all means no data.
 pub(crate) fn table(columns: &Columns, shape: &Shape) -> Result<Table> {
     let Values::Numbers(values) = &columns.value else {
         bail!(
@@ -183,19 +189,25 @@ pub(crate) fn table(columns: &Columns, shape: &Shape) -> Result<Table> {
         Slots::Names(labels) | Slots::Sequence(labels) => vec![None; labels.len()],
     };
     let series = series.labels.into_iter().map(|name| Series { values: blank(&name), name }).collect();
-    Ok(Table { series: spread(&cells, series)?, slots, has_combined: cells.height() < places.iter().flatten().count() })
+    let has_combined = cells.height() < places.iter().flatten().count();
+    let partial_ends = match (&slots, &shape.span) {
+        (Slots::Periods(step, _), Some(span)) => span.partial_ends(*step),
+        _ => [false; 2],
+    };
+    Ok(Table { series: spread(&cells, series, shape.keeps_blank_series)?, slots, has_combined, partial_ends })
 }
 
-fn spread(cells: &DataFrame, mut series: Vec<Series>) -> Result<Vec<Series>> {
+fn spread(cells: &DataFrame, mut series: Vec<Series>, keeps_blank: bool) -> Result<Vec<Series>> {
     let places = cells.column("series")?.u32()?.iter().zip(cells.column("slot")?.u32()?.iter());
-    let mut has_value = vec![false; series.len()];
-    for (place, value) in places.zip(cells.column("value")?.f64()?.iter()) {
+    let values = cells.column("value")?.f64()?;
+    let mut stays = vec![keeps_blank && values.iter().any(|value| value.is_some()); series.len()];
+    for (place, value) in places.zip(values.iter()) {
         if let (Some(which), Some(slot)) = place {
             series[which as usize].values[slot as usize] = value;
-            has_value[which as usize] |= value.is_some();
+            stays[which as usize] |= value.is_some();
         }
     }
-    Ok(series.into_iter().zip(has_value).filter_map(|(series, has_value)| has_value.then_some(series)).collect())
+    Ok(series.into_iter().zip(stays).filter_map(|(series, stays)| stays.then_some(series)).collect())
 }
 
 #[cfg(test)]
@@ -211,7 +223,7 @@ mod tests {
 
     fn pivoted(frame: DataFrame, combine: Combine, span: Option<Span>) -> Table {
         let columns = Columns::read(&frame, Tz::UTC, &str::to_owned).unwrap();
-        table(&columns, &Shape { max_names: Some(3), max_series: 8, combine, span }).unwrap()
+        table(&columns, &Shape { max_names: Some(3), max_series: 8, keeps_blank_series: false, combine, span }).unwrap()
     }
 
     #[test]

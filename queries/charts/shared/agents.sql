@@ -4,7 +4,7 @@ with runs as (
     union all
     select agent from raw.session_dispatches
     union all
-    select 'lead'
+    select distinct agent from raw.thread_owners
 )
 select agent
 from runs

@@ -65,7 +65,9 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) 
     }
 
     let abreast = if is_stacked { 1 } else { table.series.len() };
-    let group_width = (band(0).width() * 0.74).min(64.0 * abreast as f64);
+    // Seams of less than a pixel would shimmer.
+    let share = if band(0).width() < 5.0 { 1.0 } else { 0.74 };
+    let group_width = (band(0).width() * share).min(64.0 * abreast as f64);
     let mut values = Vec::new();
     for slot in 0..count {
         let middle = band(slot).middle().0;

@@ -10,6 +10,8 @@ use crate::trends::pivot::{Slots, Table};
 /// The height of the key above the cells.
 pub(super) const KEY_HEIGHT: f64 = 22.0;
 
+const MAX_CELL_WIDTH: f64 = 200.0;
+
 /// Opacity rather than a paler colour, so that the ramp starts at the paper in dark mode too.
 fn tint(value: f64, strongest: f64) -> (Color, f64) {
     if value == 0.0 {
@@ -25,14 +27,15 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) 
     let top = area.top + KEY_HEIGHT;
     let bottom = (area.bottom - AXIS_HEIGHT).min(top + 60.0 * names.len() as f64);
     let grid = scene.row_names(Area { top, bottom, ..area }, &names);
+    let grid = Area { right: grid.right.min(grid.left + MAX_CELL_WIDTH * slots.len() as f64), ..grid };
     let (low, high) = extent(table.values().chain([0.0]));
     let strongest = high.max(-low);
-    key(scene, chart, Area { bottom: top - 8.0, ..area }, (low, high));
+    key(scene, chart, Area { right: grid.right.max(260.0), bottom: top - 8.0, ..area }, (low, high));
 
     let band = grid.column(0, slots.len()).width();
     let pitch = grid.row(0, names.len()).height();
     let widest_value = SMALL.widest(table.values().take(2000).map(|value| chart.unit.value(value)));
-    let has_values = widest_value + 3.0 <= band && pitch > SMALL.size + 2.0;
+    let has_values = (widest_value + 3.0).max(18.0) <= band && pitch > SMALL.size + 2.0;
     let seam = if band.min(pitch) > 16.0 { 2.0 } else { f64::from(u8::from(band.min(pitch) > 5.0)) };
     for (row, series) in table.series.iter().enumerate() {
         for (column, value) in series.values.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::palette::{GRID, SHADE};
+use super::palette::GRID;
 use super::scale::{Scale, extent};
 use super::scene::{AXIS_HEIGHT, Area, Mark, Scene};
 use super::{Chart, Plot, Unit};
@@ -11,7 +11,8 @@ use crate::trends::pivot::{Cloud, Ruler};
 fn scale_of(ruler: &Ruler, values: Vec<f64>, unit: Unit, steps: f64) -> Scale {
     let (low, high) = extent(values.iter().copied());
     match ruler {
-        Ruler::Time => Scale::of_times((low, high), steps),
+        // A week keeps its days however narrow it is; labels that would touch are left out later.
+        Ruler::Time => Scale::of_times((low, high), steps.max(7.0)),
         // An axis starts at zero unless that would squeeze the points into its upper half.
         Ruler::Number => Scale::of_numbers(values.into_iter().chain((low < high / 2.0).then_some(0.0)), unit, steps),
         Ruler::Lanes(lanes) => Scale::bare(-0.5, lanes.len() as f64 - 0.5),
@@ -37,13 +38,21 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, cloud: &Cloud, area: Area) 
     if let Some((_, watched)) = &cloud.window {
         for (left, right) in [(plot.left, x(watched.start)), (x(watched.end), plot.right)] {
             if right - left >= 1.0 {
-                scene.block(Area { left, right, ..plot }, SHADE);
+                scene.gap(Area { left, right, ..plot });
             }
         }
     }
     let ticks: Vec<_> = across.ticks.iter().map(|(value, label)| (x(*value), label.clone())).collect();
     ticks.iter().for_each(|(x, _)| scene.rule((*x, plot.top), (*x, plot.bottom), GRID));
-    scene.labels_below(plot.bottom, &ticks);
+    match across.marks_days {
+        // A date names the stretch that it begins, not the midnight before it.
+        true => {
+            let noon = |(start, label): &(f64, String)| (x(start + 43_200.0), label.clone());
+            let days: Vec<_> = across.ticks.iter().map(noon).filter(|(x, _)| *x < plot.right).collect();
+            scene.labels_below(plot.bottom, &days);
+        }
+        false => scene.labels_below(plot.bottom, &ticks),
+    }
     match &cloud.y {
         Ruler::Lanes(lanes) => {
             (0..lanes.len()).map(|lane| y(lane as f64)).for_each(|y| scene.rule((plot.left, y), (plot.right, y), GRID));
@@ -51,7 +60,7 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, cloud: &Cloud, area: Area) 
         _ => scene.value_axis(plot, &down),
     }
 
-    let (radius, opacity) = if count > 300 { (3.0, 0.6) } else { (5.0, 0.8) };
+    let (radius, opacity) = if count > 300 { (3.0, 0.6) } else { (5.0, 0.9) };
     for (track, &color) in cloud.tracks.iter().zip(&chart.colors) {
         let points: Vec<_> = track.points.iter().map(|(across, down)| Some((x(*across), y((*down)?)))).collect();
         if matches!(chart.plot, Plot::Traces(_)) {

@@ -2,17 +2,20 @@
 
 use super::columns::{segments, tip};
 use super::font::{HEADING, SMALL};
-use super::palette::{BASELINE, INK, MUTED};
+use super::palette::{BASELINE, GREY, INK, MUTED};
 use super::scale::{Scale, extent};
 use super::scene::{Align, Area, Scene};
 use super::{Chart, Plot};
-use crate::trends::pivot::{Slots, Table};
+use crate::trends::pivot::{Slots, Table, is_tail};
 
 /// Whether the slots read better as rows than side by side in this width.
 pub(super) fn suit(chart: &Chart, table: &Table, width: f64) -> bool {
     let Slots::Names(names) = &table.slots else { return false };
     let band = (width - 70.0) / names.len() as f64;
-    chart.slot_colors.is_some() || names.len() > 8 || SMALL.widest(names) + 10.0 > band.min(280.0)
+    chart.slot_colors.is_some()
+        || names.len() > 8
+        || names.iter().any(|name| is_tail(name))
+        || SMALL.widest(names) + 10.0 > band.min(280.0)
 }
 
 pub(super) fn heading_height(chart: &Chart, table: &Table) -> f64 {
@@ -42,7 +45,9 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) 
         let column = plot.column(panel, panels);
         let x = |value| scale.place(value, column.left, column.right - if has_values { value_room } else { 4.0 });
         if top > area.top {
-            let heading = HEADING.shorten(&table.series[panel].name, column.width() - 4.0);
+            // The last heading may reach into the margin.
+            let room = column.width() + if panel + 1 == panels { 10.0 } else { -4.0 };
+            let heading = HEADING.shorten(&table.series[panel].name, room);
             scene.text(heading, (column.left, area.top + 8.0), Align::Left, HEADING, INK);
         }
         for slot in 0..count {
@@ -51,7 +56,8 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) 
             let own = segments(table, slot, is_stacked).into_iter().filter(|(which, ..)| is_stacked || *which == panel);
             for (which, start, end) in own.filter(|(_, start, end)| start != end) {
                 let of_agent = chart.slot_colors.as_ref().filter(|_| !is_stacked || table.series[0].name.is_empty());
-                let color = of_agent.map_or(chart.colors[which], |colors| colors[slot]);
+                let plain = if is_tail(&names[slot]) && !is_stacked { GREY } else { chart.colors[which] };
+                let color = of_agent.map_or(plain, |colors| colors[slot]);
                 scene.block(Area::between((x(start), y - half), (x(end), y + half)), color);
                 right = right.max(x(end));
             }

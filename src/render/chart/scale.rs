@@ -19,6 +19,8 @@ const SUBPIXELS: f64 = 16.0;
 pub(super) struct Scale {
     range: RangedCoordf64,
     pub(super) ticks: Vec<(f64, String)>,
+    /// Whether each tick is the midnight that begins a day.
+    pub(super) marks_days: bool,
 }
 
 /// The least and the greatest.
@@ -42,7 +44,7 @@ fn round_step(least: f64) -> f64 {
 impl Scale {
     /// A scale without ticks.
     pub(super) fn bare(low: f64, high: f64) -> Self {
-        Self { range: (low..if high > low { high } else { low + 1.0 }).into(), ticks: Vec::new() }
+        Self { range: (low..if high > low { high } else { low + 1.0 }).into(), ticks: Vec::new(), marks_days: false }
     }
 
     /// Widens the values' range to round numbers, in about `steps` steps.
@@ -86,7 +88,11 @@ impl Scale {
         let label = |time: NaiveDateTime| {
             time.format(if even.is_some() && time.time() == NaiveTime::MIN { "%-d %b" } else { pattern }).to_string()
         };
-        Self { ticks: times.into_iter().map(|time| (time, label(wall_clock(time)))).collect(), ..Self::bare(low, high) }
+        Self {
+            marks_days: even.is_some_and(|step| step >= DAY),
+            ticks: times.into_iter().map(|time| (time, label(wall_clock(time)))).collect(),
+            ..Self::bare(low, high)
+        }
     }
 
     /// Where a value lies, if the scale runs from `start` to `end`.

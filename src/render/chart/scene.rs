@@ -160,7 +160,8 @@ impl Scene {
         let pitch = if let [a, b, ..] = labels { b.0 - a.0 } else { f64::INFINITY };
         let room = (pitch - 8.0).clamp(120.0, 280.0);
         let sample = labels.iter().step_by(labels.len() / 100 + 1).map(|(_, label)| label);
-        let needed = ((SMALL.widest(sample).min(room) + 6.0) / pitch.max(1e-3)).ceil().max(1.0) as usize;
+        let widest = SMALL.widest(sample).min(room);
+        let needed = if widest + 6.0 <= pitch { 1 } else { ((widest + 14.0) / pitch.max(1e-3)).ceil() as usize };
         // These strides keep to the same weekday, or to round hours.
         let stride = [1, 2, 3, 4, 6, 7, 14].into_iter().find(|stride| *stride >= needed).unwrap_or(needed);
         let mut taken = f64::NEG_INFINITY;

@@ -9,6 +9,9 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::palette::{IN_THE_DARK, PAPER};
 use super::scene::{Align, Area, Mark, Point, Scene};
 use super::{Chart, Size};
+use crate::text;
+
+const MAX_TIP_CHARS: usize = 400;
 
 /// plotters takes the height of a line, and writes that divided by this as the font size.
 const LINE_HEIGHT: f64 = 1.24;
@@ -49,7 +52,11 @@ pub(super) fn paint(chart: &Chart, scene: &Scene, size: Size) -> Result<String> 
     for (area, tip) in &scene.tips {
         let [(x, y), (right, bottom)] = corners(*area, 1.0);
         let place = format!(r#"x="{x}" y="{y}" width="{}" height="{}""#, right - x, bottom - y);
-        writeln!(svg, r#"<rect {place} fill="none" pointer-events="all"><title>{}</title></rect>"#, escaped(tip))?;
+        writeln!(
+            svg,
+            r#"<rect {place} fill="none" pointer-events="all"><title>{}</title></rect>"#,
+            escaped(&text::cap(tip, MAX_TIP_CHARS))
+        )?;
     }
     Ok(svg + "</svg>\n")
 }

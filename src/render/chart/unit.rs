@@ -34,6 +34,7 @@ impl Unit {
         let text = match self {
             Self::Seconds if step >= 1.0 && (60.0..3600.0).contains(&size) => clock(size),
             Self::Seconds if step >= 60.0 && (60.0..1e7).contains(&size) => clock(size),
+            Self::Milliseconds if step >= 500.0 => Self::Seconds.tick(size / 1e3, step / 1e3),
             Self::Dollars if (0.01..1.0).contains(&step) && size > 0.0 => format!("${size:.2}"),
             _ if size >= 1e3 && step >= 1e3 => self.mark(&abbreviated(size, step)),
             _ => self.mark(&number(size, step).replace(',', "")),

@@ -87,6 +87,12 @@ impl Span {
         start < self.watched.end && step.after(start) > late.map_or(self.watched.start, |(_, first)| *first)
     }
 
+    pub(super) fn partial_ends(&self, step: Step) -> [bool; 2] {
+        // The first record seldom falls on a midnight, and the hours before it were most likely idle.
+        let first = self.window.start.max(Step::Day.floor(self.watched.start));
+        [first, self.window.end.min(self.watched.end)].map(|end| step.floor(end) != end)
+    }
+
     /// The window without any unwatched end so long that it would crowd out the data.
     pub(crate) fn shown(&self) -> Range<NaiveDateTime> {
         let Range { start, end } = self.window;

@@ -10,6 +10,9 @@ use super::{Coded, in_row_order};
 /// Sums and axes of numbers beyond this would overflow, so they count as unknown, like infinity.
 const MAX_NUMBER: f64 = 1e290;
 
+/// Enough for the days of a month.
+const MAX_RUN: f64 = 32.0;
+
 const UNKNOWN: &str = "unknown";
 
 /// One column, as the kind of thing that an axis can show.
@@ -60,8 +63,12 @@ impl Values {
 
     /// As labels: names in the order of their rows, numbers and times ascending with unknown last.
     pub(super) fn coded(&self) -> Coded {
-        fn sorted<T: Copy + PartialOrd>(values: &[Option<T>], label: impl Fn(T) -> String) -> Coded {
-            let mut distinct: Vec<T> = values.iter().flatten().copied().collect();
+        fn sorted<T: Copy + PartialOrd>(
+            values: &[Option<T>],
+            mut distinct: Vec<T>,
+            label: impl Fn(T) -> String,
+        ) -> Coded {
+            distinct.extend(values.iter().flatten());
             distinct.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
             distinct.dedup();
             let place = |value: Option<T>| value.map_or(distinct.len(), |v| distinct.partition_point(|d| *d < v));
@@ -73,11 +80,24 @@ impl Values {
         }
         match self {
             Self::Names(names) => in_row_order(names),
-            Self::Numbers(numbers) => sorted(numbers, |number| ((number * 1e6).round() / 1e6).to_string()),
-            Self::Times(times) => sorted(times, |time| {
+            Self::Numbers(numbers) => sorted(numbers, whole_run(numbers), |number| {
+                if number.fract() == 0.0 { number.to_string() } else { (number as f32).to_string() }
+            }),
+            Self::Times(times) => sorted(times, Vec::new(), |time| {
                 time.format(if time.time() == NaiveTime::MIN { "%-d %b %Y" } else { "%-d %b %H:%M" }).to_string()
             }),
         }
+    }
+}
+
+/// Every whole number from the least to the greatest, if they are few, so that a missing hour leaves a space.
+fn whole_run(numbers: &[Option<f64>]) -> Vec<f64> {
+    let known = || numbers.iter().flatten().copied();
+    match (known().reduce(f64::min), known().reduce(f64::max)) {
+        (Some(low), Some(high)) if high - low < MAX_RUN && known().all(|number| number.fract() == 0.0) => {
+            (0..=(high - low) as u32).map(|step| low + f64::from(step)).collect()
+        }
+        _ => Vec::new(),
     }
 }
 
