@@ -43,6 +43,16 @@ create or replace temp view window_agents as
         order by list_position(['project', 'user', 'plugin', 'framework'], origin), file
     ) = 1;
 
+-- Calls to MCP tools. `key` joins a server to the policy and to the clients' files. Claude Code puts
+-- a prefix before the names of connectors and of plugins' servers.
+create or replace temp view window_mcp_calls as
+    select
+        *,
+        regexp_replace(regexp_extract(tool, '^mcp__(.+?)__', 1), '^(claude_ai|plugin_[^_]+)_', '') as server,
+        regexp_replace(lower(server), '[^a-z0-9]', '_', 'g') as key
+    from window_tool_calls
+    where regexp_matches(tool, '^mcp__.+__');
+
 -- Helpers for the wording of findings.
 create or replace temp macro counted(n, noun) as
     format('{:,} {}', n::bigint, case

@@ -6,6 +6,7 @@ pub(crate) mod frontmatter;
 pub(crate) mod install;
 pub(crate) mod markdown;
 pub(crate) mod receipts;
+pub(crate) mod tools;
 
 use std::collections::BTreeMap;
 
@@ -26,6 +27,8 @@ pub(crate) struct InspectFlags {
     pub(crate) is_demo: bool,
     #[command(flatten)]
     pub(crate) install: install::InstallFlags,
+    #[command(flatten)]
+    pub(crate) tools: tools::ToolsFlags,
 }
 
 /// What an inspector works with.
@@ -98,7 +101,7 @@ pub(crate) fn inspect(audit: Audit, context: &Context) -> Inspection {
             Audit::Install => install::inspect(context),
             Audit::Memory => Ok(Inspection::default()),
             Audit::Brain => Ok(Inspection::default()),
-            Audit::Tools => Ok(Inspection::default()),
+            Audit::Tools => tools::inspect(context),
         }
     };
     inspect().unwrap_or_else(|error| Inspection {

@@ -19,6 +19,7 @@ const USER_ONLY_KEYS: &[&[&str]] = &[
     &["rule_time_limit_s"],
     &["install", "manifest"],
     &["brain", "auto_fix_tier_1"],
+    &["tools", "pass_env"],
 ];
 
 /// Everything that a config file can say.
@@ -40,6 +41,7 @@ pub(crate) struct Config {
     pub(crate) prices: BTreeMap<String, Rates>,
     pub(crate) ignore: Vec<Ignore>,
     pub(crate) install: crate::inspect::install::InstallConfig,
+    pub(crate) tools: crate::inspect::tools::ToolsConfig,
 }
 
 /// One model's rates, in US dollars per million tokens. Those left out keep or derive their value.

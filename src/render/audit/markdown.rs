@@ -29,6 +29,7 @@ pub(crate) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
         match audit {
             Audit::Install => super::install::write(out, result, archive)?,
             Audit::Receipts => super::install::write_receipts(out, result, archive)?,
+            Audit::Tools => super::tools::write(out, result, archive)?,
             _ => write_by_rule(out, result, audit, settings)?,
         }
     }

@@ -4,6 +4,7 @@ mod install;
 pub(crate) mod markdown;
 pub(crate) mod sarif;
 pub(crate) mod table;
+mod tools;
 
 use std::path::Path;
 

@@ -1,0 +1,19 @@
+-- title: Policy or server entry has a mistake
+-- severity: warn
+-- needs: tool_files
+-- fix: Correct the entry.
+--
+-- Clients skip a faulty entry, often without a word, and a faulty policy grants other than it seems to.
+-- A file that cannot be parsed at all also ends the run with status 2.
+-- False positives: a variable that is set where the agent client runs, but not where the audit does, as under cron.
+select
+    project,
+    coalesce(tool, parse_filename(file)) as subject,
+    message,
+    fix,
+    file,
+    line,
+    regexp_replace(message, '\d+', '', 'g') as identity
+from inspected.tool_faults
+where project in (from inspected_projects)
+order by project, file, line, message

@@ -1,0 +1,50 @@
+-- title: Calls to a tool often fail
+-- severity: warn
+-- needs: mcp_calls
+-- fix: Read the errors in `tool_calls`; check the service behind the server, and the credential that it uses there.
+-- setting: failing_calls_min = 3 # how many calls to one MCP server must have failed
+-- setting: failing_calls_pct = 25 # and what share of its finished calls that must be, in percent
+--
+-- A handshake shows that a server runs, not that the service behind it does. Real calls show that.
+-- Calls that a person refused or a hook blocked count neither way. A server that this run found
+-- unreachable is left to tools/unreachable.
+-- False positives: tools that report "not found" as an error; agents that pass bad arguments.
+with servers as (
+    select
+        project, key,
+        min(server) as tool,
+        count(*) as calls,
+        count(*) filter (outcome = 'failed') as failures,
+        max(ts) filter (outcome = 'failed') as last_failed_at,
+        arg_max(file, ts) filter (outcome = 'failed') as file,
+        arg_max(line, ts) filter (outcome = 'failed') as line,
+        mode(error order by error) filter (outcome = 'failed') as error
+    from window_mcp_calls
+    where project in (from inspected_projects)
+        and outcome in ('ok', 'failed')
+    group by project, key
+),
+probed as (
+    select project, key, bool_or(protocol is not null) as shakes_hands, bool_and(status = 'unreachable') as is_down
+    from inspected.tool_health
+    group by project, key
+)
+select
+    project,
+    tool as subject,
+    format(
+        '{} failed {} of {} ({:.0f}%), the last on {}{}',
+        tool, failures, counted(calls, 'call'), 100 * failures / calls, short_day(last_failed_at),
+        case when shakes_hands then ', though its handshake works' else '' end
+    ) as message,
+    file,
+    line,
+    failures,
+    calls,
+    error
+from servers
+left join probed using (project, key)
+where failures >= getvariable('failing_calls_min')
+    and 100 * failures >= getvariable('failing_calls_pct') * calls
+    and is_down is not true
+order by project, failures desc, tool

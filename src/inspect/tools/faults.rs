@@ -1,0 +1,64 @@
+//! Reads the audit's files, and collects what is wrong with them.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::document::{self, Format, Node, SyntaxError};
+use super::redact::tidy;
+use crate::files;
+
+/// A mistake in a policy or in a client's file.
+#[derive(Debug, Serialize)]
+pub(super) struct Fault {
+    pub(super) tool: Option<String>,
+    pub(super) message: String,
+    pub(super) fix: String,
+    pub(super) file: String,
+    pub(super) line: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Faults {
+    pub(super) found: Vec<Fault>,
+    /// An error for each file that could not be read at all.
+    pub(super) unreadable: Vec<String>,
+}
+
+impl Faults {
+    pub(super) fn add(&mut self, file: &Path, line: u64, tool: Option<&str>, message: &str, fix: &str) {
+        let (tool, file) = (tool.map(String::from), files::path_text(file));
+        self.found.push(Fault { tool, message: tidy(message), fix: tidy(fix), file, line: Some(line) });
+    }
+
+    /// The mapping that a file holds; `None` when the file is absent or cannot be understood.
+    pub(super) fn read(&mut self, path: &Path, format: Format) -> Option<Node> {
+        match files::read_text(path) {
+            Ok(text) => self.parse(path, &text?, format),
+            Err(error) => {
+                let fix = "Make it a readable regular file of at most 16 MiB, or remove it.";
+                self.unreadable.push(format!("{error:#}. {fix}"));
+                let (message, file) = (format!("{error:#}"), files::path_text(path));
+                self.found.push(Fault { tool: None, message, fix: fix.into(), file, line: None });
+                None
+            }
+        }
+    }
+
+    pub(super) fn parse(&mut self, path: &Path, text: &str, format: Format) -> Option<Node> {
+        let SyntaxError { line, column, cause } = match document::parse(text, format) {
+            Ok(root) if root.is_null() || root.entries().is_some() => return Some(root),
+            Ok(_) => SyntaxError { line: 1, column: 1, cause: "the top level must be a mapping of keys".into() },
+            Err(error) => error,
+        };
+        let message = format!("not valid {format} at line {line}, column {column}: {}", tidy(&cause));
+        let fix = "Correct the file there and run the audit again; until then none of its entries are checked.";
+        self.unreadable.push(format!(
+            "{}:{line}:{column}: not valid {format} ({}). {fix}",
+            path.display(),
+            tidy(&cause)
+        ));
+        self.add(path, line, None, &message, fix);
+        None
+    }
+}
