@@ -6,3 +6,4 @@ mod sarif;
 mod scratch;
 mod shell;
 mod sql;
+mod tools;

@@ -1,0 +1,200 @@
+//! What is read without a probe, the rules that join it to calls, and the report.
+
+use super::site::Site;
+use super::*;
+
+const POLICY: &str = "\
+schema_version: 1
+company-wide:
+  - name: Issue Tracker
+    mcp: true
+    scopes: [read]
+department:
+  sales:
+    - name: crm
+      scopes: [read]
+agent:
+  backend:
+    - name: issue-tracker
+      mcp: true
+      scopes: [write, read]
+skill:
+  deploy:
+    - name: pager
+      mcp: false
+";
+
+const TOOLS: &str = "select concat_ws(' ', tool, is_allowed, is_mcp, array_to_string(scopes, '+'), \
+                     array_to_string(granted_to, '+')) from tools order by key";
+
+#[test]
+fn the_policy_is_deduplicated_and_joined_to_servers_however_it_was_saved() {
+    let scratch = Scratch::new();
+    let servers = r#"{"mcpServers": {"issue_tracker": {"command": "a"}, "extra": {"command": "b"}}}"#;
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
+    for encode in [&windows as &dyn Fn(&str) -> Vec<u8>, &utf16] {
+        scratch.write("allowed-tools.yaml", encode(POLICY));
+        scratch.write(".mcp.json", encode(servers));
+        let audit = scratch.audit(&["tools"]);
+        assert_eq!((audit.status, audit.subjects("tools/bad-config")), (0, vec![]));
+        assert_eq!(audit.subjects("tools/unconfigured"), ["crm"]);
+        assert_eq!(audit.findings("tools/unconfigured")[0]["line"], 8);
+        assert_eq!(audit.subjects("tools/unlisted"), ["extra"]);
+        assert_eq!(audit.subjects("tools/not-probed"), ["extra", "issue_tracker", "pager"]);
+    }
+    let expected = [
+        "crm true read department sales",
+        "extra false true",
+        "Issue Tracker true true read+write agent backend+company-wide",
+        "pager true false  skill deploy",
+    ];
+    assert_eq!(scratch.query(TOOLS), expected);
+}
+
+#[test]
+fn every_clients_files_precedence_and_disabled_lists_are_read() {
+    let scratch = Scratch::new();
+    let run = json!({"command": "run"});
+    let local =
+        json!({"mcpServers": {"both": run}, "disabledMcpServers": ["toggled"], "disabledMcpjsonServers": ["no"]});
+    let users = json!({"both": run, "toggled": run, "no": run, "denied": run});
+    scratch.write(
+        "~/.claude.json",
+        json!({"mcpServers": users, "projects": {scratch.project.to_str().unwrap(): local}}).to_string(),
+    );
+    declare(&scratch, ".mcp.json", json!({"both": run, "no": run, "unwanted": run}));
+    scratch.write(".claude/settings.local.json", r#"{"disabledMcpjsonServers": ["unwanted"]}"#);
+    scratch.write("~/.claude/settings.json", r#"{"deniedMcpServers": [{"serverName": "denied"}]}"#);
+    scratch.write(
+        "~/.codex/config.toml",
+        "[mcp_servers.docs]\ncommand = 'run'\n[mcp_servers.web]\nurl = 'http://localhost/'\nbearer_token_env_var = 'T'",
+    );
+    scratch.write(".codex/config.toml", "[mcp_servers.docs]\nenabled = false");
+    declare(&scratch, "~/.cursor/mcp.json", json!({"c": {"url": "http://localhost:${env:PORT}/"}}));
+    scratch.write(
+        ".vscode/mcp.json",
+        "// editors allow this\n{\"servers\": {\"v\": {\"type\": \"sse\", \"url\": \"http://localhost/\"},},}",
+    );
+    let gemini = json!({"mcpServers": {"g": {"httpUrl": "http://localhost/$P"}, "x": run}, "mcp": {"allowed": ["g"]}});
+    scratch.write(".gemini/settings.json", gemini.to_string());
+    scratch.write("allowed-tools.yaml", "schema_version: 1\ncompany-wide: []");
+
+    let audit = scratch.audit(&["tools"]);
+    assert_eq!(audit.check("tools/unlisted")["reason"], "the policy lists no tools");
+    assert_eq!(audit.subjects("tools/not-probed"), ["both", "c", "g", "no", "v", "web"]);
+    let sql =
+        "select concat_ws(' ', client, tool, scope, state, transport, variables[1]) from tool_servers order by all";
+    let expected = [
+        "claude both local enabled stdio",
+        "claude both project shadowed stdio",
+        "claude both user shadowed stdio",
+        "claude denied user disabled stdio",
+        "claude no project disabled stdio",
+        "claude no user enabled stdio",
+        "claude toggled user disabled stdio",
+        "claude unwanted project disabled stdio",
+        "codex docs project disabled",
+        "codex docs user shadowed stdio",
+        "codex web user enabled http T",
+        "cursor c user enabled http PORT",
+        "gemini g project enabled http P",
+        "gemini x project disabled stdio",
+        "vscode v project enabled sse",
+    ];
+    assert_eq!(scratch.query(sql), expected);
+}
+
+#[test]
+fn invalid_files_get_a_position_and_a_next_step_and_the_rest_is_still_read() {
+    let scratch = Scratch::new();
+    assert_has(scratch.run(&["audit", "tools"]).expect(2).stderr, "no MCP server is configured");
+    scratch.write("allowed-tools.yaml", "schema_version: 1\ncompany-wide:\n  - name: a: b\n");
+    scratch.write(".cursor/mcp.json", "{\n  \"mcpServers\": {\n    \"a\" {}\n}");
+    scratch.write(".vscode/mcp.json", r#"{"mcpServers": {}}"#);
+    declare(&scratch, ".claude/settings.json", json!({"misplaced": {"command": "a"}}));
+    declare(&scratch, ".mcp.json", json!({"typeless": {"url": "http://localhost/"}, "fine": {"command": "a"}}));
+    let audit = scratch.audit(&["tools"]);
+    assert_eq!(audit.status, 2);
+    for part in
+        ["allowed-tools.yaml:3:12: not valid YAML", ".cursor/mcp.json:3:9: not valid JSON", "Correct the file there"]
+    {
+        assert_has(&audit.stderr, part);
+    }
+    assert_eq!(
+        audit.subjects("tools/bad-config"),
+        ["allowed-tools.yaml", "mcp.json", "mcp.json", "misplaced", "typeless"]
+    );
+    assert_eq!(audit.subjects("tools/not-probed"), ["fine"]);
+    assert_eq!(audit.check("tools/unlisted")["status"], "error");
+}
+
+/// A transcript with one call for each letter: `o` succeeds, `f` fails and `r` is refused by the user.
+fn write_calls(scratch: &Scratch, servers: &[(&str, &str)]) {
+    let calls = servers.iter().flat_map(|(server, outcomes)| outcomes.chars().map(move |outcome| (server, outcome)));
+    for (number, (server, outcome)) in calls.enumerate() {
+        let id = format!("toolu_{number}");
+        let text = match outcome {
+            'r' => "The user doesn't want to proceed with this tool use. The tool use was rejected.",
+            'f' => "MCP error -32603: upstream is down",
+            _ => "done",
+        };
+        let used = json!({"type": "tool_use", "id": id, "name": format!("mcp__{server}__get"), "input": {}});
+        let result = json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": outcome != 'o'});
+        for (role, block) in [("assistant", used), ("user", result)] {
+            let line = json!({
+                "type": role, "uuid": format!("{role}-{number}"), "sessionId": "s", "cwd": scratch.project,
+                "timestamp": format!("2026-12-18T10:{number:02}:00Z"),
+                "message": {"id": format!("msg_{role}_{number}"), "role": role, "content": [block]},
+            });
+            scratch.append("~/.claude/projects/shop/s.jsonl", format!("{line}\n"));
+        }
+    }
+}
+
+#[test]
+fn real_calls_show_what_a_handshake_and_the_policy_cannot() {
+    let scratch = Scratch::new();
+    scratch.write("allowed-tools.yaml", POLICY);
+    declare(
+        &scratch,
+        ".mcp.json",
+        json!({"issue.tracker": stand_in(&scratch, "fine"), "pager": stand_in(&scratch, "crash")}),
+    );
+    write_calls(
+        &scratch,
+        &[
+            ("issue_tracker", "offfrrrrrrrrrr"),
+            ("claude_ai_CRM", "ffrrr"),
+            ("weather", "fffoooooooooo"),
+            ("pager", "fff"),
+            ("ide", "o"),
+        ],
+    );
+    let audit = Probed::trusting(&scratch, &[]).audit;
+    assert_eq!(audit.subjects("tools/failing-calls"), ["issue_tracker"]);
+    assert_has(
+        &audit.findings("tools/failing-calls")[0]["message"],
+        "3 of 4 calls (75%), the last on 18 Dec, though its handshake works",
+    );
+    assert_eq!(audit.subjects("tools/unlisted"), ["weather"]);
+    assert_has(&audit.findings("tools/unconfigured")[0]["message"], "agents made 5 calls to it");
+    assert_eq!(scratch.audit(&["tools"]).subjects("tools/failing-calls"), ["issue_tracker", "pager"]);
+}
+
+#[test]
+fn the_health_report_gives_counts_alerts_results_and_next_steps() {
+    let (scratch, site) = (Scratch::new(), Site::start());
+    scratch.write("allowed-tools.yaml", POLICY);
+    let servers = json!({
+        "issue-tracker": stand_in(&scratch, "fine"),
+        "<b>|noisy": stand_in(&scratch, "banner"),
+        "billing": site.entry_with("/guarded", "old-token"),
+        "oauth": site.entry("/guarded"),
+    });
+    declare(&scratch, ".mcp.json", servers);
+    let report =
+        scratch.run(&["audit", "tools", "--probe", "--trust-project", "--format", "markdown"]).expect(1).stdout;
+    let timings = regex::Regex::new(r"[\d,]+ ms").unwrap();
+    insta::assert_snapshot!(timings.replace_all(&report, "N ms"));
+}
