@@ -17,7 +17,7 @@ CARGO_FLAGS := --locked $(FEATURES)
 DEBUG_BINARY := $(abspath $(CARGO_TARGET_DIR))/debug/retrolog
 RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/retrolog
 
-.PHONY: build release demo test lint install
+.PHONY: build release demo test e2e e2e-mcp lint install
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -30,6 +30,12 @@ demo: build
 
 test:
 	cargo test $(CARGO_FLAGS)
+
+# Checks against real programs, which each target installs for itself.
+e2e: e2e-mcp
+
+e2e-mcp: build
+	python3 tests/e2e/probe_mcp.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-mcp"
 
 lint:
 	cargo fmt --check

@@ -20,10 +20,10 @@ class Verifier:
 def make_server(origin: str | None) -> MCPServer:
     """With an origin, the server demands a token."""
     if origin is None:
-        server = MCPServer("ferries")
+        server = MCPServer("ferries", log_level="WARNING")
     else:
         auth = AuthSettings(issuer_url=origin, resource_server_url=None, required_scopes=["read"])
-        server = MCPServer("ferries", token_verifier=Verifier(), auth=auth)
+        server = MCPServer("ferries", token_verifier=Verifier(), auth=auth, log_level="WARNING")
 
     @server.tool()
     def next_sailing() -> str:

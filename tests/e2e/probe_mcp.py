@@ -36,7 +36,8 @@ def install(cache: Path) -> None:
     quiet = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
     subprocess.run(["npm", "install", "--prefix", cache, *quiet, *NPM_PACKAGES], check=True)
     subprocess.run([sys.executable, "-m", "venv", "--clear", cache / "venv"], check=True)
-    subprocess.run([cache / "venv/bin/pip", "install", "--quiet", "--disable-pip-version-check", PYPI_PACKAGE], check=True)
+    pip = cache / "venv/bin/pip"
+    subprocess.run([pip, "install", "--quiet", "--disable-pip-version-check", PYPI_PACKAGE], check=True)
     stamp.write_text(pins)
 
 
@@ -91,11 +92,12 @@ def main(retrolog: Path, cache: Path) -> int:
         project = home / "project"
         (project / ".git").mkdir(parents=True)
         wanted = cases(running, cache, project)
-        (project / ".mcp.json").write_text(json.dumps({"mcpServers": {name: case[0] for name, case in wanted.items()}}))
+        servers = {name: entry for name, (entry, _) in wanted.items()}
+        (project / ".mcp.json").write_text(json.dumps({"mcpServers": servers}))
 
         def run(*args: str) -> subprocess.CompletedProcess[str]:
             env = {"HOME": os.fspath(home), "PATH": os.fspath(home / "bin"), "E2E_TOKEN": "good-token"}
-            return subprocess.run([retrolog, *args], cwd=project, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
+            return subprocess.run([retrolog, *args], cwd=project, env=env, input="", stdout=subprocess.PIPE, text=True)
 
         audit = run("audit", "tools", "--probe", "--trust-project", "--format", "json")
         rows = {row["tool"]: row for row in json.loads(run("sql", "--format", "json", "from probes").stdout)}
@@ -104,7 +106,8 @@ def main(retrolog: Path, cache: Path) -> int:
     for name, (_, expected) in wanted.items():
         row = rows[name]
         found = Health(*(row[field] for field in Health._fields))
-        print(f"{name:22}{found.status:13}{found.auth:20}{found.protocol or '-':12}{row['latency_ms']} ms, start-up {row['startup_ms']}")
+        times = ", ".join(f"{part} {row[part]}" for part in ["latency_ms", "startup_ms"] if row[part] is not None)
+        print(f"{name:22}{found.status:13}{found.auth:20}{found.protocol or '-':12}{times}")
         if found != expected:
             faults.append(f"{name}: expected {expected}, found {found}: {row['detail']}")
     alerts = {found["subject"] for found in json.loads(audit.stdout)["findings"] if found["severity"] == "err"}

@@ -12,12 +12,11 @@
 with servers as (
     select
         project, key,
-        min(server) as tool,
+        min(server) as server,
         count(*) as calls,
         count(*) filter (outcome = 'failed') as failures,
         max(ts) filter (outcome = 'failed') as last_failed_at,
-        arg_max(file, ts) filter (outcome = 'failed') as file,
-        arg_max(line, ts) filter (outcome = 'failed') as line,
+        arg_max(file || ':' || line, ts) filter (outcome = 'failed') as last_failure,
         mode(error order by error) filter (outcome = 'failed') as error
     from window_mcp_calls
     where project in (from inspected_projects)
@@ -25,26 +24,33 @@ with servers as (
     group by project, key
 ),
 probed as (
-    select project, key, bool_or(protocol is not null) as shakes_hands, bool_and(status = 'unreachable') as is_down
+    select
+        project, key,
+        min(tool) as tool,
+        first(file order by file, line) as file,
+        first(line order by file, line) as line,
+        bool_or(protocol is not null) as shakes_hands,
+        bool_and(status = 'unreachable') as is_down
     from inspected.tool_health
     group by project, key
 )
 select
     project,
-    tool as subject,
+    coalesce(tool, server) as subject,
     format(
         '{} failed {} of {} ({:.0f}%), the last on {}{}',
-        tool, failures, counted(calls, 'call'), 100 * failures / calls, short_day(last_failed_at),
+        subject, failures, counted(calls, 'call'), 100 * failures / calls, short_day(last_failed_at),
         case when shakes_hands then ', though its handshake works' else '' end
     ) as message,
     file,
     line,
     failures,
     calls,
-    error
+    error,
+    last_failure
 from servers
 left join probed using (project, key)
 where failures >= getvariable('failing_calls_min')
     and 100 * failures >= getvariable('failing_calls_pct') * calls
     and is_down is not true
-order by project, failures desc, tool
+order by project, failures desc, subject

@@ -26,17 +26,14 @@ called as (
         count(*) as calls,
         list_sort(list_distinct(list(agent))) as agents,
         max(ts) as last_called_at,
-        arg_max(file, ts) as file,
-        arg_max(line, ts) as line
+        arg_max(file || ':' || line, ts) as last_call
     from window_mcp_calls
     group by project, key
 ),
 in_use as (
     select
-        project, key, clients, calls, agents, last_called_at,
-        coalesce(declared.tool, called.tool) as tool,
-        coalesce(declared.file, called.file) as file,
-        coalesce(declared.line, called.line) as line
+        project, key, clients, file, line, calls, agents, last_called_at, last_call,
+        coalesce(declared.tool, called.tool) as tool
     from declared
     full join called using (project, key)
 )
@@ -52,7 +49,8 @@ select
     line,
     clients,
     coalesce(calls, 0) as calls,
-    agents
+    agents,
+    last_call
 from in_use
 anti join inspected.tool_grants using (project, key)
 where project in (from inspected_projects)

@@ -12,7 +12,7 @@ use super::entry::{Entry, Launch};
 use super::health::{Cause, Obstacle};
 use super::redact::Redactor;
 use crate::settings::Places;
-use crate::{files, text};
+use crate::{files, secrets, text};
 
 const FILE_NAME: &str = "approved-tools.json";
 
@@ -114,6 +114,9 @@ fn question(entry: &Entry, launch: &Launch, has_changed: bool) -> String {
     let mut question = format!("\n{}\n", text::printable(&heading));
     for (label, value) in rows {
         writeln!(question, "  {label:9}{}", text::printable(&value.replace('\n', "\\n"))).ok();
+    }
+    if question.contains(secrets::MASK) {
+        writeln!(question, "{} stands for text in the file that looks like a secret.", secrets::MASK).ok();
     }
     if is_command {
         question += "An approval covers this entry, not later changes to the script or package that it starts.\n";

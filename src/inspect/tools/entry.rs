@@ -1,13 +1,19 @@
 //! What a policy entry and a client's server entry have in common: a name, a place, and a way to reach the tool.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::options::Seconds;
 use super::redact::{Redactor, is_secret_name};
 use super::template::Template;
+
+/// Commands whose first plain argument names the code to run.
+const LAUNCHERS: [&str; 16] = [
+    "npx", "npm", "pnpx", "pnpm", "yarn", "bunx", "bun", "deno", "node", "uvx", "uv", "pipx", "python", "python3",
+    "sh", "bash",
+];
 
 /// Whose file an entry is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -141,11 +147,18 @@ impl Launch {
             Self::Address(address) => return redactor.address(&address.url.to_string()),
             Self::Command(command) => command,
         };
-        let mut words = vec![command.program.to_string()];
+        let program = command.program.to_string();
+        let mut awaits_code =
+            LAUNCHERS.iter().any(|name| Path::new(&program).file_stem().is_some_and(|stem| stem == *name));
+        let mut words = vec![program];
         let mut flag = None;
         for arg in command.args.iter().map(Template::to_string) {
-            words.push(redactor.word(flag.as_deref(), &arg));
-            flag = Some(arg).filter(|arg| arg.starts_with('-') && !arg.contains('=') && is_secret_name(arg));
+            let is_flag = arg.starts_with('-');
+            let shown = redactor.word(flag.as_deref(), &arg);
+            // In `npx --token x y`, x may be the package that runs, so it must stay in sight.
+            words.push(if awaits_code && flag.is_some() { arg.clone() } else { shown });
+            awaits_code &= is_flag || arg == "run";
+            flag = Some(arg).filter(|arg| is_flag && !arg.contains('=') && is_secret_name(arg));
         }
         let quoted = |word: String| {
             if word.is_empty() || word.contains(char::is_whitespace) { format!("'{word}'") } else { word }
@@ -172,5 +185,25 @@ impl Launch {
         let mut redactor = self.redactor();
         let described = self.describe(&mut redactor);
         redactor.clean(&described)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::template::Syntax;
+    use super::*;
+
+    #[test]
+    fn a_prompt_shows_what_could_run_and_the_store_masks_it_all() {
+        let both = |line: &str| {
+            let mut words = line.split(' ').map(|word| Template::parse(word, Syntax::Claude));
+            let command = CommandLine { program: words.next().unwrap(), args: words.collect(), ..Default::default() };
+            let launch = Launch::Command(command);
+            [launch.describe(&mut Redactor::default()), launch.target()]
+        };
+        assert_eq!(both("npx -y server --pat hunter2"), ["npx -y server --pat ***"; 2]);
+        assert_eq!(both("server --pat ${PAT}"), ["server --pat ${PAT}"; 2]);
+        assert_eq!(both("npx --auth other server"), ["npx --auth other server", "npx --auth *** server"]);
+        assert_eq!(both("server --pat a;b&c"), ["server --pat a;b&c", "server --pat ***"]);
     }
 }

@@ -79,8 +79,12 @@ impl Redactor {
     pub(super) fn word(&mut self, name: Option<&str>, word: &str) -> String {
         let (scheme, value) = split_scheme(word);
         let is_plain_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
-        if name.is_some_and(is_secret_name) && is_inert(value) && !value.contains("://") {
-            return format!("{scheme}{}", self.hide(value));
+        if name.is_some_and(is_secret_name) && !value.contains("://") {
+            // What cannot be hidden here is still learnt, and so masked before it is stored.
+            let hidden = self.hide(value);
+            if is_inert(value) {
+                return format!("{scheme}{hidden}");
+            }
         }
         if word.split_once("://").is_some_and(|(scheme, _)| is_plain_name(&scheme.replace('+', "")))
             && !word.contains(char::is_whitespace)
