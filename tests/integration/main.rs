@@ -2,6 +2,7 @@
 
 mod engine;
 mod manual;
+mod reference;
 mod sarif;
 mod scratch;
 mod shell;

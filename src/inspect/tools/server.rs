@@ -129,7 +129,7 @@ impl<'a> Fields<'a> {
         let url = self.template(url);
         let opens_with_variable = !matches!(url.0.first(), Some(Part::Text(_)));
         let is_plausible = url.literal().is_none_or(|text| url::Url::parse(text).is_ok());
-        if !opens_with_variable && !(is_plausible && url.to_string().contains("://")) {
+        if !(opens_with_variable || is_plausible && url.to_string().contains("://")) {
             return Err(invalid(
                 self.node,
                 "has a url that is not an address",

@@ -30,7 +30,7 @@ pub(super) trait Channel {
 
 /// Whether a message answers `id`. A server that could not read the request answers with a null id.
 pub(super) fn answers(message: &Json, id: u64) -> bool {
-    let is_ours = message["id"] == id || message["id"] == id.to_string();
+    let is_ours = message["id"] == id || message["id"].as_str().is_some_and(|text| text.parse() == Ok(id));
     message.get("method").is_none() && (is_ours || message["id"].is_null() && message["error"].is_object())
 }
 
@@ -44,15 +44,19 @@ pub(super) fn reply_to(message: &Json) -> Option<Json> {
 }
 
 pub(super) fn error_in(message: &Json) -> Option<RpcError> {
-    message.get("error").filter(|error| error.is_object()).and_then(|error| RpcError::deserialize(error).ok())
+    let error = &message["error"];
+    Some(RpcError {
+        code: error["code"].as_i64()?,
+        message: error["message"].as_str().unwrap_or_default().to_owned(),
+        supported: Vec::deserialize(&error["data"]["supported"]).unwrap_or_default(),
+    })
 }
 
 /// The obstacle, if a failure says that the server speaks only revisions later than ours.
 pub(super) fn too_new(failure: &Failure) -> Option<Failure> {
     let error = failure.rpc_error().filter(|error| error.code == UNSUPPORTED_VERSION)?;
-    let offered: Vec<&str> = error.data["supported"].as_array()?.iter().filter_map(Json::as_str).collect();
-    offered.iter().min().filter(|oldest| **oldest > MODERN).map(|_| {
-        let detail = format!("it speaks only later revisions of MCP than {MODERN}: {}", offered.join(", "));
+    error.supported.iter().min().filter(|oldest| oldest.as_str() > MODERN).map(|_| {
+        let detail = format!("it speaks only later revisions of MCP than {MODERN}: {}", error.supported.join(", "));
         Failure::Declined(Obstacle::new(Cause::Unsupported, detail, "Upgrade retrolog."))
     })
 }
@@ -87,13 +91,12 @@ impl<'a> Session<'a> {
         self.is_modern = true;
         self.channel.set_revision(Some(MODERN));
         let result = self.request("server/discover", json!({}), limit)?;
-        let supported = &result["supportedVersions"];
-        match supported.as_array() {
+        match Vec::<String>::deserialize(&result["supportedVersions"]).ok() {
             None => Err(Failure::Garbled("its answer to server/discover names no versions".into())),
-            Some(revisions) if !revisions.contains(&MODERN.into()) => Err(Failure::Rpc(RpcError {
+            Some(supported) if !supported.contains(&MODERN.into()) => Err(Failure::Rpc(RpcError {
                 code: UNSUPPORTED_VERSION,
                 message: "Unsupported protocol version".into(),
-                data: json!({"supported": supported}),
+                supported,
             })),
             Some(_) => {
                 self.shake_hands(

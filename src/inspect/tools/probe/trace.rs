@@ -3,9 +3,6 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-use serde_json::Value as Json;
-
 use crate::inspect::tools::health::Obstacle;
 
 #[derive(Default)]
@@ -44,12 +41,12 @@ impl Trace {
 }
 
 /// A JSON-RPC error.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[derive(Debug)]
 pub(super) struct RpcError {
     pub(super) code: i64,
     pub(super) message: String,
-    pub(super) data: Json,
+    /// The revisions that the server offers instead of ours.
+    pub(super) supported: Vec<String>,
 }
 
 #[derive(Debug)]
