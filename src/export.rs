@@ -16,6 +16,8 @@ use crate::{files, queries};
 /// Lake engines pass over a file whose name starts with an underscore.
 const MANIFEST: &str = "_retrolog.json";
 
+const STAGING_PREFIX: &str = ".retrolog-export-";
+
 /// A table with one of these columns is partitioned by its month.
 const TIME_COLUMNS: [&str; 3] = ["ts", "started_at", "ran_at"];
 
@@ -73,7 +75,13 @@ pub(crate) fn write(archive: &Archive, folder: &Path, detail: Detail) -> Result<
     let turn = fs::File::open(folder).with_context(cannot_write)?;
     turn.lock().ok();
     let earlier = earlier_files(folder)?;
-    let staging = tempfile::Builder::new().prefix(".retrolog-").tempdir_in(folder).with_context(cannot_write)?;
+    // An export that was killed leaves its drafts, which a reader's `**` would count twice.
+    for entry in folder.read_dir().with_context(cannot_write)?.flatten() {
+        if entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX) {
+            fs::remove_dir_all(entry.path()).with_context(cannot_write)?;
+        }
+    }
+    let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(folder).with_context(cannot_write)?;
 
     store.narrow(settings, &[])?;
     let mut written = Vec::new();

@@ -84,8 +84,10 @@ pub(super) fn run(mut archive: Archive, format: Format) -> Result<Exit> {
             keeps_history = false;
         }
         let answered = shell.answer(&input);
-        shell.cancel.store(false, Ordering::Relaxed);
+        let was_cancelled = shell.cancel.swap(false, Ordering::Relaxed);
         match answered {
+            // The terminal has echoed ^C on the current line.
+            Err(_) if was_cancelled => tell("\nThe query was cancelled."),
             Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => return Ok(exit),
             Err(error) => tell(&format!("error: {error:#}")),
             Ok(()) if ["create", "drop", "alter"].iter().any(|word| input.to_lowercase().contains(word)) => {
