@@ -27,6 +27,7 @@ mod cli;
 mod explore;
 mod export;
 mod files;
+mod git;
 mod http;
 mod inspect;
 mod library;

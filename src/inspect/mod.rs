@@ -5,6 +5,8 @@ pub(crate) mod claude_project;
 pub(crate) mod frontmatter;
 pub(crate) mod install;
 pub(crate) mod markdown;
+pub(crate) mod memory;
+mod passages;
 pub(crate) mod receipts;
 pub(crate) mod tools;
 
@@ -29,6 +31,8 @@ pub(crate) struct InspectFlags {
     pub(crate) install: install::InstallFlags,
     #[command(flatten)]
     pub(crate) tools: tools::ToolsFlags,
+    #[command(flatten)]
+    pub(crate) memory: memory::MemoryFlags,
 }
 
 /// What an inspector works with.
@@ -99,7 +103,7 @@ pub(crate) fn inspect(audit: Audit, context: &Context) -> Inspection {
             Audit::Dispatch | Audit::Custom => Ok(Inspection::default()),
             Audit::Receipts => receipts::inspect(context),
             Audit::Install => install::inspect(context),
-            Audit::Memory => Ok(Inspection::default()),
+            Audit::Memory => memory::inspect(context),
             Audit::Brain => Ok(Inspection::default()),
             Audit::Tools => tools::inspect(context),
         }

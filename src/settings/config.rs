@@ -42,6 +42,7 @@ pub(crate) struct Config {
     pub(crate) ignore: Vec<Ignore>,
     pub(crate) install: crate::inspect::install::InstallConfig,
     pub(crate) tools: crate::inspect::tools::ToolsConfig,
+    pub(crate) memory: crate::inspect::memory::MemoryConfig,
 }
 
 /// One model's rates, in US dollars per million tokens. Those left out keep or derive their value.

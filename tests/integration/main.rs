@@ -2,6 +2,7 @@
 
 mod engine;
 mod manual;
+mod memory;
 mod reference;
 mod sarif;
 mod scratch;

@@ -30,6 +30,7 @@ pub(crate) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
             Audit::Install => super::install::write(out, result, archive)?,
             Audit::Receipts => super::install::write_receipts(out, result, archive)?,
             Audit::Tools => super::tools::write(out, result, archive)?,
+            Audit::Memory => super::memory::write(out, result, settings)?,
             _ => write_by_rule(out, result, audit, settings)?,
         }
     }

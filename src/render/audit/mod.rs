@@ -2,6 +2,7 @@
 
 mod install;
 pub(crate) mod markdown;
+mod memory;
 pub(crate) mod sarif;
 pub(crate) mod table;
 mod tools;

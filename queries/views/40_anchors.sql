@@ -1,0 +1,16 @@
+-- One row per claim in a memory file, as last inspected.
+--
+-- project: The project that the memory is about.
+-- memory_file: The memory file, from the project's root if it lies in the project.
+-- line: Its line in that file.
+-- anchor: The claim as written.
+-- kind: path, link, symbol, flag, command or value.
+-- verdict: live (it holds), stale (there is proof that it no longer does), unverified (not found, without such proof) or skipped (no claim about this project).
+-- reason: Why it has that verdict.
+-- removed_in: The commit that removed or changed it.
+-- removed_at: When that commit was made.
+-- successor: Its likely new home or name, or its present value.
+-- suspicion: For an unverified anchor, how likely it is to be a real fault, from 1 to 3.
+-- is_dangling: True for an entry of the index whose file is missing.
+-- file: The memory file's whole path.
+select * from inspected.anchors

@@ -1,0 +1,163 @@
+//! Finds a project's memory folders, and reads their files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::ignores::Ignores;
+use super::sources;
+use crate::files;
+use crate::inspect::frontmatter::Frontmatter;
+use crate::inspect::{Context, claude_project};
+
+pub(crate) const INDEX: &str = "MEMORY.md";
+
+/// How many folders down a sub-project may lie. Every report pays for this walk.
+const SUB_PROJECT_DEPTH: usize = 3;
+
+/// One memory folder.
+pub(crate) struct MemorySet {
+    pub(crate) folder: PathBuf,
+    /// Its Markdown files at any depth, the index included, by name.
+    pub(crate) notes: Vec<Note>,
+}
+
+/// One memory file.
+pub(crate) struct Note {
+    pub(crate) path: PathBuf,
+    /// Its path within the folder.
+    pub(crate) name: String,
+    /// Empty if the file could not be read.
+    pub(crate) text: String,
+    pub(crate) is_readable: bool,
+    pub(crate) keys: Frontmatter,
+}
+
+impl Note {
+    pub(crate) fn file_name(&self) -> &str {
+        sources::file_name(&self.name)
+    }
+
+    pub(crate) fn is_index(&self) -> bool {
+        self.file_name() == INDEX
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+}
+
+/// A name as people mean it: case, `.md` and the choice of separator do not count.
+pub(crate) fn folded(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    name.strip_suffix(".md").unwrap_or(&name).replace(['_', ' '], "-")
+}
+
+impl MemorySet {
+    pub(crate) fn read(folder: &Path, ignores: &Ignores, problems: &mut Vec<String>) -> Self {
+        let mut notes = Vec::new();
+        let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().filter_entry(|entry| {
+            !entry.file_name().as_encoded_bytes().starts_with(b".")
+                && !ignores.singles_out(entry.path(), entry.file_type().is_dir(), folder)
+        });
+        for entry in walk {
+            let path = match entry {
+                Ok(entry) if is_markdown(entry.path()) && !entry.path().is_dir() => entry.into_path(),
+                Ok(_) => continue,
+                Err(error) => {
+                    problems.push(format!("cannot read the memory in {}: {error}", folder.display()));
+                    continue;
+                }
+            };
+            let text = files::read_named_text(&path).map_err(|error| problems.push(format!("{error:#}"))).ok();
+            notes.push(Note {
+                name: files::path_text(path.strip_prefix(folder).unwrap_or(&path)),
+                path,
+                keys: text.as_deref().and_then(Frontmatter::of).unwrap_or_default(),
+                is_readable: text.is_some(),
+                text: text.unwrap_or_default(),
+            });
+        }
+        Self { folder: folder.to_owned(), notes }
+    }
+
+    pub(crate) fn index(&self) -> Option<&Note> {
+        self.notes.iter().find(|note| note.name == INDEX && note.is_readable)
+    }
+
+    pub(crate) fn topics(&self) -> impl Iterator<Item = &Note> {
+        self.notes.iter().filter(|note| !note.is_index())
+    }
+
+    /// The note that a wiki link names: by its stem, else its frontmatter name, else either one folded.
+    pub(crate) fn wiki_target(&self, link: &str) -> Option<&Note> {
+        let link = link.split('#').next().unwrap_or(link).trim();
+        let is_stem = |name: &str| name == link || name.strip_suffix(".md") == Some(link);
+        let wanted = folded(link);
+        let by_stem = self.notes.iter().find(|note| is_stem(&note.name) || is_stem(note.file_name()));
+        by_stem.or_else(|| self.notes.iter().find(|note| note.keys.text("name").as_deref() == Some(link))).or_else(
+            || {
+                self.notes.iter().find(|note| {
+                    folded(note.file_name()) == wanted
+                        || note.keys.text("name").is_some_and(|name| folded(&name) == wanted)
+                })
+            },
+        )
+    }
+}
+
+fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+}
+
+/// Every memory folder of the project, each once: its own, its sub-projects', the home's, then `extra`.
+pub(crate) fn find(context: &Context, root: &Path, ignores: &Ignores, extra: &[PathBuf]) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    // A home is no project, and what lies under it belongs to others.
+    let depth = if context.settings.places.home.starts_with(root) { 0 } else { SUB_PROJECT_DEPTH };
+    let walk = WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter().filter_entry(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0
+            || (entry.file_type().is_dir()
+                && !name.starts_with('.')
+                && !sources::is_vendored(&name)
+                && !sources::is_test(&name)
+                && !ignores.names(entry.path(), true)
+                && !entry.path().join(".git").exists())
+    });
+    for entry in walk.flatten() {
+        let (plain, claude) = (entry.path().join("memory"), entry.path().join(".claude"));
+        if has_index(&plain) || (entry.depth() == 0 && holds_only_notes(&plain)) {
+            folders.push(plain);
+        }
+        if claude.is_dir() {
+            folders.push(claude.join("memory"));
+            folders.extend(["agent-memory", "agent-memory-local"].iter().flat_map(|name| children(&claude.join(name))));
+        }
+    }
+    folders.extend(claude_project::memory_folders(&context.settings.places, context.project));
+    folders.extend_from_slice(extra);
+    let mut seen = HashSet::new();
+    folders.retain(|folder| folder.is_dir() && folder.canonicalize().is_ok_and(|real| seen.insert(real)));
+    folders
+}
+
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Asks the listing, since a disk that ignores case would take a page named `memory.md` for the index.
+fn has_index(folder: &Path) -> bool {
+    children(folder).iter().any(|path| path.ends_with(INDEX))
+}
+
+/// Tells a memory folder that lacks its index from a source folder of the same name.
+fn holds_only_notes(folder: &Path) -> bool {
+    let paths = children(folder);
+    let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    paths.iter().any(|path| is_markdown(path) && !path.ends_with("README.md"))
+        && paths.iter().all(|path| is_markdown(path) || path.is_dir() || is_hidden(path))
+}

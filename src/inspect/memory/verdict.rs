@@ -1,0 +1,96 @@
+//! What is known about one anchor, and why.
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::history::{History, Removal};
+
+/// From the best to the worst, so that an anchor of several parts takes the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Verdict {
+    Live,
+    Skipped,
+    Unverified,
+    Stale,
+}
+
+/// How likely it is that an unverified anchor is a real fault.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Suspicion {
+    Low = 1,
+    Some = 2,
+    High = 3,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Outcome {
+    pub(super) verdict: Verdict,
+    pub(super) reason: String,
+    removed_in: Option<String>,
+    removed_at: Option<DateTime<Utc>>,
+    /// The likely new home or name, or the present value.
+    pub(super) successor: Option<String>,
+    suspicion: Option<u8>,
+}
+
+impl Outcome {
+    fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self { verdict, reason: reason.into(), removed_in: None, removed_at: None, successor: None, suspicion: None }
+    }
+
+    pub(super) fn live(reason: impl Into<String>) -> Self {
+        Self::new(Verdict::Live, reason)
+    }
+
+    pub(super) fn skipped(reason: impl Into<String>) -> Self {
+        Self::new(Verdict::Skipped, reason)
+    }
+
+    pub(super) fn unverified(suspicion: Suspicion, reason: impl Into<String>) -> Self {
+        Self { suspicion: Some(suspicion as u8), ..Self::new(Verdict::Unverified, reason) }
+    }
+
+    pub(super) fn stale(reason: impl Into<String>) -> Self {
+        Self::new(Verdict::Stale, reason)
+    }
+
+    /// Whether nothing in the project so much as resembles the anchor.
+    pub(super) fn is_unfounded(&self) -> bool {
+        self.verdict == Verdict::Skipped || self.suspicion == Some(Suspicion::Low as u8)
+    }
+
+    /// Ends the reason with the commit in which it happened.
+    pub(super) fn dated(mut self, history: &History, removal: Removal) -> Self {
+        let commit = history.commit(removal);
+        self.reason += &match (commit, removal) {
+            (Some(commit), _) => {
+                let day = commit.at.map(|at| format!(" on {}", at.date_naive())).unwrap_or_default();
+                format!(" in {}{day}", commit.id)
+            }
+            (None, Removal::Uncommitted) => " in changes that are not committed yet".into(),
+            (None, _) => " in a merge".into(),
+        };
+        Self {
+            removed_in: commit.map(|commit| commit.id.clone()),
+            removed_at: commit.and_then(|commit| commit.at),
+            ..self
+        }
+    }
+
+    pub(super) fn succeeded_by(mut self, words: &str, successor: Option<String>) -> Self {
+        if let Some(successor) = &successor {
+            self.reason += &format!("; {words} {successor}");
+        }
+        Self { successor, ..self }
+    }
+}
+
+/// What can be said of a thing that neither the tree nor the history has.
+pub(super) fn never_seen(history: Option<&History>) -> &'static str {
+    match history {
+        None => "not found, and there is no history to ask",
+        Some(history) if history.gap.is_some() => "not found, here or in the part of the history that could be read",
+        Some(_) => "not found, here or in any commit",
+    }
+}
