@@ -53,11 +53,36 @@ create or replace temp view window_mcp_calls as
     from window_tool_calls
     where regexp_matches(tool, '^mcp__.+__');
 
+create or replace temp view window_violations as
+    from events where type = 'budget_violation' and in_scope(project) and in_window(ts);
+
+-- The lead's calls, in projects that have someone to delegate to: those that define agents, and
+-- those that yakOS runs, whose framework brings its own.
+create or replace temp view window_lead_calls as
+    from window_tool_calls
+    where agent = 'lead'
+        and (
+            source = 'yakos'
+            or project in (select project from agents where origin = 'project' and not is_lead)
+            or project in (select project from raw.paths where path in (select path from raw.hook_events))
+        );
+
+-- haiku, sonnet, opus or fable, from a model's id, tier or yakOS alias.
+create or replace temp macro model_family(model) as
+    case lower(model)
+        when 'cheap' then 'haiku'
+        when 'balanced' then 'sonnet'
+        when 'best' then 'opus'
+        when 'reasoning' then 'opus'
+        when 'frontier' then 'fable'
+        else nullif(regexp_extract(lower(model), 'haiku|sonnet|opus|fable'), '')
+    end;
+
 -- Helpers for the wording of findings.
 create or replace temp macro counted(n, noun) as
     format('{:,} {}', n::bigint, case
         when n = 1 then noun
-        when noun like '%ch' then noun || 'es'
+        when noun like '%ch' or noun like '%sh' then noun || 'es'
         else noun || 's'
     end);
 
@@ -65,3 +90,20 @@ create or replace temp macro dollars(usd) as
     case when usd > 0 and usd < 0.01 then format('${:.4f}', usd::double) else format('${:,.2f}', usd::double) end;
 
 create or replace temp macro short_day(ts) as strftime(ts, '%-d %b');
+
+-- The window, the period before it, and the eight weeks up to its end. While the window is still
+-- running, only the same part of the period before is taken.
+create or replace temp macro periods() as table
+    with bounds as (
+        select
+            getvariable('since') as since,
+            getvariable('until') as until,
+            until::timestamp - since::timestamp as length,
+            case when getvariable('now') between since and until then getvariable('now') else until end as reached
+    )
+    select 'now' as period, null::bigint as week, since, until from bounds
+    union all
+    select 'before', null, since - length, reached - length from bounds
+    union all
+    select 'week', week, reached - to_days((7 * (8 - week))::int), reached - to_days((7 * (7 - week))::int)
+    from bounds, range(8) as weeks(week);

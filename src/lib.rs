@@ -21,9 +21,12 @@
 //! What is documented here stays. The one exception is [`polars`], which is re-exported so that you
 //! use the same version: any release of retrolog may upgrade it.
 
+mod activity;
 mod archive;
 mod charts;
 mod cli;
+mod cost;
+mod demo;
 mod explore;
 mod export;
 mod files;
@@ -35,6 +38,7 @@ mod logs;
 mod projects;
 mod queries;
 mod render;
+mod report;
 mod rules;
 mod secrets;
 mod settings;

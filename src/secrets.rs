@@ -26,6 +26,11 @@ const PATTERNS: &[&str] = &[
 
 static SECRET: LazyLock<Regex> = LazyLock::new(|| Regex::new(&PATTERNS.join("|")).expect("the patterns are valid"));
 
+/// A quick first look, which spares most texts the captures.
+pub(crate) fn may_hold_one(text: &str) -> bool {
+    SECRET.is_match(text)
+}
+
 /// Replaces whatever looks like a credential.
 pub(crate) fn mask(text: &str) -> Cow<'_, str> {
     SECRET.replace_all(text, |found: &Captures| {

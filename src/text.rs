@@ -61,6 +61,12 @@ pub(crate) fn markdown(text: &str) -> String {
     escaped
 }
 
+/// Quotes a word for a shell, if it needs it.
+pub(crate) fn shell_word(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "~/._-".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
 /// Writes a whole number with thousands separators.
 pub(crate) fn grouped(number: impl Into<i128>) -> String {
     let number = number.into();

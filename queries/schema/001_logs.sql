@@ -13,7 +13,9 @@ create table raw.meta (
 -- that is overwritten gets a new row, and the old one is no longer `current`.
 create table raw.sources (
     source_id ubigint,
+    -- NULL once the file's project is forgotten or excluded; `file_hash` still recognises it.
     file varchar,
+    file_hash ubigint,
     host varchar,
     format varchar,
     parser_version bigint,
@@ -194,20 +196,21 @@ create table raw.tool_results (
     outcome varchar,
     error varchar,
     exit_code bigint,
-    child_id varchar,
+    child_key ubigint,
     in_background boolean,
     duration_s double,
     model varchar,
     source_id ubigint
 );
 
--- Word that a background child has ended, from whichever line carried it.
+-- Word that a thread has ended: its own, or a notification to its parent.
 create table raw.endings (
     key ubigint,
     ts timestamptz,
     thread_key ubigint,
     launch_key ubigint,
     outcome varchar,
+    is_own_word boolean,
     duration_s double,
     source_id ubigint
 );

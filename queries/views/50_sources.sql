@@ -2,7 +2,7 @@
 --
 -- file: Its path.
 -- host: The machine that read it.
--- format: yakos, claude, codex or receipts; NULL while no line has shown it.
+-- format: yakos, claude, codex or receipts.
 -- parser_version: The version of the parser that read it; a newer one reads it again.
 -- size_bytes: Its size when last read.
 -- lines: Lines read.
@@ -14,4 +14,4 @@ select
     coalesce(rejected, 0) as rejected, read_at
 from raw.sources
 left join (select source_id, count(*) as rejected from raw.rejects group by source_id) using (source_id)
-where current
+where current and file is not null

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::{Exit, print, tell, tell_problems};
+use crate::activity::Activity;
 use crate::files;
 use crate::inspect::{InspectFlags, install};
 use crate::render;
@@ -77,6 +78,12 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         Format::Json => out = serde_json::to_string_pretty(&result)? + "\n",
     }
     print(&out)?;
+    if args.format == Format::Json {
+        tell(&archive.settings.describe());
+    }
+    if result.audits.contains(&Audit::Dispatch) {
+        Activity::measure(&archive)?.remarks(&archive).iter().for_each(|remark| tell(remark));
+    }
     Ok(gate.judge(&result))
 }
 

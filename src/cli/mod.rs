@@ -2,8 +2,13 @@
 
 mod audit;
 mod chart;
+mod cost;
+mod demo;
 mod export;
+mod ingest;
 mod manual;
+mod report;
+mod rules;
 mod shell;
 mod sql;
 
@@ -40,13 +45,18 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 could not do what was 
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Report(report::Args),
+    Demo(demo::Args),
     Audit(audit::Args),
     Chart(chart::Args),
-    Sql(sql::Args),
     Export(export::Args),
     Completions(manual::CompletionsArgs),
     /// Print the man page
     Man,
+    Ingest(ingest::Args),
+    Sql(sql::Args),
+    Cost(cost::Args),
+    Rules(rules::Args),
 }
 
 /// How a command ended.
@@ -62,8 +72,13 @@ pub fn main() -> ExitCode {
     let Cli { command, flags } = Cli::parse();
     files::create_private_by_default();
     let ended = match command {
+        Command::Report(args) => report::run(&args, &flags),
+        Command::Demo(args) => demo::run(&args),
         Command::Audit(args) => audit::run(&args, &flags),
         Command::Chart(args) => chart::run(&args, &flags),
+        Command::Ingest(args) => ingest::run(&args, &flags),
+        Command::Cost(args) => cost::run(&args, &flags),
+        Command::Rules(args) => rules::run(&args, &flags),
         Command::Sql(args) => sql::run(&args, &flags),
         Command::Export(args) => export::run(&args, &flags),
         Command::Completions(args) => manual::completions(&args),

@@ -2,5 +2,8 @@
 
 pub(crate) mod audit;
 pub(crate) mod chart;
+pub(crate) mod cost;
+pub(crate) mod report;
 pub(crate) mod rows;
+pub(crate) mod rules;
 pub(crate) mod terminal;

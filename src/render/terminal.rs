@@ -25,6 +25,10 @@ impl Terminal {
         Self { has_colour: is_terminal && !is_plain, width: columns.filter(|columns| *columns > 0) }
     }
 
+    pub(crate) fn unwrapped(self) -> Self {
+        Self { width: None, ..self }
+    }
+
     fn styled(self, code: &str, text: &str) -> String {
         if self.has_colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_owned() }
     }

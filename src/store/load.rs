@@ -84,7 +84,9 @@ impl<T: Cell> Cell for Option<T> {
 pub(crate) trait Row: Sized {
     const NAMES: &[&str];
 
-    fn columns(rows: &[Self]) -> Vec<Column>;
+    fn columns<'r>(rows: impl Iterator<Item = &'r Self>) -> Vec<Column>
+    where
+        Self: 'r;
 }
 
 /// Declares a struct and makes it a [`Row`].
@@ -103,7 +105,10 @@ macro_rules! table_row {
         impl $(<$lifetime>)? $crate::store::Row for $name $(<$lifetime>)? {
             const NAMES: &'static [&'static str] = &[$(stringify!($field)),*];
 
-            fn columns(rows: &[Self]) -> Vec<$crate::store::Column> {
+            fn columns<'r>(rows: impl Iterator<Item = &'r Self>) -> Vec<$crate::store::Column>
+            where
+                Self: 'r,
+            {
                 $(let mut $field = <$type as $crate::store::Cell>::Builder::default();)*
                 for row in rows {
                     $(<$type as $crate::store::Cell>::append(Some(&row.$field), &mut $field);)*
@@ -119,8 +124,8 @@ pub(crate) use table_row;
 pub(crate) struct Batch(RecordBatch);
 
 impl Batch {
-    pub(crate) fn of<R: Row>(rows: &[R]) -> Result<Self> {
-        let columns = R::NAMES.iter().zip(R::columns(rows)).map(|(name, column)| (name, column.0, true));
+    pub(crate) fn of<'r, R: Row + 'r>(rows: impl IntoIterator<Item = &'r R>) -> Result<Self> {
+        let columns = R::NAMES.iter().zip(R::columns(rows.into_iter())).map(|(name, column)| (name, column.0, true));
         Ok(Self(RecordBatch::try_from_iter_with_nullable(columns)?))
     }
 }
@@ -155,13 +160,25 @@ impl Store {
     }
 
     /// Appends rows that are all at hand.
-    pub(crate) fn append<R: Row>(&self, table: &str, rows: &[R]) -> Result<()> {
-        if rows.is_empty() {
+    pub(crate) fn append<'r, R: Row + 'r>(&self, table: &str, rows: impl IntoIterator<Item = &'r R>) -> Result<()> {
+        let batch = Batch::of(rows)?;
+        if batch.0.num_rows() == 0 {
             return Ok(());
         }
         let mut loader = self.loader(table)?;
-        loader.add(Batch::of(rows)?)?;
+        loader.add(batch)?;
         loader.finish()
+    }
+
+    /// Makes a temporary table with one column, `key`, of these hashes.
+    pub(crate) fn fill_keys(&self, table: &str, keys: impl IntoIterator<Item = u64>) -> Result<()> {
+        table_row! {
+            struct Key {
+                key: u64,
+            }
+        }
+        self.script(&format!("create or replace temp table {table} (key ubigint)"))?;
+        self.append(table, &keys.into_iter().map(|key| Key { key }).collect::<Vec<_>>())
     }
 
     /// Calls `visit` with each hash in a query's only column, without holding them all.

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use duckdb::Connection;
 
-pub(crate) use self::load::{Batch, Cell, Column, Finish, Loader, Row, table_row};
+pub(crate) use self::load::{Batch, Cell, Column, Finish, Row, table_row};
 pub(crate) use self::query::{Param, Record};
 pub(crate) use self::results::{Field, Kind, Sink, shift_lines};
 

@@ -24,6 +24,15 @@ pub(crate) fn place(finding: &Finding, settings: &Settings) -> Option<String> {
     Some(finding.line.map_or_else(|| file.clone(), |line| format!("{file}:{line}")))
 }
 
+/// A finding's message, led by its subject unless it names that anyway.
+pub(crate) fn sentence(finding: &Finding) -> String {
+    let Finding { subject, message, .. } = finding;
+    // Rules shorten long ids, and `place` shows a subject that is a file.
+    let is_named = message.contains(&subject[..subject.floor_char_boundary(8)])
+        && (subject.len() > 30 || message.contains(subject));
+    if is_named || finding.file.as_ref() == Some(subject) { message.clone() } else { format!("{subject}: {message}") }
+}
+
 /// "2 errors, 1 warning", or `None` for no findings.
 pub(crate) fn tally<'a>(findings: impl Iterator<Item = &'a Finding>) -> Option<String> {
     let severities: Vec<Severity> = findings.map(|finding| finding.severity).collect();

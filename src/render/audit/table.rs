@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::{place, status_line, summary};
+use super::{place, sentence, status_line, summary};
 use crate::projects::short_name;
 use crate::render::terminal::Terminal;
 use crate::rules::{AuditResult, Finding, State};
@@ -23,12 +23,7 @@ pub(crate) fn write(out: &mut String, result: &AuditResult, settings: &Settings,
         let label = terminal.in_severity(*severity, &format!("{severity:INDENT$}"));
         writeln!(out, "{label}{}", terminal.bold(&printable(rule)))?;
         for finding in group {
-            let names_subject = finding.message.contains(&finding.subject);
-            let message = if names_subject {
-                finding.message.clone()
-            } else {
-                format!("{}: {}", finding.subject, finding.message)
-            };
+            let message = sentence(finding);
             writeln!(out, "{:INDENT$}{}", "", terminal.wrap(&plain(&message), INDENT))?;
             let project = finding.project.as_deref().filter(|_| result.project.is_none()).map(short_name);
             let since = (finding.state == State::Ongoing).then(|| format!("ongoing since {}", finding.first_seen));

@@ -1,0 +1,70 @@
+-- `cost`: finished dispatches and all usage, grouped by $1, from the source $2 or from all.
+-- One source alone gives up nothing to another, so it does not read `usage`.
+with usage_by_source as (
+    select
+        source, ts, project, agent, runtime, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
+        cost_usd, api_equivalent_usd, is_lower_bound, cost_usd is null and api_equivalent_usd is null as is_unpriced
+    from window_dispatches
+    where source = 'yakos' and outcome in ('ok', 'failed')
+    union all by name
+    select *, source as runtime, api_equivalent_usd is null as is_unpriced
+    from window_model_calls
+),
+runs as (
+    select
+        case $1
+            when 'runtime' then runtime when 'agent' then agent when 'model' then model
+            when 'project' then project else ts::date::varchar
+        end as key,
+        count(*) as count,
+        count(*) filter (outcome = 'ok') as ok,
+        sum(duration_s) as total_duration_s,
+        sum(est_input_tokens) as total_in_tokens,
+        sum(est_output_tokens) as total_out_tokens,
+        bool_or(billing is not null) as has_billing
+    from window_dispatches
+    where outcome in ('ok', 'failed', 'killed') and coalesce(source = $2, true)
+    group by key
+),
+used as (
+    select
+        case $1
+            when 'runtime' then runtime when 'agent' then agent when 'model' then model
+            when 'project' then project else ts::date::varchar
+        end as key,
+        sum(input_tokens) as input,
+        sum(output_tokens) as output,
+        sum(cache_read_tokens) as cache_read,
+        sum(cache_write_tokens) as cache_creation,
+        sum(cost_usd) as usd,
+        sum(api_equivalent_usd) as api_equivalent_usd,
+        bool_or(source <> 'yakos') as has_transcripts,
+        bool_or(is_lower_bound) as is_lower_bound,
+        count(*) filter (is_unpriced and source = 'yakos') as unpriced_runs,
+        list(distinct coalesce(model, '(unnamed)')) filter (is_unpriced and source <> 'yakos') as unpriced_models
+    from (from window_usage where $2 is null union all by name from usage_by_source where source = $2)
+    group by key
+)
+select
+    coalesce(runs.key, used.key, '(unknown)') as key,
+    coalesce(count, 0) as count,
+    coalesce(ok, 0) as ok,
+    coalesce(count - ok, 0) as fail,
+    round(coalesce(total_duration_s, 0), 6) as total_duration_s,
+    coalesce(total_in_tokens, 0) as total_in_tokens,
+    coalesce(total_out_tokens, 0) as total_out_tokens,
+    {
+        input: coalesce(input, 0),
+        output: coalesce(output, 0),
+        cache_read: coalesce(cache_read, 0),
+        cache_creation: coalesce(cache_creation, 0),
+        total: coalesce(input, 0) + coalesce(output, 0) + coalesce(cache_read, 0) + coalesce(cache_creation, 0)
+    } as tokens,
+    nullif(round(usd, 6), 0) as usd,
+    nullif(round(api_equivalent_usd, 6), 0) as api_equivalent_usd,
+    coalesce(has_billing, false) or coalesce(has_transcripts, false) as has_ledger,
+    coalesce(is_lower_bound, false) as is_lower_bound,
+    coalesce(unpriced_runs, 0) as unpriced_runs,
+    coalesce(unpriced_models, []) as unpriced_models
+from runs
+full join used on runs.key is not distinct from used.key

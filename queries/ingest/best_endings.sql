@@ -1,0 +1,12 @@
+-- Most endings are told twice; the first telling has the time, and a later one may have the details.
+select
+    key,
+    min(ts) as ts,
+    arg_min(thread_key, ts) as thread_key,
+    arg_min(launch_key, ts) as launch_key,
+    arg_min(outcome, ts) as outcome,
+    bool_or(is_own_word) as is_own_word,
+    arg_min(duration_s, ts) as duration_s,
+    arg_min(source_id, ts) as source_id
+from rivals
+group by key

@@ -1,0 +1,7 @@
+-- Of several results for one call, the one that says most wins. A fork's copy names the child under
+-- the fork's own session, so the child that exists comes first.
+from rivals
+qualify row_number() over (
+    partition by key
+    order by outcome = 'ok', child_key is null, child_key not in (select key from raw.threads), ts, child_key
+) = 1

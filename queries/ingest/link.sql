@@ -1,0 +1,242 @@
+-- Derives what no single line says: which child answered which call and how that ended, which
+-- sessions yakOS ran, and so whom each thread worked for. Only changed rows are written.
+
+-- A Codex child may name only its parent, so its session is found by climbing.
+create or replace temp table rooted_threads as
+with recursive climbed(key, parent_key, session_id, depth) as (
+    select key, parent_key, session_id, 0
+    from raw.threads
+    where parent_key is not null
+    union all
+    select climbed.key, parents.parent_key, parents.session_id, depth + 1
+    from climbed
+    join raw.threads as parents on parents.key = climbed.parent_key
+    where depth < 16
+),
+roots as (
+    select key, arg_max(session_id, depth) as session_id from climbed group by key
+)
+select threads.* replace (coalesce(roots.session_id, threads.session_id) as session_id)
+from raw.threads
+left join roots using (key);
+
+create or replace temp table launches as
+select
+    uses.key, uses.ts, uses.path, uses.source_id, uses.line, uses.prompt_hash, launched_agent, requested_model,
+    callers.source, callers.session_id,
+    results.ts as result_ts, results.outcome, error, child_key, in_background, duration_s, model
+from raw.tool_uses as uses
+join rooted_threads as callers on callers.key = uses.thread_key
+left join raw.tool_results as results on results.key = uses.key
+where launched_agent is not null;
+
+-- A child is named by its call's result, by its meta file or by a notification. Failing those, it
+-- opens with the call's prompt; equal prompts are matched in order.
+create or replace temp table children as
+with named as (
+    select key as launch_key, child_key, 1 as rank from launches where child_key is not null
+    union all
+    select launch_key, key, 2 from rooted_threads where launch_key is not null
+    union all
+    select launch_key, thread_key, 3 from raw.endings where launch_key is not null
+),
+by_name as (
+    select launch_key, child_key
+    from named
+    semi join launches on launches.key = named.launch_key
+    left join (select key as child_key, true as is_read from raw.threads) using (child_key)
+    qualify row_number() over (partition by launch_key order by is_read nulls last, rank, child_key) = 1
+),
+other_launches as (
+    select key, session_id, prompt_hash, row_number() over (partition by session_id, prompt_hash order by ts, line, key) as turn
+    from launches
+    anti join by_name on by_name.launch_key = launches.key
+    where coalesce(outcome, '') not in ('refused', 'blocked')
+        and not regexp_matches(coalesce(error, ''), '^(InputValidationError|Agent type )')
+),
+other_children as (
+    select key, session_id, prompt_hash, row_number() over (partition by session_id, prompt_hash order by started_at, key) as turn
+    from rooted_threads
+    anti join by_name on by_name.child_key = rooted_threads.key
+    where child_id is not null and coalesce(kind, 'spawned') = 'spawned'
+),
+all_links as (
+    from by_name
+    union all
+    select other_launches.key, other_children.key
+    from other_launches
+    join other_children using (session_id, prompt_hash, turn)
+)
+-- A later call may resume a child. Its work stays with the first, so that it is counted once.
+select launch_key, all_links.child_key, row_number() over (partition by all_links.child_key order by ts, launch_key) = 1 as is_first
+from all_links
+join launches on launches.key = all_links.launch_key;
+
+create or replace temp table new_session_dispatches as
+with last_words as (
+    select
+        thread_key,
+        arg_max(outcome, ts) filter (not is_own_word) as told_outcome,
+        max(ts) filter (not is_own_word) as told_at,
+        arg_max_null(duration_s, ts) filter (not is_own_word) as told_duration_s,
+        arg_max(outcome, ts) filter (is_own_word) as own_outcome,
+        max(ts) filter (is_own_word) as own_at
+    from raw.endings
+    group by thread_key
+),
+called as (
+    select
+        launches.*,
+        case when is_first then children.child_key end as thread_key,
+        -- Claude Code tells the parent of every background child; Codex need not.
+        case
+            when not in_background and launches.outcome = 'blocked' then 'refused'
+            -- Before 2.1.199, an API error in a child came back as if it were the answer.
+            when not in_background and launches.outcome = 'ok' and own_outcome = 'failed' then 'failed'
+            when not in_background then launches.outcome
+            when told_outcome = 'ok' and own_outcome = 'failed' then 'failed'
+            else coalesce(told_outcome, case when source = 'codex' then own_outcome end, 'unfinished')
+        end as ended_as,
+        case
+            when not in_background then result_ts
+            when source = 'codex' then coalesce(own_at, told_at)
+            else told_at
+        end as ended_at,
+        told_duration_s
+    from launches
+    left join children on children.launch_key = launches.key
+    left join last_words on last_words.thread_key = children.child_key
+),
+from_calls as (
+    select
+        source || ':' || hex(key) as dispatch_id, source, session_id, thread_key,
+        ts as started_at, ended_at as finished_at, path, launched_agent as agent, source as runtime,
+        coalesce(model, requested_model) as model, ended_as as outcome,
+        case
+            when ended_as not in ('refused', 'unfinished')
+            then coalesce(duration_s, told_duration_s, greatest(epoch(ended_at - ts), 0))
+        end as duration_s,
+        error, source_id, line
+    from called
+),
+-- A workflow's agents have no call of their own.
+without_calls as (
+    select
+        source || ':' || hex(key) as dispatch_id, source, session_id, key as thread_key,
+        started_at, coalesce(own_at, told_at) as finished_at, path,
+        coalesce(agent, case when source = 'claude' then 'workflow-subagent' else 'default' end) as agent,
+        source as runtime,
+        coalesce(told_outcome, own_outcome, 'unfinished') as outcome,
+        epoch(coalesce(own_at, told_at) - started_at) as duration_s,
+        source_id, 1 as line
+    from rooted_threads
+    anti join children on children.child_key = rooted_threads.key
+    left join last_words on last_words.thread_key = rooted_threads.key
+    where kind = 'spawned'
+),
+-- A spawn that a hook logged is the same dispatch as the call in the transcript.
+only_in_hooks as (
+    select
+        'yakos:' || hex(key) as dispatch_id, 'yakos' as source, session_id, ts as started_at, path,
+        spawned_agent as agent, 'claude' as runtime, source_id, line
+    from raw.hook_events as hooks
+    where spawned_agent is not null
+        and not exists (
+            from from_calls
+            where from_calls.session_id = hooks.session_id
+                and from_calls.agent = hooks.spawned_agent
+                and hooks.ts between started_at - interval 60 second
+                    and coalesce(finished_at, started_at) + interval 60 second
+        )
+)
+from (from raw.session_dispatches limit 0)
+union all by name from from_calls
+union all by name from without_calls
+union all by name from only_in_hooks;
+
+-- Newer yakOS logs name the session. For older ones, it is the headless session of the same runtime
+-- and project that opened nearest to the start.
+create or replace temp table new_headless_runs as
+with leads as (
+    select session_id, source, project, started_at, headless
+    from raw.threads
+    left join raw.paths using (path)
+    where child_id is null
+),
+runs as (
+    select
+        key, coalesce(partner_key, key) as id, agent, runtime, path, native_session_id, cost_usd is not null as is_billed,
+        coalesce(epoch(started_at), epoch(ts) - duration_s) as began, epoch(ts) as ended
+    from raw.yakos_events
+    where type = 'dispatch_finished'
+    union all
+    select key, key, agent, runtime, path, null, false, epoch(ts), null
+    from raw.open_starts
+),
+by_id as (
+    select key, id, native_session_id as session_id, agent, is_billed
+    from runs
+    where native_session_id in (select session_id from leads union all select session_id from raw.hook_events)
+),
+near_in_time as (
+    select key, id, session_id, agent, is_billed, epoch(leads.started_at) as opened, began
+    from (from leads where headless and session_id not in (select session_id from by_id)) as leads
+    cross join range(-1, 2) as slacks(slack)
+    join (from runs join raw.paths using (path) where native_session_id is null) as runs
+        on runs.project = leads.project
+        and split_part(runs.runtime, '-', 1) = leads.source
+        and floor(began / 60)::bigint = floor(epoch(leads.started_at) / 60)::bigint + slack
+    where epoch(leads.started_at) between began - 2 and least(began + 60, ended + 2)
+),
+-- Runs that start together cannot be told apart, so they take the sessions in order.
+by_time as (
+    select key, id, session_id, agent, is_billed
+    from (
+        select
+            *,
+            dense_rank() over (partition by session_id order by began, key) as run_rank,
+            dense_rank() over (partition by key order by opened, session_id) as session_rank
+        from near_in_time
+    )
+    qualify row_number() over (partition by session_id order by abs(run_rank - session_rank), abs(opened - began), key) = 1
+)
+select
+    key as dispatch_key, 'yakos:' || hex(id) as dispatch_id, session_id, agent,
+    session_id in (select session_id from leads) as has_transcript, is_billed
+from (from by_id union all from by_time)
+qualify row_number() over (partition by key order by session_id) = 1;
+
+create or replace temp table new_thread_owners as
+with by_session as (
+    select session_id, min(dispatch_id) as dispatch_id, arg_min(agent, dispatch_id) as agent, bool_or(is_billed) as is_billed
+    from new_headless_runs
+    group by session_id
+)
+select
+    threads.key as thread_key,
+    threads.source,
+    threads.session_id,
+    case
+        when child_id is null then coalesce(by_session.agent, 'lead')
+        else coalesce(dispatches.agent, threads.agent, '(' || kind || ')', '(background)')
+    end as agent,
+    case when child_id is null then by_session.dispatch_id else dispatches.dispatch_id end as dispatch_id,
+    coalesce(is_billed, false) as is_billed
+from rooted_threads as threads
+left join new_session_dispatches as dispatches on dispatches.thread_key = threads.key
+left join by_session on by_session.session_id = threads.session_id;
+
+delete from raw.session_dispatches
+where dispatch_id in (select dispatch_id from (from raw.session_dispatches except from new_session_dispatches));
+insert into raw.session_dispatches
+from new_session_dispatches anti join raw.session_dispatches using (dispatch_id) order by started_at, dispatch_id;
+
+delete from raw.headless_runs
+where dispatch_key in (select dispatch_key from (from raw.headless_runs except from new_headless_runs));
+insert into raw.headless_runs
+from new_headless_runs anti join raw.headless_runs using (dispatch_key);
+
+delete from raw.thread_owners
+where thread_key in (select thread_key from (from raw.thread_owners except from new_thread_owners));
+insert into raw.thread_owners
+from new_thread_owners anti join raw.thread_owners using (thread_key);

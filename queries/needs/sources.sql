@@ -1,0 +1,3 @@
+-- Any file read.
+select 'no log has been read'
+where not exists (from raw.sources)

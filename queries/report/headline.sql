@@ -1,0 +1,42 @@
+-- The headline numbers for the window, the period before and each of eight weeks.
+with periods as (from periods()),
+runs as (
+    select
+        period, week,
+        count(*) as dispatches,
+        count(*) filter (outcome in ('ok', 'failed')) as judged,
+        100.0 * count(*) filter (outcome = 'ok') / nullif(judged, 0) as success_pct,
+        quantile_cont(duration_s, 0.5) as p50_s,
+        quantile_cont(duration_s, 0.95) as p95_s,
+        count(*) filter (source = 'yakos') as yakos_dispatches
+    from dispatches
+    join periods on ts >= since and ts < until
+    where in_scope(project)
+    group by period, week
+),
+money as (
+    select
+        period, week,
+        sum(cost_usd) as spend_usd,
+        sum(api_equivalent_usd) as equivalent_usd,
+        count(*) filter (source = 'yakos') as yakos_runs,
+        count(cost_usd) as billed_runs,
+        count(api_equivalent_usd) filter (source = 'yakos') as equivalent_runs,
+        count(*) filter (source <> 'yakos') as responses,
+        count(*) filter (source <> 'yakos' and not is_unpriced) as priced_responses,
+        count(*) filter (is_lower_bound) as placeholders,
+        nullif(count(distinct session_id) filter (source <> 'yakos' and agent = 'lead'), 0) as sessions,
+        100.0 * sum(api_equivalent_usd) filter (agent = 'lead')
+            / nullif(sum(api_equivalent_usd) filter (source <> 'yakos'), 0) as lead_share_pct,
+        100.0 * sum(cache_read_tokens)
+            / nullif(sum(coalesce(input_tokens, 0) + cache_read_tokens + coalesce(cache_write_tokens, 0)), 0) as cache_hit_pct
+    from usage
+    join periods on ts >= since and ts < until
+    where in_scope(project)
+    group by period, week
+)
+select periods.*, runs.* exclude (period, week), money.* exclude (period, week)
+from periods
+left join runs on runs.period = periods.period and runs.week is not distinct from periods.week
+left join money on money.period = periods.period and money.week is not distinct from periods.week
+order by periods.period, periods.week

@@ -1,0 +1,59 @@
+-- title: Dispatch cost more than its cap
+-- severity: err
+-- needs: budgets
+-- fix: Give the agent smaller tasks or a cheaper model, or raise its `max-cost-per-task`.
+--
+-- Only yakOS's bash dispatcher logs a violation, so each dispatch's cost is also held against the
+-- cap in its agent's file. A dispatch that shows both counts once. It is only info when no money
+-- was spent, and the API equivalent alone is over.
+-- False positives: a cap that was lowered after the dispatches ran.
+with over_cap as (
+    select
+        dispatch_id, dispatches.project, dispatches.agent, ts, dispatches.file, line, max_cost_usd,
+        coalesce(cost_usd, api_equivalent_usd) as usd,
+        cost_usd is not null as is_spend
+    from window_dispatches as dispatches
+    join (from window_agents where max_cost_usd is not null) as agents
+        on agents.agent = dispatches.agent and agents.project is not distinct from dispatches.project
+    where coalesce(cost_usd, api_equivalent_usd) > max_cost_usd
+),
+logged as (
+    select dispatch_id, project, agent, ts, file, line, max_cost_usd, cost_usd as usd, true as is_spend
+    from window_violations
+),
+violations as (
+    from logged
+    union all
+    from over_cap anti join logged using (dispatch_id)
+),
+by_agent as (
+    select
+        project,
+        agent,
+        bool_or(is_spend) as is_spend,
+        count(*) filter (is_spend) as spent,
+        count(*) as dispatches,
+        first(struct_pack(ts, file, line, usd, max_cost_usd) order by is_spend desc, usd desc nulls last, ts) as worst
+    from violations
+    group by project, agent
+)
+select
+    project,
+    agent as subject,
+    case when is_spend then 'err' else 'info' end as severity,
+    format(
+        '{} went over its cap of {} in {}; the dearest {} {} on {}',
+        coalesce(agent, 'An agent'),
+        coalesce(dollars(worst.max_cost_usd), 'unknown size'),
+        counted(case when is_spend then spent else dispatches end, 'dispatch'),
+        case when is_spend then 'cost' else 'was not billed, but at API rates would have cost' end,
+        coalesce(dollars(worst.usd), 'an unknown amount'),
+        short_day(worst.ts)
+    ) as message,
+    worst.file as file,
+    worst.line as line,
+    case when is_spend then spent else dispatches end as dispatches,
+    worst.usd as worst_usd,
+    worst.max_cost_usd as max_cost_usd
+from by_agent
+order by worst_usd desc nulls last, project, agent

@@ -1,0 +1,32 @@
+-- title: Agent was never dispatched
+-- severity: info
+-- needs: dispatches, project-agents
+-- fix: Remove the agent, or sharpen its description so that the lead picks it.
+--
+-- An agent that nobody dispatches is dead weight in the lead's context, or is described so that the
+-- lead never thinks of it. In-session spawns count as use. An agent answers to its `name`, its `id`
+-- and its file's stem. A project without any dispatch in the window is not judged.
+-- False positives: agents for rare work, such as releases or incidents.
+with used as (
+    select project, agent, count(*) as dispatches
+    from window_dispatches
+    group by project, agent
+),
+busy_projects as (
+    select project, sum(dispatches) as project_dispatches from used group by project
+)
+select
+    project,
+    agent as subject,
+    format('{} was not dispatched once, among {} in the window', agent, counted(project_dispatches, 'dispatch')) as message,
+    file
+from agents
+join busy_projects using (project)
+where not is_lead
+    and not exists (
+        from used
+        where used.project = agents.project
+            and list_contains(agents.names, lower(regexp_replace(used.agent, '^yakos:', '')))
+    )
+qualify row_number() over (partition by project, agent order by file) = 1
+order by project, agent

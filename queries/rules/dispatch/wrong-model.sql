@@ -1,0 +1,44 @@
+-- title: Agent runs on another model family than it declares
+-- severity: warn
+-- needs: finished-dispatches, declared-models
+-- fix: Make the agent's `model:` say what it really runs on, or stop overriding it.
+--
+-- An agent that is declared on a cheap model and mostly runs on a dear one costs more than anyone
+-- planned, and the other way round does worse. The families are haiku, sonnet, opus and fable, with
+-- yakOS's aliases. Only runs on a Claude runtime count, since yakOS logs a Claude tier for others too.
+-- False positives: a deliberate model policy or evaluation run.
+with runs as (
+    select project, agent, model_family(model) as family, sum(runs) as runs
+    from (
+        select project, agent, model, count(*) as runs
+        from window_dispatches
+        where outcome in ('ok', 'failed') and starts_with(runtime, 'claude')
+        group by project, agent, model
+    )
+    where family is not null
+    group by project, agent, family
+),
+compared as (
+    select
+        runs.project, runs.agent, file,
+        model_family(agents.model) as declared,
+        first(family order by runs desc, family) filter (family <> model_family(agents.model)) as usual,
+        sum(runs) filter (family <> model_family(agents.model)) as other_runs,
+        sum(runs) as all_runs
+    from runs
+    join window_agents as agents on agents.agent = runs.agent and agents.project is not distinct from runs.project
+    group by all
+)
+select
+    project,
+    agent as subject,
+    format('{} declares {}, but {} of {} ran on another family, mostly {}', agent, declared, other_runs, counted(all_runs, 'dispatch'), usual) as message,
+    format('Set `model: {}` in the agent''s file, or remove the override: CLAUDE_CODE_SUBAGENT_MODEL, the call''s `model`, or a model policy.', usual) as fix,
+    file,
+    declared,
+    usual,
+    other_runs,
+    all_runs as runs
+from compared
+where all_runs >= getvariable('min_runs') and other_runs * 2 > all_runs
+order by other_runs desc, project, agent

@@ -1,0 +1,181 @@
+//! The reading thread: takes each file's new lines, drops those already stored, and makes batches.
+
+use std::io;
+use std::sync::mpsc::{self, SyncSender};
+
+use anyhow::{Result, anyhow};
+use chrono::{DateTime, Utc};
+
+use super::parser::{Line, Parsed, Parser};
+use super::seen::Seen;
+use super::{Errand, Span, Stored};
+use crate::logs::placement::SeenPaths;
+use crate::logs::reader::LineReader;
+use crate::logs::receipts::Receipt;
+use crate::logs::rejects::Rejects;
+use crate::logs::sources::{Job, Progress};
+use crate::logs::yakos::events::Event;
+use crate::logs::yakos::hooks::HookEvent;
+use crate::logs::yakos::pairing::Pairing;
+use crate::logs::{Context, Harvest};
+use crate::store::{Batch, Row};
+
+pub(super) struct Producer<'a> {
+    context: &'a Context,
+    pairing: &'a mut Pairing,
+    errands: SyncSender<Errand>,
+    seen: Seen,
+    stored: Stored,
+    /// The span of time whose stored keys are in `seen`.
+    fetched: Option<Span>,
+}
+
+impl<'a> Producer<'a> {
+    pub(super) fn new(
+        context: &'a Context,
+        pairing: &'a mut Pairing,
+        stored: Stored,
+        keys: Vec<u64>,
+        errands: SyncSender<Errand>,
+    ) -> Self {
+        let mut seen = Seen::default();
+        seen.add_stored(keys);
+        Self { context, pairing, errands, seen, stored, fetched: None }
+    }
+
+    pub(super) fn read_all(mut self, jobs: &[Job], harvest: &mut Harvest) -> Result<()> {
+        for job in jobs {
+            let ended = match self.read(job, harvest) {
+                Ok(progress) => Ok(progress),
+                Err(error) => Err(error.downcast::<io::Error>()?),
+            };
+            harvest.note(job, ended, self.context);
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, job: &Job, harvest: &mut Harvest) -> Result<Progress> {
+        let parser = Parser::of(job, &self.context.placement);
+        let (mut reader, from) = job.open()?;
+        let mut rejects = Rejects::of(job, self.context.now);
+        let mut paths = SeenPaths::default();
+        let mut near_ts = None;
+        let mut has_counted_start = from.bytes == 0;
+        self.seen.start_file();
+
+        let read = (|| {
+            while let Some(chunk) = reader.next_chunk()? {
+                let mut salvaged = Vec::new();
+                let parsed = parser.parse_chunk(&chunk, &mut salvaged);
+                self.fetch_keys(parsed.iter().filter_map(|parsed| parsed.line.as_ref().ok()?.ts()))?;
+                let mut good = parsed.iter().filter(|parsed| parsed.line.is_ok()).map(|parsed| parsed.hash);
+                if !has_counted_start && good.any(|hash| self.seen.is_known_elsewhere(hash)) {
+                    self.count_start(reader.before(from)?, &parser)?;
+                    has_counted_start = true;
+                }
+
+                let mut rows = Rows::default();
+                for Parsed { number, bytes, hash, line } in parsed {
+                    harvest.lines_read += 1;
+                    match line {
+                        Ok(line) => {
+                            near_ts = line.ts().or(near_ts);
+                            match self.seen.count(hash) {
+                                Some(key) => {
+                                    self.keep(line, (key, job.source_id, number as i64), &mut paths, &mut rows)
+                                }
+                                None => harvest.lines_known += 1,
+                            }
+                        }
+                        Err(reason) => rejects.add(number, bytes, reason, near_ts),
+                    }
+                }
+                harvest.needs_linking |= !rows.events.is_empty() || !rows.hooks.is_empty();
+                self.send("raw.yakos_events", &rows.events)?;
+                self.send("raw.hook_events", &rows.hooks)?;
+                self.send("raw.receipts", &rows.receipts)?;
+                self.context.progress.inc(chunk.length);
+            }
+            anyhow::Ok(reader.position()?)
+        })();
+        let is_nameless = parser.folder.is_some() && paths.are_all_excluded();
+        harvest.paths.absorb(paths);
+        harvest.rejects.extend(rejects.finish());
+        Ok(Progress { position: read?, is_nameless, ..Progress::default() })
+    }
+
+    /// A new line equals a stored one. Whether it is a twin or a copy depends on how often the part
+    /// of the file before it holds that line, so only now is that part looked at again.
+    fn count_start(&mut self, mut start: LineReader, parser: &Parser) -> Result<()> {
+        while let Some(chunk) = start.next_chunk()? {
+            for parsed in parser.parse_chunk(&chunk, &mut Vec::new()).iter().filter(|parsed| parsed.line.is_ok()) {
+                self.seen.count(parsed.hash);
+            }
+        }
+        Ok(())
+    }
+
+    fn keep<'l>(&mut self, line: Line<'l>, origin: (u64, u64, i64), paths: &mut SeenPaths, rows: &mut Rows<'l>) {
+        self.stored.last_order += 1;
+        let order = self.stored.last_order;
+        let placement = &self.context.placement;
+        match line {
+            Line::Event(mut event) => {
+                ((event.key, event.source_id, event.line), event.log_order) = (origin, order);
+                self.pairing.see(&mut event);
+                if paths.admits(event.path.as_deref(), placement) {
+                    rows.events.push(event);
+                } else {
+                    self.pairing.exclude(&event);
+                }
+            }
+            Line::Hook(mut event) if paths.admits(event.path, placement) => {
+                ((event.key, event.source_id, event.line), event.log_order) = (origin, order);
+                rows.hooks.push(event);
+            }
+            Line::Receipt(mut receipt) if paths.admits(receipt.path, placement) => {
+                ((receipt.key, receipt.source_id, receipt.line), receipt.log_order) = (origin, order);
+                rows.receipts.push(receipt);
+            }
+            Line::Hook(_) | Line::Receipt(_) => {}
+        }
+    }
+
+    /// Identical lines have identical times, so only stored keys from these times can matter.
+    fn fetch_keys(&mut self, times: impl Iterator<Item = DateTime<Utc>> + Clone) -> Result<()> {
+        let wanted = times.clone().min().zip(times.max()).zip(self.stored.first_ts.zip(self.stored.last_ts));
+        let Some((first, last)) = wanted.map(|(new, stored)| (new.0.max(stored.0), new.1.min(stored.1))) else {
+            return Ok(());
+        };
+        if first > last {
+            return Ok(());
+        }
+        let gaps = match self.fetched {
+            Some((from, to)) => vec![(first < from).then_some((first, from)), (last > to).then_some((to, last))],
+            None => vec![Some((first, last))],
+        };
+        for span in gaps.into_iter().flatten() {
+            let (reply, keys) = mpsc::sync_channel(1);
+            self.ask(Errand::FetchKeys { span, reply })?;
+            self.seen.add_stored(keys.recv()?);
+        }
+        self.fetched = Some(self.fetched.map_or((first, last), |(from, to)| (from.min(first), to.max(last))));
+        Ok(())
+    }
+
+    fn send<R: Row>(&self, table: &'static str, rows: &[R]) -> Result<()> {
+        if rows.is_empty() { Ok(()) } else { self.ask(Errand::Load { table, batch: Batch::of(rows)? }) }
+    }
+
+    fn ask(&self, errand: Errand) -> Result<()> {
+        self.errands.send(errand).map_err(|_| anyhow!("loading has stopped"))
+    }
+}
+
+/// The new rows of one chunk.
+#[derive(Default)]
+struct Rows<'a> {
+    events: Vec<Event<'a>>,
+    hooks: Vec<HookEvent<'a>>,
+    receipts: Vec<Receipt<'a>>,
+}

@@ -1,0 +1,238 @@
+//! Cuts a byte stream into records: one a line, or spread over lines, or the items of an array.
+
+use std::io::{self, Read};
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter};
+
+use crate::logs::json::{self, Extent};
+
+pub(crate) const MAX_RECORD_BYTES: usize = 64 << 20;
+const CHUNK_BYTES: usize = 2 << 20;
+
+/// Why a piece of a file is not a record.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("the line is over the limit of 64 MiB")]
+    TooLong,
+    #[error("the compressed or encoded data is damaged or cut short from here on")]
+    Undecodable,
+}
+
+/// What may be one JSON object, and the line that it starts on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record<'a> {
+    pub(crate) line: u64,
+    pub(crate) bytes: Result<&'a [u8], Fault>,
+}
+
+/// Some whole records, in order.
+#[derive(Debug, Default)]
+pub(crate) struct Chunk {
+    bytes: Vec<u8>,
+    spans: Vec<(u64, Result<Range<usize>, Fault>)>,
+    /// How many bytes of the stream this chunk used up.
+    pub(crate) length: u64,
+}
+
+impl Chunk {
+    pub(crate) fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.spans.iter().map(|(line, span)| Record { line: *line, bytes: span.clone().map(|span| &self.bytes[span]) })
+    }
+}
+
+/// What the bytes at the front of the buffer are.
+enum Piece {
+    /// This many bytes of white space or array punctuation.
+    Filler(usize),
+    /// A line of this length, without its line end.
+    Line(usize),
+    /// A record of this length that may hold line ends.
+    Spread(usize),
+    /// More bytes are needed to tell.
+    Incomplete,
+}
+
+pub(super) struct Framer {
+    stream: Box<dyn Read + Send>,
+    /// Bytes that were read but belong to no whole record yet.
+    pending: Vec<u8>,
+    expected_bytes: Option<u64>,
+    consumed: u64,
+    lines: u64,
+    in_array: bool,
+    /// Set while passing over the rest of a line that is too long.
+    is_skipping: bool,
+    is_drained: bool,
+    failure: Option<io::Error>,
+}
+
+impl Framer {
+    pub(super) fn new(stream: Box<dyn Read + Send>, lines: u64, expected_bytes: Option<u64>) -> Self {
+        let (in_array, is_skipping, is_drained) = (false, false, false);
+        let pending = Vec::new();
+        Self { stream, pending, expected_bytes, consumed: 0, lines, in_array, is_skipping, is_drained, failure: None }
+    }
+
+    pub(super) fn consumed(&self) -> u64 {
+        self.consumed
+    }
+
+    pub(super) fn lines(&self) -> u64 {
+        self.lines
+    }
+
+    /// A later reader would not know that it starts inside an array or an overlong line.
+    pub(super) fn can_resume(&self) -> bool {
+        !self.in_array && !self.is_skipping
+    }
+
+    /// Ends the stream with a record that says that the rest is lost.
+    pub(super) fn give_up(&mut self) -> Chunk {
+        Chunk { spans: vec![(self.lines + 1, Err(Fault::Undecodable))], ..Chunk::default() }
+    }
+
+    pub(super) fn next_chunk(&mut self) -> io::Result<Option<Chunk>> {
+        if self.is_drained {
+            return self.failure.take().map_or(Ok(None), Err);
+        }
+        let mut bytes = std::mem::take(&mut self.pending);
+        // Doubling keeps the rescans of one long record linear.
+        let wanted = CHUNK_BYTES.max(bytes.len().min(MAX_RECORD_BYTES / 4));
+        let left = self.expected_bytes.map(|all| all.saturating_sub(self.consumed + bytes.len() as u64));
+        bytes.reserve_exact(left.map_or(wanted, |left| wanted.min(left as usize + 1)));
+        match self.stream.by_ref().take(wanted as u64).read_to_end(&mut bytes) {
+            Ok(count) => self.is_drained = count < wanted,
+            // The records before the failure are still good.
+            Err(error) => (self.is_drained, self.failure) = (true, Some(error)),
+        }
+
+        let mut spans = Vec::new();
+        let mut at = 0;
+        while at < bytes.len() {
+            let rest = &bytes[at..];
+            let (length, is_record, line_ends) = match self.piece(rest) {
+                Piece::Filler(length) => (length, false, memchr_iter(b'\n', &rest[..length]).count()),
+                Piece::Line(length) => (length, true, 0),
+                Piece::Spread(length) => (length, true, memchr_iter(b'\n', &rest[..length]).count()),
+                Piece::Incomplete if rest.len() > MAX_RECORD_BYTES + 1 => {
+                    spans.push((self.lines + 1, Err(Fault::TooLong)));
+                    self.is_skipping = true;
+                    continue;
+                }
+                Piece::Incomplete => break,
+            };
+            if is_record {
+                let trimmed = rest[..length].trim_ascii_end().len();
+                spans.push((
+                    self.lines + 1,
+                    if trimmed > MAX_RECORD_BYTES { Err(Fault::TooLong) } else { Ok(at..at + trimmed) },
+                ));
+            }
+            at += length;
+            self.lines += line_ends as u64;
+        }
+        self.consumed += at as u64;
+        self.pending = if at == 0 { std::mem::take(&mut bytes) } else { bytes[at..].to_vec() };
+        Ok(Some(Chunk { bytes, spans, length: at as u64 }))
+    }
+
+    fn piece(&mut self, rest: &[u8]) -> Piece {
+        if self.is_skipping {
+            let end = memchr(b'\n', rest);
+            self.is_skipping = end.is_none();
+            return Piece::Filler(end.unwrap_or(rest.len()));
+        }
+        match rest {
+            // Zero bytes are what a crash, or a writer past a truncation, leaves in a file.
+            [b'\n' | b'\r' | b' ' | b'\t' | 0 | 0x1a | 0x1e, ..] => Piece::Filler(1),
+            // Joining files puts a byte order mark in the middle too.
+            [0xef, 0xbb, 0xbf, ..] => Piece::Filler(3),
+            [b',', ..] if self.in_array => Piece::Filler(1),
+            [b']', ..] if self.in_array => {
+                self.in_array = false;
+                Piece::Filler(1)
+            }
+            [b'[', after @ ..] if !self.in_array => match after.trim_ascii_start().first() {
+                Some(b'{' | b']') => {
+                    self.in_array = true;
+                    Piece::Filler(1)
+                }
+                Some(_) => self.line(rest),
+                None => Piece::Incomplete,
+            },
+            [b'{', ..] => self.object(rest),
+            _ => self.line(rest),
+        }
+    }
+
+    fn object(&self, rest: &[u8]) -> Piece {
+        if !self.in_array
+            && let Some(end) = memchr(b'\n', rest)
+            && rest[..end].trim_ascii_end().ends_with(b"}")
+        {
+            return Piece::Line(end);
+        }
+        match json::extent(rest) {
+            // An unterminated last line is whole if its brackets close, and so can be taken now.
+            Extent::Closed(length) | Extent::Broken(length) => Piece::Spread(length),
+            Extent::Open => match memchr(b'\n', rest) {
+                // One torn line with nothing after it is not the start of a pretty-printed object.
+                Some(end) if self.is_drained && end > 2 && rest[end..].trim_ascii().is_empty() => Piece::Line(end),
+                _ => Piece::Incomplete,
+            },
+        }
+    }
+
+    fn line(&self, rest: &[u8]) -> Piece {
+        memchr(b'\n', rest).map_or(Piece::Incomplete, Piece::Line)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(input: impl Read + Send + 'static) -> (Vec<(u64, Result<String, Fault>)>, u64) {
+        let mut framer = Framer::new(Box::new(input), 0, None);
+        let mut found = Vec::new();
+        while let Some(chunk) = framer.next_chunk().unwrap() {
+            let short = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(40)]).into_owned();
+            found.extend(chunk.records().map(|record| (record.line, record.bytes.map(short))));
+        }
+        (found, framer.consumed())
+    }
+
+    fn texts(input: &'static str) -> Vec<(u64, String)> {
+        frame(input.as_bytes()).0.into_iter().map(|(line, text)| (line, text.unwrap())).collect()
+    }
+
+    #[test]
+    fn records_are_found_in_every_layout() {
+        assert_eq!(texts("{\"a\":1}\r\n\r\n{\"b\":2}"), [(1, "{\"a\":1}".into()), (3, "{\"b\":2}".into())]);
+        assert_eq!(texts("[{\"a\":\"]\"},\n{\"b\":2}]"), [(1, "{\"a\":\"]\"}".into()), (2, "{\"b\":2}".into())]);
+        assert_eq!(texts("{\n \"a\": {\n }\n}\n{}\n"), [(1, "{\n \"a\": {\n }\n}".into()), (5, "{}".into())]);
+    }
+
+    #[test]
+    fn a_torn_line_does_not_swallow_the_next() {
+        for torn in ["{\"a\":\"x\n{\"b\":2}\n", "{\"a\":\n{\"b\":2}\n", "{\"a\":[1,\n{\"b\":2}\n"] {
+            assert_eq!(texts(torn)[1..], [(2, "{\"b\":2}".into())], "{torn}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_is_still_being_written_waits() {
+        assert_eq!(frame(&b"{}\n{\"a\":{\"b\":1}"[..]), (vec![(1, Ok("{}".into()))], 3));
+    }
+
+    #[test]
+    fn a_line_is_read_up_to_its_limit() {
+        let line = |length: usize| {
+            let padding = io::repeat(b'x').take(length as u64 - 8);
+            frame(b"{\"a\":\"".chain(padding).chain(&b"\"}\n{}\n"[..])).0
+        };
+        assert!(line(MAX_RECORD_BYTES)[0].1.is_ok());
+        assert_eq!(line(MAX_RECORD_BYTES * 2), [(1, Err(Fault::TooLong)), (2, Ok("{}".into()))]);
+    }
+}

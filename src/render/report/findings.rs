@@ -1,0 +1,96 @@
+//! A report's findings, grouped so that hundreds stay readable.
+
+use serde::Serialize;
+
+use crate::projects::short_name;
+use crate::queries;
+use crate::render::audit::place;
+use crate::rules::{Audit, AuditResult, Catalog, Finding, Severity, State};
+use crate::settings::Settings;
+
+/// A group shows this many findings, and folds the rest away.
+const SHOWN: usize = 5;
+
+/// More than this are only in `report.json`.
+const FOLDED: usize = 500;
+
+/// One finding, in words.
+#[derive(Debug, Serialize)]
+pub(super) struct Item {
+    rule: String,
+    pub(super) severity: Severity,
+    /// The message, led by the subject unless it names it anyway.
+    pub(super) sentence: String,
+    fix: String,
+    /// Only in a report on several projects.
+    project: Option<String>,
+    place: Option<String>,
+    is_new: bool,
+    /// "new" or "ongoing since 6 Dec".
+    state: String,
+}
+
+impl Item {
+    pub(super) fn of(finding: &Finding, settings: &Settings) -> Self {
+        Self {
+            rule: finding.rule.clone(),
+            severity: finding.severity,
+            sentence: crate::render::audit::sentence(finding),
+            fix: finding.fix.clone(),
+            project: finding
+                .project
+                .as_deref()
+                .filter(|_| settings.scope.project().is_none())
+                .map(|project| short_name(project).into()),
+            place: place(finding, settings),
+            is_new: finding.state == State::New,
+            state: match finding.state {
+                State::New => "new".into(),
+                State::Ongoing => format!("ongoing since {}", finding.first_seen.format("%-d %b")),
+                State::Resolved => "resolved".into(),
+            },
+        }
+    }
+}
+
+/// The findings of one rule.
+#[derive(Debug, Serialize)]
+pub(super) struct Group {
+    rule: String,
+    title: String,
+    /// That of its worst finding.
+    severity: Severity,
+    count: usize,
+    /// The fix, if all of its findings share it.
+    fix: Option<String>,
+    shown: Vec<Item>,
+    folded: Vec<Item>,
+    left_out: usize,
+    sql: Option<String>,
+}
+
+/// The groups, the worst first.
+pub(super) fn groups(result: &AuditResult, settings: &Settings, catalog: &Catalog, is_redacted: bool) -> Vec<Group> {
+    let mut groups = Vec::new();
+    for check in &result.checks {
+        let findings: Vec<&Finding> = result.findings.iter().filter(|finding| finding.rule == check.rule).collect();
+        let Some(worst) = findings.first() else { continue };
+        let mut items = findings.iter().map(|finding| Item::of(finding, settings));
+        // A custom rule's SQL is the team's own, and may name anything.
+        let rule =
+            catalog.rules.iter().find(|rule| rule.id == check.rule && !(is_redacted && rule.audit == Audit::Custom));
+        groups.push(Group {
+            rule: check.rule.clone(),
+            title: check.title.clone(),
+            severity: worst.severity,
+            count: findings.len(),
+            fix: findings.iter().all(|finding| finding.fix == worst.fix).then(|| worst.fix.clone()),
+            shown: items.by_ref().take(SHOWN).collect(),
+            folded: items.take(FOLDED).collect(),
+            left_out: findings.len().saturating_sub(SHOWN + FOLDED),
+            sql: rule.map(|rule| queries::body(&rule.sql)),
+        });
+    }
+    groups.sort_by_key(|group| std::cmp::Reverse(group.severity));
+    groups
+}

@@ -1,0 +1,132 @@
+//! A report in the words and order in which the templates show it.
+
+use serde::Serialize;
+
+use super::findings::{self, Group, Item};
+use super::headline::{self, Tile};
+use super::tables::{self, Section};
+use crate::charts::DrawnChart;
+use crate::projects::short_name;
+use crate::queries;
+use crate::render::audit::{status_line, summary};
+use crate::report::Report;
+use crate::rules::{Audit, Catalog, State, Status};
+use crate::settings::Settings;
+use crate::text::shell_word;
+
+/// One audit's line in the report.
+#[derive(Debug, Serialize)]
+pub(super) struct AuditLine {
+    name: Audit,
+    status: Status,
+    line: String,
+    /// The checks that did not run, and the inspector's remarks.
+    details: Vec<String>,
+}
+
+/// What the templates see. docs/configuration.md describes it for those who write their own.
+#[derive(Debug, Serialize)]
+pub(super) struct Page<'a> {
+    pub(super) title: String,
+    pub(super) window: String,
+    compared_with: String,
+    generated: String,
+    is_redacted: bool,
+    pub(super) tiles: Vec<Tile>,
+    pub(super) actions: Vec<Item>,
+    changes: Vec<String>,
+    pub(super) findings_summary: String,
+    groups: Vec<Group>,
+    resolved: Vec<Item>,
+    audits: Vec<AuditLine>,
+    audits_note: Option<String>,
+    charts: &'a [DrawnChart],
+    sections: Vec<Section>,
+    pub(super) remarks: Vec<String>,
+    caveats: Vec<String>,
+    problems: &'a [String],
+    headline_sql: String,
+    changes_sql: String,
+    /// The command that gives pasted SQL this report's scope and window.
+    sql_command: String,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn of(report: &'a Report, settings: &Settings, catalog: &Catalog) -> Self {
+        let (window, clock) = (settings.window, settings.clock);
+        let scope = settings.scope.project().map_or("All projects", short_name);
+        let is_running =
+            window.since.zip(window.until).is_some_and(|(since, until)| (since..until).contains(&clock.now));
+        let period = match window.whole_days() {
+            Some(1) => "day".into(),
+            Some(7) => "week".into(),
+            Some(days) => format!("{days} days"),
+            None => "period".into(),
+        };
+        let new = report.audit.findings.iter().filter(|finding| finding.state == State::New).count();
+        let states = (!report.audit.findings.is_empty())
+            .then(|| format!(" ({new} new, {} ongoing)", report.audit.findings.len() - new));
+        let mut findings_summary = summary(&report.audit);
+        findings_summary
+            .insert_str(findings_summary.find(';').unwrap_or(findings_summary.len()), &states.unwrap_or_default());
+        let audits_files = report
+            .audit
+            .audits
+            .iter()
+            .any(|audit| audit.inspects_files() && report.audit.why_not_applicable(*audit).is_none());
+
+        Self {
+            title: window.iso_week().map_or_else(|| scope.to_owned(), |week| format!("{scope}, {week}")),
+            window: window.to_string(),
+            compared_with: format!("{}the {period} before", if is_running { "the same part of " } else { "" }),
+            generated: clock.now.with_timezone(&clock.tz).format("%-d %b %Y %H:%M").to_string(),
+            is_redacted: report.is_redacted,
+            tiles: headline::tiles(report, clock.tz),
+            actions: report.actions().into_iter().map(|finding| Item::of(finding, settings)).collect(),
+            changes: headline::changes(report),
+            findings_summary,
+            groups: findings::groups(&report.audit, settings, catalog, report.is_redacted),
+            resolved: report.audit.resolved.iter().map(|finding| Item::of(finding, settings)).collect(),
+            audits: report.audit.audits.iter().map(|audit| audit_line(report, *audit)).collect(),
+            audits_note: audits_files.then(|| {
+                format!(
+                    "Audits of files describe them as they were on {}, whatever the window.",
+                    clock.today().format("%-d %b %Y")
+                )
+            }),
+            charts: &report.charts,
+            sections: tables::sections(&report.tables, clock.tz),
+            remarks: report.remarks.clone(),
+            caveats: headline::caveats(report),
+            problems: &report.audit.problems,
+            headline_sql: queries::body(queries::text("report/headline.sql")),
+            changes_sql: queries::body(queries::text("report/agent_days.sql")),
+            sql_command: sql_command(settings, report.is_redacted),
+        }
+    }
+}
+
+fn audit_line(report: &Report, audit: Audit) -> AuditLine {
+    let (status, line) = status_line(&report.audit, audit);
+    let unexamined = report.audit.checks_of(audit).filter(|check| status != Status::NotApplicable && !check.ran());
+    let reasons = unexamined
+        .map(|check| format!("{} ({}): {}", check.rule, check.status, check.reason.as_deref().unwrap_or_default()));
+    let notes = report.audit.notes.iter().filter(|note| note.audit == audit).map(|note| note.text.clone());
+    AuditLine { name: audit, status, line, details: reasons.chain(notes).collect() }
+}
+
+fn sql_command(settings: &Settings, is_redacted: bool) -> String {
+    let window = settings.window;
+    let scope = match settings.scope.project() {
+        Some(project) if is_redacted => format!("--project {}", shell_word(short_name(project))),
+        Some(project) => format!("--project {}", shell_word(&settings.places.abbreviate(project))),
+        None => "--all-projects".into(),
+    };
+    let bounds = match (window.whole_days(), window.first_day().zip(window.last_day()), window.since.zip(window.until))
+    {
+        (Some(_), Some((first, last)), _) => format!("--since {first} --until {last}"),
+        (_, _, Some((since, until))) => format!("--since {} --until {}", since.to_rfc3339(), until.to_rfc3339()),
+        _ => String::new(),
+    };
+    format!("retrolog sql {scope} {bounds} --tz {}", window.tz)
+}

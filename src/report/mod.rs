@@ -1,0 +1,128 @@
+//! Gathers everything that a retrospective says.
+
+mod folder;
+mod redact;
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+pub(crate) use self::folder::write;
+use crate::activity::Activity;
+use crate::archive::Archive;
+use crate::charts::{self, DrawnChart};
+use crate::queries;
+use crate::rules::{self, AuditResult, Finding, Request, State};
+use crate::store::Record;
+use crate::trends::changes::{Change, Measure, Outlier};
+use crate::trends::headline::{Coverage, Figure, Headline};
+
+const MAX_ACTIONS: usize = 3;
+
+/// The rows of one query in `queries/report/tables`.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Table {
+    pub(crate) name: &'static str,
+    pub(crate) section: &'static str,
+    pub(crate) title: &'static str,
+    pub(crate) about: &'static str,
+    pub(crate) sql: String,
+    pub(crate) rows: Vec<Record>,
+}
+
+/// A retrospective. Its JSON form is `report.json`.
+#[derive(Debug, Serialize)]
+pub(crate) struct Report {
+    #[serde(flatten)]
+    pub(crate) audit: AuditResult,
+    pub(crate) generated_at: DateTime<Utc>,
+    pub(crate) is_redacted: bool,
+    pub(crate) headline: Vec<Figure>,
+    pub(crate) coverage: Coverage,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) outliers: Vec<Outlier>,
+    pub(crate) tables: Vec<Table>,
+    pub(crate) unpriced_models: Vec<String>,
+    /// What the report leaves out, and where to look if it is empty.
+    pub(crate) remarks: Vec<String>,
+    #[serde(skip)]
+    pub(crate) charts: Vec<DrawnChart>,
+}
+
+impl Report {
+    /// Runs every audit that applies, and measures the window.
+    pub(crate) fn gather(archive: &Archive, request: &Request) -> Result<Self> {
+        let store = &archive.store;
+        let audit = rules::run(archive, request)?;
+        let first_records = store.row(queries::text("report/first_records.sql"), &[])?;
+        let headline = Headline::of(&store.frame(queries::text("report/headline.sql"), &[])?, first_records)?;
+
+        let agent_days = store.frame(queries::text("report/agent_days.sql"), &[])?;
+        let mut changes = Vec::new();
+        for measure in Measure::ALL {
+            // A period that was only partly recorded would make everything look like growth.
+            let figure = headline.figure(if measure == Measure::Failures { "success_pct" } else { measure.column() });
+            if figure.is_some_and(|figure| figure.before.is_some() && figure.records_begin.is_none()) {
+                changes.extend(Change::of(&agent_days, measure)?);
+            }
+        }
+        Ok(Self {
+            audit,
+            generated_at: archive.settings.clock.now,
+            is_redacted: false,
+            headline: headline.figures,
+            coverage: headline.coverage,
+            changes,
+            outliers: Outlier::all(&agent_days)?,
+            tables: tables(archive)?,
+            unpriced_models: store.column(queries::text("report/unpriced_models.sql"), &[])?,
+            remarks: Activity::measure(archive)?.remarks(archive),
+            charts: charts::named(archive)?,
+        })
+    }
+
+    /// The findings to act on first: the most severe, news before old news, and one per rule.
+    pub(crate) fn actions(&self) -> Vec<&Finding> {
+        let mut ranked: Vec<&Finding> = self.audit.findings.iter().collect();
+        ranked.sort_by_key(|finding| {
+            (std::cmp::Reverse(finding.severity), finding.state != State::New, urgency(&finding.rule))
+        });
+        let mut rules = std::collections::HashSet::new();
+        ranked.into_iter().filter(|finding| rules.insert(&finding.rule)).take(MAX_ACTIONS).collect()
+    }
+}
+
+/// Among equals, what stops work or costs money comes before housekeeping.
+fn urgency(rule: &str) -> usize {
+    const FIRST: [&str; 5] = [
+        "dispatch/repeated-failures",
+        "tools/unreachable",
+        "dispatch/budget-violation",
+        "dispatch/runaway-session",
+        "tools/failing-calls",
+    ];
+    FIRST.iter().position(|urgent| *urgent == rule).unwrap_or(FIRST.len())
+}
+
+/// Every table that has rows, without the columns that have no value.
+fn tables(archive: &Archive) -> Result<Vec<Table>> {
+    let mut tables = Vec::new();
+    for file in queries::folder("report/tables") {
+        let mut rows =
+            archive.store.records(file.sql, &[]).with_context(|| format!("cannot make the table {}", file.name))?;
+        let Some(first) = rows.first() else { continue };
+        let is_blank = |name: &&String| rows.iter().all(|row| row[*name].is_null());
+        let blank: Vec<String> = first.keys().filter(is_blank).cloned().collect();
+        rows.iter_mut().for_each(|row| row.retain(|name, _| !blank.contains(name)));
+        let field = |key| queries::header(file.sql).find_map(|line| line.strip_prefix(key)).unwrap_or_default().trim();
+        tables.push(Table {
+            name: file.name.split_once('_').map_or(file.name, |(_, name)| name),
+            section: field("section:"),
+            title: field("title:"),
+            about: field("about:"),
+            sql: queries::body(file.sql),
+            rows,
+        });
+    }
+    Ok(tables)
+}
