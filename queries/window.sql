@@ -49,7 +49,7 @@ create or replace temp view window_mcp_calls as
     select
         *,
         regexp_replace(regexp_extract(tool, '^mcp__(.+?)__', 1), '^(claude_ai|plugin_[^_]+)_', '') as server,
-        regexp_replace(lower(server), '[^a-z0-9]', '_', 'g') as key
+        regexp_replace(lower(server), '[^\pL\pN]', '_', 'g') as key
     from window_tool_calls
     where regexp_matches(tool, '^mcp__.+__');
 

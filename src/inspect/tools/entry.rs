@@ -101,7 +101,7 @@ pub(super) struct Entry {
 
 /// Clients rewrite a server's name when they make tool names of it, so names are compared by this.
 pub(super) fn key(name: &str) -> String {
-    name.to_lowercase().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
+    name.to_lowercase().chars().map(|c| if c.is_alphanumeric() { c } else { '_' }).collect()
 }
 
 impl Launch {
@@ -192,6 +192,14 @@ impl Launch {
 mod tests {
     use super::super::template::Syntax;
     use super::*;
+
+    #[test]
+    fn keys_ignore_case_and_punctuation_in_any_script() {
+        assert_eq!(
+            ["Issue Tracker", "issue-tracker", "Почта", "Карта"].map(key),
+            ["issue_tracker", "issue_tracker", "почта", "карта"]
+        );
+    }
 
     #[test]
     fn a_prompt_shows_what_could_run_and_the_store_masks_it_all() {

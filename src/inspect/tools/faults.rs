@@ -51,6 +51,7 @@ impl Faults {
             Ok(_) => SyntaxError { line: 1, column: 1, cause: "the top level must be a mapping of keys".into() },
             Err(error) => error,
         };
+        let cause = paste_damage(text, line).unwrap_or(cause);
         let message = format!("not valid {format} at line {line}, column {column}: {}", tidy(&cause));
         let fix = "Correct the file there and run the audit again; until then none of its entries are checked.";
         self.unreadable.push(format!(
@@ -60,5 +61,32 @@ impl Faults {
         ));
         self.add(path, line, None, &message, fix);
         None
+    }
+}
+
+/// What copying from a web page or a chat leaves behind. Parsers describe it badly, and often a line late.
+fn paste_damage(text: &str, error_line: u64) -> Option<String> {
+    let mut nearby = text.lines().zip(1..=error_line).filter(|(_, number)| number + 1 >= error_line);
+    nearby.find_map(|(line, number)| match line {
+        _ if line.starts_with("```") => Some(format!("line {number} is a Markdown code fence")),
+        _ if line.contains('\u{a0}') => Some(format!("line {number} has a no-break space")),
+        _ => None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pasted_text_is_named_as_the_cause() {
+        for (text, cause) in [
+            ("```yaml\na: 1\n```", "line 1 is a Markdown code fence"),
+            ("a:\u{a0}1\nb: []", "line 1 has a no-break space"),
+        ] {
+            let mut faults = Faults::default();
+            assert!(faults.parse(Path::new("f"), text, Format::Yaml).is_none());
+            assert!(faults.unreadable[0].contains(cause), "{:?}", faults.unreadable);
+        }
     }
 }

@@ -80,7 +80,11 @@ pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
     }
     for rules::Check { rule, status, reason, .. } in unexamined {
         let reason = settings.places.abbreviate(reason.as_deref().unwrap_or_default());
-        writeln!(out, "- {rule} ({status}): {}", markdown(&reason))?;
+        writeln!(out, "- {rule} ({status}): {}", inline(&reason))?;
+    }
+    let ignored = result.ignored.iter().filter(|finding| Audit::Tools.owns(&finding.rule)).count();
+    if ignored > 0 {
+        writeln!(out, "\nThe config ignores {}.", counted(ignored, "finding"))?;
     }
     Ok(out.write_str(DEFINITIONS)?)
 }
@@ -116,7 +120,7 @@ impl Report<'_> {
     }
 
     fn plain(&self, text: &str) -> String {
-        markdown(&self.settings.places.abbreviate(text))
+        inline(&self.settings.places.abbreviate(text))
     }
 
     fn with_status(&self, status: Status) -> impl Iterator<Item = &Row> {
@@ -224,15 +228,25 @@ impl Report<'_> {
         let steps = [
             for_status(Status::Unreachable, "Restore first, since agents cannot use them"),
             for_status(Status::Degraded, "Look into what is degraded"),
-            (other_findings > 0).then(|| {
-                format!("Settle the {} about policy, configuration and use.", counted(other_findings, "finding"))
-            }),
+            (other_findings > 0)
+                .then(|| format!("Settle {} about policy, configuration and use.", counted(other_findings, "finding"))),
             for_status(Status::Unknown, "Take the next step above for what could not be probed"),
             Some("Run `retrolog audit tools --probe` after each change, and before a deployment.".into()),
         ];
         writeln!(out, "\n### Next steps\n")?;
         steps.iter().flatten().zip(1..).try_for_each(|(step, number)| writeln!(out, "{number}. {step}"))
     }
+}
+
+/// Escapes a text, except that a plain command between backticks stays code.
+fn inline(text: &str) -> String {
+    let parts: Vec<&str> = text.split('`').collect();
+    let is_plain =
+        |code: &&str| !code.is_empty() && code.chars().all(|c| c.is_ascii_alphanumeric() || " -_:".contains(c));
+    if parts.len().is_multiple_of(2) || !parts.iter().skip(1).step_by(2).all(is_plain) {
+        return markdown(text);
+    }
+    parts.iter().enumerate().map(|(at, part)| if at % 2 == 0 { markdown(part) } else { format!("`{part}`") }).collect()
 }
 
 fn steps(tried: &[String]) -> String {

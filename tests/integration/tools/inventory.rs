@@ -145,3 +145,24 @@ fn the_health_report_gives_counts_alerts_results_and_next_steps() {
     let timings = regex::Regex::new(r"[\d,]+ ms").unwrap();
     insta::assert_snapshot!(timings.replace_all(&report, "N ms"));
 }
+
+#[test]
+fn the_weekly_table_shows_availability_and_the_age_of_the_last_probe() {
+    let (scratch, site) = (Scratch::new(), Site::start());
+    for (now, servers) in [
+        ("2026-12-01T09:00:00Z", json!({"db": site.entry("/modern"), "old": site.entry("/modern")})),
+        ("2026-12-18T09:00:00Z", json!({"db": site.entry("/status/404"), "oauth": site.entry("/guarded")})),
+        ("2026-12-20T09:00:00Z", json!({"db": site.entry("/status/500")})),
+    ] {
+        declare(&scratch, ".mcp.json", servers);
+        probe_command(&scratch, &["--now", now]).output().unwrap();
+    }
+    let table = include_str!("../../../queries/report/tables/80_tool_availability.sql");
+    let columns = "tool, probes, available_pct::int, degraded, median_ms >= 0, last_status, last_probe_age";
+    let sql = format!("select concat_ws(' ', {columns}) from (\n{table})");
+    let rows = scratch.ok(&["sql", "--format", "csv", "--project", ".", "--since", "7d", &sql]);
+    assert_eq!(
+        rows.lines().skip(1).collect::<Vec<_>>(),
+        ["db 2 50 1 true degraded 24 hours", "old 0 0 healthy 20 days"]
+    );
+}
