@@ -17,7 +17,7 @@ CARGO_FLAGS := --locked $(FEATURES)
 DEBUG_BINARY := $(abspath $(CARGO_TARGET_DIR))/debug/retrolog
 RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/retrolog
 
-.PHONY: build release demo test e2e e2e-mcp lint install
+.PHONY: build release demo test e2e e2e-duckdb e2e-mcp lint install
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -32,7 +32,10 @@ test:
 	cargo test $(CARGO_FLAGS)
 
 # Checks against real programs, which each target installs for itself.
-e2e: e2e-mcp
+e2e: e2e-duckdb e2e-mcp
+
+e2e-duckdb: build
+	tests/e2e/duckdb.sh "$(DEBUG_BINARY)" "$(abspath $(CARGO_TARGET_DIR))/e2e-duckdb"
 
 e2e-mcp: build
 	python3 tests/e2e/probe_mcp.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-mcp"
@@ -50,4 +53,6 @@ ifneq ($(DUCKDB_LIB_DIR),)
 	install -m 644 "$(DUCKDB_LIB_DIR)"/libduckdb.* "$(PREFIX)/lib/retrolog/"
 endif
 	install -m 755 $(RELEASE_BINARY) "$(PREFIX)/bin/retrolog"
+	install -d "$(PREFIX)/share/man/man1"
+	$(RELEASE_BINARY) man > "$(PREFIX)/share/man/man1/retrolog.1"
 	@echo "Installed $(PREFIX)/bin/retrolog"

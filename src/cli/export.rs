@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Exit, print, tell, tell_problems};
+use crate::activity::Activity;
 use crate::export::{self, Detail};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
@@ -39,6 +40,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
     tell(&archive.settings.describe());
     let written = export::write(&archive, &args.folder, detail)?;
+    Activity::measure(&archive)?.remarks(&archive).iter().for_each(|remark| tell(remark));
     let rows: Vec<_> = written.iter().map(|(table, rows)| vec![table.clone(), grouped(*rows as u64)]).collect();
     let table = Terminal::stdout().table(&["table", "rows"], &rows, |at| at == 1);
     print(&format!("{table}\n\nWrote {} to {}\n", counted(written.len(), "table"), args.folder.display()))?;

@@ -87,7 +87,9 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     tell(&archive.settings.describe());
     let store = &archive.store;
     store.lock_configuration()?;
-    let ran = Explorer::new(&archive).each_statement(&script, |statement, is_last| match out {
+    let mut explorer = Explorer::new(&archive);
+    explorer.remarks(&script)?.iter().for_each(|remark| tell(remark));
+    let ran = explorer.each_statement(&script, |statement, is_last| match out {
         Some((path, format)) if is_last => write_file(store, statement, path, format),
         _ => print_result(store, statement, format).map(drop),
     });

@@ -7,8 +7,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Result, bail};
 
+use crate::activity::Activity;
 use crate::archive::Archive;
 use crate::rules::{Audit, Catalog, Rule};
+use crate::settings::Scope;
 use crate::store::statements::{self, Token};
 use crate::store::{Store, shift_lines};
 use crate::{queries, text};
@@ -69,6 +71,21 @@ impl<'a> Explorer<'a> {
         self.archive.store.set_settings(&settings)?;
         self.variables.extend(settings.into_keys());
         Ok(())
+    }
+
+    /// What a scope or a window that the user gave leaves out, or that the script ignores them.
+    pub(crate) fn remarks(&mut self, script: &str) -> Result<Vec<String>> {
+        let settings = &self.archive.settings;
+        if settings.scope == Scope::All && settings.window.since.is_none() && settings.window.until.is_none() {
+            return Ok(Vec::new());
+        }
+        if definitions_for(script).is_empty() && statements::variables(script).is_empty() {
+            let remark = "warning: the scope and window narrow only the window_ views, such as window_dispatches, \
+                          and this SQL reads none";
+            return Ok(vec![remark.into()]);
+        }
+        self.provide_all()?;
+        Ok(Activity::measure(self.archive)?.remarks(self.archive))
     }
 
     /// Creates every window view and macro.

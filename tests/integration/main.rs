@@ -2,10 +2,13 @@
 
 mod charts;
 mod engine;
+mod export;
+mod library;
 mod manual;
 mod memory;
 mod reference;
 mod sarif;
+mod saved;
 mod scratch;
 mod shell;
 mod sql;

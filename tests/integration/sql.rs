@@ -95,6 +95,15 @@ fn a_pasted_rule_gets_the_window_and_its_settings() {
 }
 
 #[test]
+fn a_window_that_is_empty_or_unused_is_pointed_out() {
+    let scratch = Scratch::new();
+    scratch.write(DISPATCH_LOG, finished(&scratch, "2026-11-03T10:00:00Z", "backend", json!({})));
+    let remarks = |sql| scratch.run(&["sql", "--since", "7d", sql]).expect(0).stderr;
+    assert_has(remarks("from window_dispatches"), "--week 2026-W45");
+    assert_has(remarks("from dispatches"), "narrow only the window_ views");
+}
+
+#[test]
 fn the_store_cannot_be_altered() {
     let scratch = Scratch::new();
     scratch.ok(&["sql", "select 1"]);
