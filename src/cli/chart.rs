@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 
 use super::{Exit, print, tell, tell_problems};
+use crate::activity::Activity;
 use crate::archive::Archive;
 use crate::charts::{Kind, Maker, Spec, Window};
 use crate::explore::Explorer;
@@ -60,12 +61,10 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let named = args.name.as_deref().map(Spec::find).transpose()?;
     let archive = super::open(flags, Defaults::Recent { days: 7 }, Access::ReadOnly)?;
     archive.store.location().refuse_overwrite(out)?;
+    archive.store.narrow(&archive.settings, &[])?;
     let retitled = |spec: Spec| Spec { title: args.title.clone().unwrap_or(spec.title), ..spec };
     let chart = match named {
-        Some(spec) => {
-            archive.store.narrow(&archive.settings, &[])?;
-            Maker::new(&archive).run(&retitled(spec), size)?
-        }
+        Some(spec) => Maker::new(&archive).run(&retitled(spec), size)?,
         None => of_query(&archive, args.sql.as_deref().unwrap_or(""), args.kind.unwrap_or(Kind::Bar), retitled, size)?,
     };
 
@@ -81,6 +80,9 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     }
     if let Plot::Empty(words) = &chart.plot {
         tell(&format!("warning: the chart is empty. {words}."));
+    }
+    if args.sql.as_deref().is_none_or(reads_window) {
+        Activity::measure(&archive)?.remarks(&archive).iter().for_each(|remark| tell(remark));
     }
     print(&format!("Wrote {}\n{}\n", text::printable(&files::path_text(out)), chart.description))?;
     Ok(tell_problems(&archive.problems))
@@ -110,13 +112,17 @@ fn of_query(archive: &Archive, sql: &str, kind: Kind, adjust: impl Fn(Spec) -> S
         frame.width()
     );
 
-    let reads_window = statements::tokens(query).into_iter().any(|(_, token)| match token {
+    let names: Vec<&str> = frame.columns().iter().map(|column| column.name().as_str()).collect();
+    let spec = Spec::infer(kind, &names, if reads_window(query) { Window::Same } else { Window::Unknown });
+    Maker::new(archive).chart(&adjust(spec), &frame, size)
+}
+
+/// Whether the scope and the window have any say in a query.
+fn reads_window(query: &str) -> bool {
+    statements::tokens(query).into_iter().any(|(_, token)| match token {
         Token::Word(name) | Token::Quoted(name) => {
             name.to_lowercase().starts_with("window_") || name.eq_ignore_ascii_case("in_window")
         }
         _ => false,
-    });
-    let names: Vec<&str> = frame.columns().iter().map(|column| column.name().as_str()).collect();
-    let spec = Spec::infer(kind, &names, if reads_window { Window::Same } else { Window::Unknown });
-    Maker::new(archive).chart(&adjust(spec), &frame, size)
+    })
 }

@@ -83,6 +83,8 @@ fn days_follow_the_zone_and_long_windows_become_weeks() {
     {
         assert_has(&tokyo, tip);
     }
+    let idle = scratch.run(&["chart", "outcomes-by-day", "--since", "2026-12-20", "--out", "idle.svg"]);
+    assert_has(idle.expect(0).stderr, "The latest activity was on 2026-12-19");
     finish(&scratch, "2026-09-02T10:00:00Z", "docs", 0, 5, json!({}));
     let long = svg(&scratch, &["outcomes-by-day", "--since", "2001-01-01"]);
     assert_has(&long, "<title>Outcomes by week</title>");
