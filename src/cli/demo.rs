@@ -8,7 +8,7 @@ use super::audit::{FailOn, Gate};
 use super::{Exit, print, report, tell};
 use crate::archive::Archive;
 use crate::demo;
-use crate::inspect::InspectFlags;
+use crate::inspect::{InspectFlags, tools};
 use crate::report::Report;
 use crate::rules::{self, Request};
 use crate::settings::{GlobalFlags, Settings};
@@ -43,6 +43,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         Settings::resolve(&flags, report::DEFAULTS)
     };
     let mut archive = Archive::open(on_monday(demo::TODAY)?, Access::Sealed)?;
+    tools::load_sample_probes(&archive.store, &archive.settings.project.name, demo::PROBES)?;
     // The sample's team has run the audits before, so that findings can be ongoing or resolved.
     for monday in demo::EARLIER_MONDAYS {
         archive.settings = on_monday(monday)?;

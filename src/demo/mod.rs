@@ -10,6 +10,9 @@ use crate::files;
 
 static HOME: Dir = include_dir!("$CARGO_MANIFEST_DIR/sample-data/home");
 
+/// Eight weeks of daily probes of the sample project's tools.
+pub(crate) const PROBES: &str = include_str!("../../sample-data/probes.csv");
+
 /// The sample project's yakOS name.
 pub(crate) const PROJECT: &str = "tidepool";
 

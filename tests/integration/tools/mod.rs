@@ -1,5 +1,6 @@
 //! `audit tools`, against stand-ins that run on this machine only.
 
+mod calls;
 mod consent;
 mod http;
 mod inventory;
