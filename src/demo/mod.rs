@@ -1,5 +1,7 @@
 //! Unpacks the invented sample that the demo runs on.
 
+mod history;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
