@@ -26,3 +26,18 @@ fn the_published_tool_policies_are_read_without_a_fault() {
     let counts = "select count(*), count(distinct level), count(health_endpoint), (select count(*) from probes) from tool_grants";
     assert_eq!(scratch.query(counts), ["7,4,1,0"]);
 }
+
+/// The labelled repositories are too large to keep, so `RETROLOG_MEMORY_CHECKOUTS` must name their folder.
+#[test]
+fn the_labelled_anchors_and_indexes_get_their_verdicts() {
+    let (Some(data), Some(checkouts)) = (reference_data(), std::env::var_os("RETROLOG_MEMORY_CHECKOUTS")) else {
+        return;
+    };
+    let mut script = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/score_memory.py"));
+    script.arg(data.join("memory/anchors.tsv")).arg(checkouts).arg("--indexes").arg(data.join("memory/indexes.tsv"));
+    let ran = crate::scratch::Ran::from(script.args(["--retrolog", env!("CARGO_BIN_EXE_retrolog")]).output().unwrap());
+    let scores = ran.expect(0).stdout;
+    for line in ["found: 26 of 33", "called live: 0", "false reports: 0 of 76", "4 of 4 found, 0 extra"] {
+        crate::scratch::assert_has(&scores, line);
+    }
+}
