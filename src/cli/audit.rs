@@ -64,6 +64,10 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     if let Some(flag) = args.inspect.install.first_given().filter(|_| !runs_install) {
         anyhow::bail!("{flag} belongs to the install audit; run `retrolog audit install {flag}`");
     }
+    let runs_brain = args.audits.is_empty() || args.audits.contains(&Audit::Brain);
+    if let Some(flag) = args.inspect.brain.first_given().filter(|_| !runs_brain) {
+        anyhow::bail!("{flag} belongs to the brain audit; run `retrolog audit brain {flag}`");
+    }
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
     let archive = super::open(flags, Defaults::Recent { days: 30 }, Access::Sealed)?;
     let request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
@@ -76,6 +80,13 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         Format::Markdown => render::audit::markdown::write(&mut out, &result, &archive)?,
         Format::Sarif => out = render::audit::sarif::log(&result, &archive.settings)? + "\n",
         Format::Json => out = serde_json::to_string_pretty(&result)? + "\n",
+    }
+    let diff = if args.inspect.brain.dry_run { render::audit::brain::diff(&result, &archive)? } else { String::new() };
+    match args.format {
+        _ if diff.is_empty() => {}
+        Format::Table => out += &format!("\n{diff}\n"),
+        Format::Markdown => out += &format!("\n    {}\n", diff.replace('\n', "\n    ")),
+        Format::Json | Format::Sarif => tell(&diff),
     }
     print(&out)?;
     if args.format == Format::Json {

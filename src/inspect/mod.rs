@@ -1,6 +1,7 @@
 //! Inspectors look at files and tools as they are now, and fill tables for the rules to judge.
 
 pub(crate) mod agents;
+pub(crate) mod brain;
 pub(crate) mod claude_project;
 pub(crate) mod frontmatter;
 pub(crate) mod install;
@@ -33,6 +34,8 @@ pub(crate) struct InspectFlags {
     pub(crate) tools: tools::ToolsFlags,
     #[command(flatten)]
     pub(crate) memory: memory::MemoryFlags,
+    #[command(flatten)]
+    pub(crate) brain: brain::BrainFlags,
 }
 
 /// What an inspector works with.
@@ -71,6 +74,8 @@ pub(crate) struct Inspection {
     inputs: BTreeMap<&'static str, Input>,
     /// Stands for every input at once.
     whole: Option<Input>,
+    /// True when there is something to examine, but the user asked to leave it for now.
+    pub(crate) is_postponed: bool,
     /// Remarks for the reader of the audit, such as a fallback that was used.
     pub(crate) notes: Vec<String>,
     /// Inputs that could not be read although the rules could still run. They end the run with status 2.
@@ -104,7 +109,7 @@ pub(crate) fn inspect(audit: Audit, context: &Context) -> Inspection {
             Audit::Receipts => receipts::inspect(context),
             Audit::Install => install::inspect(context),
             Audit::Memory => memory::inspect(context),
-            Audit::Brain => Ok(Inspection::default()),
+            Audit::Brain => brain::inspect(context),
             Audit::Tools => tools::inspect(context),
         }
     };

@@ -84,7 +84,8 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
         }));
     }
     for &audit in &request.audits {
-        if let Some(reason) = result.why_not_applicable(audit) {
+        let is_postponed = run.inspections.iter().any(|(of, _, seen)| *of == audit && seen.is_postponed);
+        if let Some(reason) = result.why_not_applicable(audit).filter(|_| !is_postponed) {
             result.problems.push(format!("audit {audit} found nothing to examine: {reason}"));
         }
     }
@@ -110,7 +111,10 @@ struct Run<'a> {
 impl Run<'_> {
     fn inspect(&mut self, request: &Request, result: &mut AuditResult) {
         let Archive { store, settings, .. } = self.archive;
-        for audit in result.audits.clone().into_iter().filter(|audit| audit.inspects_files()) {
+        // The brain audit may fix files, which the others should see as it leaves them.
+        let mut audits = result.audits.clone();
+        audits.sort_by_key(|audit| *audit != Audit::Brain);
+        for audit in audits.into_iter().filter(|audit| audit.inspects_files()) {
             for (project, config) in &self.configs {
                 let is_named = request.audits.contains(&audit);
                 let context = Context { store, settings, project, config, flags: &request.flags, is_named };

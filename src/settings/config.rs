@@ -43,6 +43,7 @@ pub(crate) struct Config {
     pub(crate) install: crate::inspect::install::InstallConfig,
     pub(crate) tools: crate::inspect::tools::ToolsConfig,
     pub(crate) memory: crate::inspect::memory::MemoryConfig,
+    pub(crate) brain: crate::inspect::brain::BrainConfig,
 }
 
 /// One model's rates, in US dollars per million tokens. Those left out keep or derive their value.

@@ -53,7 +53,7 @@ fn stale_anchors_come_with_their_proof_and_the_tree_stays_byte_identical() {
         scratch.query("select anchor from anchors where verdict = 'live' order by 1"),
         ["cart.md", "src/basket/cart.ts"]
     );
-    scratch.ok(&["audit", "memory", "--fail-on", "never"]);
+    scratch.ok(&["audit", "memory", "brain"]);
     assert_eq!(scratch.snapshot("~"), before);
 }
 

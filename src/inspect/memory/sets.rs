@@ -154,7 +154,11 @@ fn has_index(folder: &Path) -> bool {
     children(folder).iter().any(|path| path.ends_with(INDEX))
 }
 
-/// Tells a memory folder that lacks its index from a source folder of the same name.
+/// Tells a memory folder, even one that lacks its index, from a source folder of the same name.
+pub(crate) fn is_memory(folder: &Path) -> bool {
+    has_index(folder) || holds_only_notes(folder)
+}
+
 fn holds_only_notes(folder: &Path) -> bool {
     let paths = children(folder);
     let is_hidden = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));

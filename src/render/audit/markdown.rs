@@ -31,6 +31,7 @@ pub(crate) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
             Audit::Receipts => super::install::write_receipts(out, result, archive)?,
             Audit::Tools => super::tools::write(out, result, archive)?,
             Audit::Memory => super::memory::write(out, result, settings)?,
+            Audit::Brain => super::brain::write(out, result, archive)?,
             _ => write_by_rule(out, result, audit, settings)?,
         }
     }

@@ -1,5 +1,6 @@
 //! An audit run, in each format.
 
+pub(crate) mod brain;
 mod install;
 pub(crate) mod markdown;
 mod memory;
