@@ -14,6 +14,7 @@ use url::{Host, Url};
 /// The time limit covers the whole request, its body included. An HTTP error status is an answer, not
 /// an error. The usual proxy variables and `NO_PROXY` apply, except that loopback is never proxied.
 pub(crate) fn config(url: &Url, time_limit: Duration) -> ConfigBuilder<AgentScope> {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but it is the one provider compiled in")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     Agent::config_builder()
         .timeout_global(Some(time_limit))

@@ -91,3 +91,18 @@ create table inspected.receipt_files (
     current_sprint bigint,
     completed_sprint bigint
 );
+
+-- The lines of that file as it is now, where raw.receipts has every line that it ever held. A line that
+-- is no receipt has only a `fault`.
+create table inspected.receipt_lines (
+    project varchar,
+    position bigint,
+    line bigint,
+    fault varchar,
+    skill varchar,
+    ts timestamptz,
+    timestamp_text varchar,
+    sprint varchar,
+    version varchar,
+    flags varchar
+);

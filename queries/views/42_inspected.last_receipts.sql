@@ -17,9 +17,9 @@ expected as (
     cross join skills
 ),
 last_lines as (
-    select file, skill, line, ts, timestamp_text, sprint, sprint_number
     from inspected.sprint_receipts
-    qualify row_number() over (partition by file, skill order by log_order desc) = 1
+    where position is not null
+    qualify row_number() over (partition by project, skill order by position desc) = 1
 )
 select
     project, skill, skill_order, file, line, ts, timestamp_text, sprint, sprint_number, current_sprint, expected_sprint,
@@ -30,4 +30,4 @@ select
         else 'stale'
     end as verdict
 from expected
-left join last_lines using (file, skill)
+left join last_lines using (project, skill)

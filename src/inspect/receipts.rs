@@ -1,4 +1,4 @@
-//! Sees what receipts are validated against: whether a project has any today, and its plan's sprint.
+//! Sees the receipts that a project's file holds now, and the sprint that they are validated against.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::markdown::Document;
 use super::{Context, Input, Inspection, install};
-use crate::files;
+use crate::{files, logs};
 
 pub(crate) const NO_RECEIPTS: &str = "file absent — no lifecycle skills have run with receipt logging";
 pub(super) const FILE: &str = "docs/context/skill-receipts.jsonl";
@@ -17,7 +17,7 @@ pub(super) const PLAN: &str = "docs/context/plan.md";
 
 /// `queries/views/41_inspected.sprint_receipts.sql` reads a receipt's sprint by the same grammar.
 static SPRINT_HEADING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(current|completed) sprint:\s*(?:(?:s|sprint\s+)([0-9]{1,9})\b)?").expect("valid")
+    Regex::new(r"(?i)^(current|completed)\s+sprint:\s*(?:(?:s|sprint\s+)([0-9]{1,9})\b)?").expect("valid")
 });
 
 /// The numbers of the sprints that a plan names.
@@ -57,7 +57,9 @@ struct ReceiptFile {
 pub(crate) fn inspect(context: &Context) -> Result<Inspection> {
     let root = &context.project.root;
     let path = root.join(FILE);
-    if files::read_text(&path)?.is_none_or(|text| text.trim().is_empty()) {
+    let text = files::read_text(&path)?.unwrap_or_default();
+    context.replace("inspected.receipt_lines", &logs::receipt_lines(&text)?)?;
+    if text.trim().is_empty() {
         context.replace::<ReceiptFile>("inspected.receipt_files", &[])?;
         return Ok(Inspection::not_applicable(install::why_unused(root).unwrap_or(NO_RECEIPTS)));
     }
@@ -87,6 +89,7 @@ mod tests {
             ("## Current Sprint: Sprint 12 — Boards (OPEN 2026-05-20)", Some(12), None),
             ("## Current Sprint: **s07**\n## Completed Sprint: S5 ✓\n## Completed Sprint: S6 ✓", Some(7), Some(6)),
             ("## Current Sprint: None — Sprint 9 is archived\n## Current Sprint: S9", None, None),
+            ("## Current\u{a0}Sprint:\u{a0}S4", Some(4), None),
             ("## Current Sprint: Initial Setup", None, None),
             ("```\n## Current Sprint: S1\n```\n## Current Sprint: S3rvices", None, None),
         ] {

@@ -4,6 +4,7 @@ mod brain;
 mod charts;
 mod engine;
 mod export;
+mod install;
 mod library;
 mod manual;
 mod memory;

@@ -41,3 +41,32 @@ fn the_labelled_anchors_and_indexes_get_their_verdicts() {
         crate::scratch::assert_has(&scores, line);
     }
 }
+
+#[test]
+fn every_published_agent_os_manifest_and_stub_loads() {
+    let Some(data) = reference_data() else { return };
+    let scratch = Scratch::new();
+    let install = |name: &str| {
+        scratch.write("skills-manifest.json", std::fs::read(data.join(format!("agent-os/{name}.json"))).unwrap());
+        scratch.audit(&["install"])
+    };
+    // Nothing is installed, so each skill and agent of a manifest is one finding.
+    let releases =
+        [("v0.10.0", 13, 13), ("v0.33.2", 19, 14), ("v2.11.0", 20, 14), ("v3.0.0", 19, 16), ("v3.4.0", 20, 16)];
+    for (release, skills, agents) in releases {
+        let audit = install(&format!("skills-manifest.{release}"));
+        let counts = ["install/skill-missing", "install/agent-missing"].map(|rule| audit.findings(rule).len());
+        assert_eq!((audit.status, counts), (1, [skills, agents]), "{release}");
+    }
+    for stub in ["consumer-stub.current", "consumer-stub.legacy"] {
+        let audit = install(stub);
+        assert_eq!((audit.status, &audit.check("install/skill-missing")["status"]), (2, &"n/a".into()), "{stub}");
+        assert_eq!(audit.findings("install/agent-missing").len(), 14);
+    }
+
+    scratch.write("~/.claude/skills/project-adopt/SKILL.md", "Two renames ago.\n");
+    let audit = install("skills-manifest.v3.4.0");
+    let stale =
+        audit.findings("install/skill-missing").into_iter().find(|found| found["subject"] == "install-agent-scaffold");
+    assert_eq!(stale.unwrap()["evidence"]["installed_as"][0], "project-adopt");
+}

@@ -12,6 +12,7 @@ select
     count(*) filter (skill not in ('start-sprint', 'close-sprint', 'update-agent-os', 'check-agent-os')) as other_skills
 from inspected.sprint_receipts as receipt
 where receipt.project in (from inspected_projects)
+    and position is null
     and (ts is null or ts < getvariable('until'))
 group by receipt.project, sprint_number
 qualify sprint_number is null

@@ -28,7 +28,7 @@ select
         when state != 'present' then 'CLAUDE.md is ' || state
         when legacy_markers != []
             then format('CLAUDE.md is in the legacy format: it contains "{}"', array_to_string(legacy_markers, '", "'))
-        else format('CLAUDE.md lacks "## {}"', array_to_string(missing_headings, '", "## "'))
+        else format('CLAUDE.md lacks "## {}"', array_to_string(missing_headings, '", "## '))
     end as message,
     case when legacy_markers != [] then
         'Migrate manually: back up your customizations, replace CLAUDE.md with the template in section 4a of '

@@ -7,12 +7,9 @@
 -- Phase 8b. A model types each receipt, so lines come out cut short, with the template's placeholders, or
 -- with an invented time. A line that is no receipt at all is skipped, and may hide a skill's last run.
 -- False positives: receipts written after the moment that --now names.
-with faulty as (
+with judged as (
     select
-        project,
-        skill,
-        file,
-        line,
+        *,
         concat_ws(
             ', ',
             case
@@ -23,17 +20,22 @@ with faulty as (
             end,
             case when coalesce(trim(sprint), '') = '' then 'no sprint' end,
             case when coalesce(trim(version), '') = '' then 'no version' end,
-            case when json_type(flags) != 'ARRAY' then 'flags that are not a list' end
-        ) as faults
-    from inspected.sprint_receipts
+            case when not starts_with(flags, '[') then 'flags that are not a list' end
+        ) as flaws
+    from inspected.receipt_lines
+    join inspected.receipt_files using (project)
     where project in (from inspected_projects)
 )
-select project, skill as subject, format('a receipt of {} has {}', skill, faults) as message, file, line
-from faulty
-where faults != ''
-union all
-select project, '(unknown)', format('line {} is not a receipt: {}', line, reason), file, line
-from rejects
-join inspected.receipt_files using (file)
-where project in (from inspected_projects)
-order by project, line
+select
+    project,
+    coalesce(skill, '(unknown)') as subject,
+    case
+        when fault is not null then format('line {} was skipped: {}', line, fault)
+        else format('the receipt of {} on line {} has {}', skill, line, flaws)
+    end as message,
+    file,
+    line
+from judged
+where fault is not null
+    or flaws != ''
+order by project, position

@@ -65,9 +65,15 @@ pub(super) fn observe(context: &Context, sources: &Sources, seen: &mut Inspectio
         _ if to_compare.is_empty() => format!("{MANIFEST} lists no skills"),
         _ => {
             let listed = skills.iter_mut().filter(|skill| to_compare.contains(&skill.skill));
-            match seen.ready_if("canonical_skills", compare(listed, root, &claude)) {
+            match seen.ready_if("canonical_skills", compare(listed, root)) {
                 Some(0) => "claude/skills holds none of the manifest's skills".into(),
-                _ => return skills,
+                _ => {
+                    // The hashes only explain drift, so the check stands without them.
+                    if let Err(error) = add_base_hashes(&mut skills, &claude) {
+                        seen.note_phase("1b", format!("The cause of drift is unknown: {error:#}"));
+                    }
+                    return skills;
+                }
             }
         }
     };
@@ -90,7 +96,7 @@ fn installed(name: &str, manifest: &Manifest, folder: &Path) -> Result<Skill> {
 }
 
 /// Measures both copies of each skill that the repository holds, and returns how many it holds.
-fn compare<'a>(skills: impl Iterator<Item = &'a mut Skill>, root: &Path, claude: &Path) -> Result<usize> {
+fn compare<'a>(skills: impl Iterator<Item = &'a mut Skill>, root: &Path) -> Result<usize> {
     let mut compared = 0;
     for skill in skills {
         let canonical = root.join("claude/skills").join(&skill.skill).join("SKILL.md");
@@ -101,9 +107,6 @@ fn compare<'a>(skills: impl Iterator<Item = &'a mut Skill>, root: &Path, claude:
         skill.canonical_file = Some(files::path_text(&canonical));
         (skill.canonical_lines, skill.canonical_hash) = (Some(lines), Some(hash));
         (skill.installed_lines, skill.installed_hash) = measure(Path::new(&skill.file))?.unzip();
-        if skill.has_drift() {
-            skill.base_hash = base_hash(claude, &skill.skill)?;
-        }
     }
     Ok(compared)
 }
@@ -117,8 +120,8 @@ fn measure(path: &Path) -> Result<Option<(usize, String)>> {
     }))
 }
 
-/// The hash that the updater noted when it installed a skill.
-fn base_hash(claude: &Path, skill: &str) -> Result<Option<String>> {
+/// Gives each drifted skill the hash that the updater noted when it installed it.
+fn add_base_hashes(skills: &mut [Skill], claude: &Path) -> Result<()> {
     #[derive(Deserialize)]
     struct Hashes {
         #[serde(default)]
@@ -129,15 +132,20 @@ fn base_hash(claude: &Path, skill: &str) -> Result<Option<String>> {
     struct Entry {
         base_hash: Option<String>,
     }
+    if !skills.iter().any(Skill::has_drift) {
+        return Ok(());
+    }
     let path = claude.join("agent-os-manifest.json");
     let Some(text) = files::read_text(&path)? else {
-        return Ok(None);
+        return Ok(());
     };
-    let hashes: Hashes = serde_json::from_str(&text)
-        .with_context(|| format!("cannot read the updater's hashes in {}", path.display()))?;
-    // A model writes the keys, so they may be absolute, relative or start with `~`.
-    let ending = Path::new("skills").join(skill).join("SKILL.md");
-    let entry = hashes.files.into_iter().find(|(key, _)| Path::new(key).ends_with(&ending));
-    let hash = entry.and_then(|(_, entry)| entry.base_hash);
-    Ok(hash.map(|hash| hash.trim().to_lowercase().trim_start_matches("sha256:").to_owned()))
+    let hashes: Hashes = serde_json::from_str(&text).with_context(|| format!("cannot read {}", path.display()))?;
+    for skill in skills.iter_mut().filter(|skill| skill.has_drift()) {
+        // A model writes the keys, so they may be absolute, relative or start with `~`.
+        let ending = Path::new("skills").join(&skill.skill).join("SKILL.md");
+        let entry = hashes.files.iter().find(|(key, _)| Path::new(key).ends_with(&ending));
+        let hash = entry.and_then(|(_, entry)| entry.base_hash.as_deref());
+        skill.base_hash = hash.map(|hash| hash.trim().to_lowercase().trim_start_matches("sha256:").to_owned());
+    }
+    Ok(())
 }

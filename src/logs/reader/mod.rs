@@ -113,6 +113,12 @@ impl LineReader {
     }
 }
 
+/// Frames a text that is known to be whole, so that its last line waits for nothing.
+pub(super) fn chunks_of(text: &str) -> io::Result<Vec<Chunk>> {
+    let mut framer = Framer::new(Box::new(io::Cursor::new(format!("{text}\n"))), 0, None);
+    std::iter::from_fn(|| framer.next_chunk().transpose()).collect()
+}
+
 /// Undoes compression and UTF-16; `None` for a file that needs neither.
 fn decoder(head: &[u8], raw: Stretch) -> io::Result<Option<Box<dyn Read + Send>>> {
     let mut text = DecodeReaderBytesBuilder::new();

@@ -119,6 +119,7 @@ fn write_drift(out: &mut String, page: &Page, compared: usize) -> fmt::Result {
             });
             page.block(out, rows)?;
             page.rows(out, &drifted)?;
+            page.notes(out, "1b")?;
             format!("{} of {compared} skills have drift.", drifted.len())
         }
     };
