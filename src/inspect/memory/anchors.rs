@@ -31,7 +31,7 @@ pub(super) struct Anchor {
     #[serde(flatten)]
     pub(super) outcome: Outcome,
     /// The index check reports these, so the anchor rules do not.
-    is_dangling: bool,
+    pub(super) is_dangling: bool,
 }
 
 impl Anchor {

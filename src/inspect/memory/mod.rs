@@ -10,6 +10,7 @@ mod manifests;
 mod names;
 mod negation;
 mod paths;
+mod place;
 mod scanner;
 pub(crate) mod sets;
 mod shapes;
@@ -137,6 +138,8 @@ pub(crate) fn inspect(context: &Context) -> Result<Inspection> {
 }
 
 fn summary(sets: &[MemorySet], anchors: &[Anchor], entries: &[Entry]) -> String {
+    // A dangling entry is counted once, as a mismatch.
+    let anchors: Vec<&Anchor> = anchors.iter().filter(|anchor| !anchor.is_dangling).collect();
     let count = |verdict| grouped(anchors.iter().filter(|anchor| anchor.outcome.verdict == verdict).count() as u64);
     let mismatches = entries.iter().filter(|entry| entry.file.is_none() || entry.line.is_none()).count();
     format!(

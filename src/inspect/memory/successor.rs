@@ -32,12 +32,15 @@ fn shown(path: &str, tree: &Tree) -> String {
 /// The one file that the removing commit added with the same content, else with the same name or stem.
 fn moved_to<'a>(path: &str, history: &'a History) -> Option<&'a str> {
     let added = history.added_with_removal(path);
+    // A file that became a folder did not also move to a namesake.
+    let folder = format!("{}/", without_extension(path));
+    let is_split = added.iter().any(|(new, _)| new.starts_with(&folder));
     let those = |is_it: &dyn Fn(&str, bool) -> bool| {
         only(added.iter().filter(|(new, is_same)| is_it(new, *is_same)).map(|(new, _)| *new))
     };
     those(&|_, is_same| is_same)
         .or_else(|| those(&|new, _| without_extension(new).eq_ignore_ascii_case(without_extension(path))))
-        .or_else(|| those(&|new, _| file_name(new) == file_name(path)))
+        .or_else(|| those(&|new, _| file_name(new) == file_name(path) && !is_split))
 }
 
 /// The only path of today that shares the longest ending, where that ending once meant nothing else.

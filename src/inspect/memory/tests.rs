@@ -141,6 +141,14 @@ fn paths_resolve_by_whole_segments_and_history_tells_gone_from_never_ours() {
 }
 
 #[test]
+fn a_file_that_was_split_is_not_mistaken_for_a_namesake() {
+    let after = [("core/types/mod.rs", "2"), ("cli/types.rs", "3"), ("web/types.rs", "4")];
+    let repository = Repository::new(&[("core/types.rs", "1"), ("web/types.rs", "4")], &after);
+    repository.git(&["rm", "-rq", "core"]);
+    assert_eq!(repository.successors("`core/types.rs`"), [""]);
+}
+
+#[test]
 fn what_only_looks_like_a_path_is_skipped() {
     let before =
         [("web/dist/app.js", ""), ("web/node_modules/svelte/store/i.js", ""), ("astro/config", ""), (".nvmrc", "")];
