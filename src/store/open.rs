@@ -55,6 +55,8 @@ pub(super) fn base_config() -> Result<Config> {
         .enable_autoload_extension(false)?
         .with("allow_community_extensions", "false")?
         .with("allow_persistent_secrets", "false")?
+        // In DuckDB 2.0.0 this rewrite of `qualify row_number() = 1` can build a plan that fails.
+        .with("disabled_optimizers", "top_n_window_elimination")?
         .with("default_block_size", BLOCK_SIZE)?
         .with("storage_compatibility_version", STORAGE_VERSION)?)
 }
