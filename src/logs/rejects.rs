@@ -31,6 +31,7 @@ table_row! {
 pub(super) struct Rejects {
     rows: Vec<Reject>,
     source_id: u64,
+    file_size: u64,
     now: DateTime<Utc>,
     occurrences: HashMap<u64, u64>,
     count: usize,
@@ -38,7 +39,8 @@ pub(super) struct Rejects {
 
 impl Rejects {
     pub(super) fn of(job: &Job, now: DateTime<Utc>) -> Self {
-        Self { rows: Vec::new(), source_id: job.source_id, now, occurrences: HashMap::new(), count: 0 }
+        let (source_id, file_size) = (job.source_id, job.file.size);
+        Self { rows: Vec::new(), source_id, file_size, now, occurrences: HashMap::new(), count: 0 }
     }
 
     pub(super) fn add(&mut self, line: u64, bytes: &[u8], reason: Reason, near_ts: Option<DateTime<Utc>>) {
@@ -47,7 +49,9 @@ impl Rejects {
             return;
         }
         // The line number is part of the key, so a copy of the file adds nothing but a twin does.
-        let hash = xxh3_64_with_seed(bytes, line);
+        // Where there are no bytes to show, the file's size tells one damaged file from another.
+        let size = self.file_size.to_le_bytes();
+        let hash = xxh3_64_with_seed(if bytes.is_empty() { &size } else { bytes }, line);
         let occurrence = self.occurrences.entry(hash).and_modify(|count| *count += 1).or_default();
         let key = xxh3_64(&[hash, *occurrence].map(u64::to_le_bytes).concat());
         self.rows.push(Reject {

@@ -143,7 +143,10 @@ impl<'a> Producer<'a> {
 
     /// Identical lines have identical times, so only stored keys from these times can matter.
     fn fetch_keys(&mut self, times: impl Iterator<Item = DateTime<Utc>> + Clone) -> Result<()> {
-        let wanted = times.clone().min().zip(times.max()).zip(self.stored.first_ts.zip(self.stored.last_ts));
+        // The store keeps microseconds, so a finer time would seem to lie after its own stored line.
+        let as_stored = |time: Option<DateTime<Utc>>| DateTime::from_timestamp_micros(time?.timestamp_micros());
+        let new = as_stored(times.clone().min()).zip(as_stored(times.max()));
+        let wanted = new.zip(self.stored.first_ts.zip(self.stored.last_ts));
         let Some((first, last)) = wanted.map(|(new, stored)| (new.0.max(stored.0), new.1.min(stored.1))) else {
             return Ok(());
         };
