@@ -127,15 +127,15 @@ fn read_usage(usage: Raw, event: &mut Event) -> Result<bool, Reason> {
     let Some(entries) = usage.parse::<Entries>() else { return Ok(false) };
     let mut is_all_known = true;
     for (key, value) in &entries.0 {
+        // A plugin may log any JSON, and in Anthropic's own shape `cache_creation` is a breakdown.
+        let is_no_number = value.json().is_some_and(|json| json.starts_with(['{', '[', 't', 'f']));
         match key.as_ref() {
+            "usage" => is_all_known &= read_usage(*value, event)?,
+            _ if is_no_number => is_all_known = false,
             "input_tokens" | "prompt_token_count" => event.input_tokens = value.count(key)?,
             "output_tokens" | "response_token_count" => event.output_tokens = value.count(key)?,
             "cache_read" | "cache_read_input_tokens" => event.cache_read_tokens = value.count(key)?,
-            "cache_creation_input_tokens" => event.cache_write_tokens = value.count(key)?,
-            // In Anthropic's own shape this key holds a breakdown, not a count.
-            "cache_creation" if !value.json().is_some_and(|json| json.starts_with('{')) => {
-                event.cache_write_tokens = value.count(key)?;
-            }
+            "cache_creation" | "cache_creation_input_tokens" => event.cache_write_tokens = value.count(key)?,
             "total_cost_usd" => {
                 let logged = value.dollars(key)?;
                 let is_unbilled = matches!(event.billing.as_deref(), Some("subscription" | "local"));
@@ -144,7 +144,6 @@ fn read_usage(usage: Raw, event: &mut Event) -> Result<bool, Reason> {
                 event.cost_usd = logged.filter(|usd| !is_unbilled && (*usd > 0.0 || reports_dollars));
                 is_all_known &= event.cost_usd.is_some() || logged.is_none_or(|usd| usd == 0.0);
             }
-            "usage" => is_all_known &= read_usage(*value, event)?,
             "duration_ms" | "total_tokens" => {}
             _ => is_all_known = false,
         }
