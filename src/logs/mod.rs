@@ -186,3 +186,10 @@ fn show_progress(bar: &ProgressBar, bytes: u64) {
         eprintln!("Reading {} of logs", indicatif::HumanBytes(bytes));
     }
 }
+
+/// The same cases on every run of a property test.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
+    proptest::test_runner::Config { cases: 2000, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -14,6 +14,9 @@ const WRAPPERS: &[&str] = &[
     "while", "until", "!", "{",
 ];
 
+/// Options of those wrappers that are followed by a word, which is no program.
+const WRAPPER_VALUE_OPTIONS: &[&str] = &["-u", "-g", "-I", "--user"];
+
 const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash"];
 
 /// Programs whose first words say what they do. Any other program's words could be private.
@@ -128,9 +131,13 @@ fn without_heredocs(script: &str) -> Cow<'_, str> {
         match heredoc_marker(line) {
             // A preview may have joined its lines, and then the body follows on this one.
             Some((_, end)) if lines.peek().is_none() => kept.push(&line[..end]),
-            Some((marker, _)) => {
+            Some(_) => {
                 kept.push(line);
-                lines.find(|line| line.trim() == marker);
+                let mut rest = line;
+                while let Some((marker, end)) = heredoc_marker(rest) {
+                    lines.find(|line| line.trim() == marker);
+                    rest = &rest[end..];
+                }
             }
             None => kept.push(line),
         }
@@ -201,16 +208,7 @@ impl Lexer<'_> {
     }
 
     fn note(&mut self, words: &[String]) {
-        let is_preamble = |word: &String| {
-            WRAPPERS.contains(&word.as_str())
-                || word.contains('=')
-                || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
-        };
-        let Some((program, mut arguments)) =
-            words[words.iter().take_while(|word| is_preamble(word)).count()..].split_first()
-        else {
-            return;
-        };
+        let Some((program, mut arguments)) = without_preamble(words).split_first() else { return };
         let mut program = program.rsplit('/').next().unwrap_or_default();
         match arguments {
             [option, script, ..]
@@ -232,6 +230,25 @@ impl Lexer<'_> {
     }
 }
 
+/// The words from the program on, past wrappers with their options and past assignments.
+fn without_preamble(mut words: &[String]) -> &[String] {
+    loop {
+        words = match words {
+            // This only looks a program up.
+            [wrapper, option, ..] if wrapper == "command" && option.eq_ignore_ascii_case("-v") => return words,
+            [option, _, rest @ ..] if WRAPPER_VALUE_OPTIONS.contains(&option.as_str()) => rest,
+            [word, rest @ ..]
+                if WRAPPERS.contains(&word.as_str())
+                    || word.contains('=')
+                    || word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) =>
+            {
+                rest
+            }
+            _ => return words,
+        };
+    }
+}
+
 /// A short word of the kind that names a program or a subcommand, and that no token looks like.
 fn is_plain(word: &str) -> bool {
     word.len() <= 24
@@ -244,9 +261,13 @@ fn subcommand<'a>(program: &str, arguments: &'a [String]) -> Vec<&'a str> {
     if !WITH_SUBCOMMANDS.contains(&program) {
         return Vec::new();
     }
-    if let Some(option) = arguments.iter().find(|argument| HARMLESS_OPTIONS.contains(&argument.as_str())) {
+    // Next to other words, `-v` means verbose.
+    let only_asks = |argument: &str| arguments.len() == 1 && matches!(argument, "-v" | "-V" | "-h");
+    if let Some(option) = arguments.iter().find(|word| HARMLESS_OPTIONS.contains(&word.as_str()) || only_asks(word)) {
         return vec![option];
     }
+    // Without its target, `make tests/unit` would read as a build.
+    let is_kept = |word: &&str| is_plain(word) || program == "make" && word.split('/').all(is_plain);
     let mut arguments = arguments.iter().map(String::as_str);
     while let Some(argument) = arguments.next() {
         if VALUE_OPTIONS.contains(&argument) {
@@ -254,7 +275,7 @@ fn subcommand<'a>(program: &str, arguments: &'a [String]) -> Vec<&'a str> {
         } else if !argument.starts_with(|c: char| matches!(c, '-' | '+') || c.is_ascii_digit())
             && !argument.contains('=')
         {
-            return [argument].into_iter().chain(arguments.next()).take_while(|word| is_plain(word)).collect();
+            return [argument].into_iter().chain(arguments.next()).take_while(is_kept).collect();
         }
     }
     Vec::new()
@@ -278,6 +299,18 @@ mod tests {
             ("cat > f <<'EOF'\ngit commit\nEOF\ncargo +nightly build", "cat\ncargo build"),
         ] {
             assert_eq!(Command::of(Some(script)).programs.unwrap(), programs, "{script}");
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::logs::seeded())]
+        #[test]
+        fn any_script_gives_a_bounded_command(
+            script in r#"(<<-?|EOF|\$\(|bash -c |git |sudo -u |[ \n'"`()\\#&|;=>é✓a-]){0,60}"#,
+        ) {
+            let command = Command::of(Some(&script));
+            assert!(command.text.unwrap().chars().count() <= MAX_COMMAND_CHARS);
+            assert!(command.programs.unwrap_or_default().lines().count() <= MAX_PROGRAMS);
         }
     }
 

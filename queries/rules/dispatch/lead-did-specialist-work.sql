@@ -16,7 +16,10 @@
 with calls as (
     select
         *,
-        starts_with(file_path, project || '/') or not regexp_matches(file_path, '^(/|~|[A-Za-z]:|\.\./|notes/)') as is_in_project
+        starts_with(file_path, project || '/')
+            -- A worktree or a moved repository lies elsewhere. So does yakOS's control folder, the lead's own.
+            or (starts_with(file_path, path || '/') and not contains(path, '/agent-control/'))
+            or not regexp_matches(file_path, '^(/|~|[A-Za-z]:|\.\./|notes/)') as is_in_project
     from window_lead_calls
     where coalesce(outcome, 'ok') not in ('refused', 'blocked')
 ),

@@ -13,8 +13,8 @@ use crate::{files, secrets};
 const COLUMNS: [&str; 8] = ["ts", "hook", "agent", "session_id", "tool", "tool_name", "file_path", "command"];
 
 /// A key with one of these in its name may hold what a person or a model wrote.
-const PRIVATE_KEY_PARTS: [&str; 9] =
-    ["input", "preview", "prompt", "content", "description", "message", "output", "text", "string"];
+const PRIVATE_KEY_PARTS: [&str; 11] =
+    ["input", "preview", "prompt", "content", "description", "message", "output", "text", "string", "summary", "body"];
 
 const MAX_EXTRA_CHARS: usize = 200;
 

@@ -64,9 +64,14 @@ impl OpenCalls {
         let arguments = || serde_json::from_str::<Json>(&input).unwrap_or_default();
         let mut tool_use = tool_use(call, name, &input, place, sink);
         match tool_use.tool.as_str() {
-            "exec_command" | "shell" | "shell_command" | "container.exec" => {
-                tool_use.run(script(&arguments()).as_deref())
-            }
+            "exec_command" | "shell" | "shell_command" | "container.exec" => match script(&arguments()) {
+                // Older builds edit through the shell tool, and such a command is a file's content.
+                Some(patch) if patch.trim_start().starts_with("apply_patch") => {
+                    (tool_use.tool, tool_use.file_path) =
+                        ("apply_patch".into(), patched_file(&patch, sink.path.as_deref()))
+                }
+                script => tool_use.run(script.as_deref()),
+            },
             "exec" => tool_use.run(scripts_in_code(&input).as_deref()),
             "apply_patch" => tool_use.file_path = patched_file(&input, sink.path.as_deref()),
             "spawn_agent" => {
