@@ -75,14 +75,16 @@ join launches on launches.key = all_links.launch_key;
 create or replace temp table new_session_dispatches as
 with last_words as (
     select
-        thread_key,
+        -- A forked session names a child under its own id, but the call is the same.
+        coalesce(child_key, thread_key) as thread_key,
         arg_max(outcome, ts) filter (not is_own_word) as told_outcome,
         max(ts) filter (not is_own_word) as told_at,
         arg_max_null(duration_s, ts) filter (not is_own_word) as told_duration_s,
         arg_max(outcome, ts) filter (is_own_word) as own_outcome,
         max(ts) filter (is_own_word) as own_at
     from raw.endings
-    group by thread_key
+    left join children using (launch_key)
+    group by all
 ),
 called as (
     select

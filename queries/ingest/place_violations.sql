@@ -9,8 +9,18 @@ from (
         from raw.yakos_events
         where type = 'budget_violation' and ts >= $1::timestamptz
     ),
-    by_finish as (
-        select violations.key, coalesce(finishes.partner_key, finishes.key) as dispatch_key, finishes.path
+    candidates as (
+        select
+            violations.key, violations.log_order, finishes.path,
+            coalesce(finishes.partner_key, finishes.key) as dispatch_key,
+            row_number() over (
+                partition by violations.key
+                order by
+                    finishes.runtime is distinct from violations.runtime,
+                    finishes.cost_usd is distinct from violations.cost_usd,
+                    abs(slack),
+                    abs(finishes.log_order - violations.log_order - 0.25)
+            ) as choice
         from violations
         cross join range(-5, 6) as slacks(slack)
         join raw.yakos_events as finishes
@@ -18,14 +28,18 @@ from (
             and epoch(finishes.ts)::bigint = epoch(violations.ts)::bigint + slack
         where finishes.type = 'dispatch_finished'
             and finishes.ts >= $1::timestamptz - interval 5 second
-        qualify row_number() over (
-            partition by violations.key
-            order by
-                finishes.runtime is distinct from violations.runtime,
-                finishes.cost_usd is distinct from violations.cost_usd,
-                abs(slack),
-                abs(finishes.log_order - violations.log_order - 0.25)
-        ) = 1
+    ),
+    -- Violations of parallel runs may prefer one finish, and then take theirs in turn.
+    turns as (
+        select key, row_number() over (partition by dispatch_key order by log_order) as turn
+        from candidates
+        where choice = 1
+    ),
+    by_finish as (
+        select key, dispatch_key, path
+        from candidates
+        join turns using (key)
+        qualify choice = least(turn, max(choice) over (partition by key))
     ),
     by_start as (
         select violations.key, starts.key as dispatch_key, starts.path
