@@ -460,6 +460,23 @@ mod tests {
         assert_eq!(pieces(r#"{"a":"\udcb2 \ud83d\ude00 \\udcb2"}"#), [r#"{"a":"\ufffd \ud83d\ude00 \\udcb2"}"#]);
     }
 
+    proptest::proptest! {
+        #![proptest_config(crate::logs::seeded())]
+        #[test]
+        fn any_bytes_can_be_hashed_salvaged_and_read(
+            line in proptest::string::bytes_regex(
+                r#"\{("ts":|"a": |\\ud83d|\\ude00|\\u|1e999|2026-12-15|é|(?-u:[\xff\xc3])|[\[\]{}",:\\\n 1-]){0,24}"#,
+            ).unwrap(),
+        ) {
+            content_hash(&line);
+            for piece in salvage(&line) {
+                assert!(!piece.is_empty() && std::str::from_utf8(&piece).is_ok());
+                let value = Raw(std::str::from_utf8(&piece[1..]).ok());
+                drop((parse::<Entries>(&piece), value.text(), value.time("ts"), value.count("n"), value.storable_json()));
+            }
+        }
+    }
+
     #[test]
     fn indentation_does_not_change_a_record() {
         assert_eq!(content_hash(b"{\n  \"a\": \"b c\"\n}"), content_hash(br#"{"a":"b c"}"#));

@@ -6,6 +6,7 @@ mod engine;
 mod export;
 mod install;
 mod library;
+mod logs;
 mod manual;
 mod memory;
 mod reference;

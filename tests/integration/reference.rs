@@ -1,7 +1,10 @@
 //! Comparisons with public files. They run only when `RETROLOG_REFERENCE_DATA` names their folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use crate::logs::{pieces, rows};
 use crate::scratch::Scratch;
 
 fn reference_data() -> Option<PathBuf> {
@@ -69,4 +72,108 @@ fn every_published_agent_os_manifest_and_stub_loads() {
     let stale =
         audit.findings("install/skill-missing").into_iter().find(|found| found["subject"] == "install-agent-scaffold");
     assert_eq!(stale.unwrap()["evidence"]["installed_as"][0], "project-adopt");
+}
+
+/// A scratch home whose dispatch log is one of yakOS's fixtures.
+fn with_yakos_log(data: &Path, name: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch
+        .write("~/.yakos-state/dispatch-log.ndjson", std::fs::read(data.join(format!("yakos/{name}.ndjson"))).unwrap());
+    scratch
+}
+
+/// The words of a cost table's heading, rows and total.
+fn cost_cells(table: &str) -> Vec<Vec<&str>> {
+    let is_drawing = |word: &&str| word.len() > 1 && !word.contains(char::is_alphanumeric);
+    let lines = table.lines().map(|line| line.split_whitespace().filter(|word| !is_drawing(word)).collect::<Vec<_>>());
+    let mut cells: Vec<_> = lines.filter(|words| !words.is_empty()).skip_while(|words| words[0] != "key").collect();
+    cells.truncate(cells.iter().position(|words| words[0] == "TOTAL").unwrap() + 1);
+    cells
+}
+
+#[test]
+fn cost_equals_the_goldens_of_yakos_cost() {
+    let Some(data) = reference_data() else { return };
+    for (log, name, goldens) in [
+        ("clean-log", "legacy-clean", &["by-agent.json", "by-runtime.table"][..]),
+        ("mixed-models-log", "legacy-mixed-models", &["by-runtime.json", "by-agent.table"]),
+        ("ledger-subscription-log", "ledger-subscription", &["by-runtime.json", "by-runtime.table"]),
+        (
+            "ledger-mixed-log",
+            "ledger-mixed",
+            &["by-agent.json", "by-runtime.json", "by-agent.table", "by-runtime.table", "since-march.table"],
+        ),
+    ] {
+        let scratch = with_yakos_log(&data, log);
+        for golden in goldens {
+            let expected = std::fs::read_to_string(data.join(format!("yakos/{name}.{golden}.golden"))).unwrap();
+            let (axis, format) = golden.split_once('.').unwrap();
+            let flags = axis
+                .strip_prefix("by-")
+                .map_or(vec!["cost", "--by", "agent", "--since", "2026-03-01"], |by| vec!["cost", "--by", by]);
+            if format == "json" {
+                let found: Value = serde_json::from_str(&scratch.ok(&[&flags[..], &["--json"]].concat())).unwrap();
+                assert_eq!(found, serde_json::from_str::<Value>(&expected).unwrap(), "{name}.{golden}");
+            } else {
+                assert_eq!(cost_cells(&scratch.ok(&flags)), cost_cells(&expected), "{name}.{golden}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_yakos_log_loads_without_a_reject() {
+    let Some(data) = reference_data() else { return };
+    let scratch = with_yakos_log(&data, "mixed-log");
+    let table = scratch.ok(&["cost", "--by", "project"]);
+    let cells: Vec<_> = cost_cells(&table)[1..4].iter().map(|row| row[..7].join(" ")).collect();
+    let by_project = ["alpha 8 8 0 217.5 775 2415", "beta 7 5 2 256.5 420 1095", "gamma 1 1 0 4 20 60"];
+    assert_eq!(cells, by_project.map(|row| format!("/fixture/proj-{row}")));
+
+    scratch.ok(&["ingest", data.join("yakos").to_str().unwrap()]);
+    assert_eq!(rows(&scratch, "select count(*), sum(rejected), sum(passed_over) from sources"), ["7 0 0"]);
+}
+
+/// A scratch home that holds the public transcripts.
+fn with_transcripts(data: &Path) -> Scratch {
+    let (scratch, home) = (Scratch::new(), data.join("transcripts/home"));
+    for (path, bytes) in scratch.snapshot(&home).into_iter().filter(|(path, _)| path.is_file()) {
+        scratch.write(Path::new("~").join(path.strip_prefix(&home).unwrap()), bytes);
+    }
+    scratch
+}
+
+#[test]
+fn the_public_transcripts_give_their_known_totals() {
+    let Some(data) = reference_data() else { return };
+    let scratch = with_transcripts(&data);
+    let sql = "select source, sum(input_tokens), sum(output_tokens), sum(cache_write_tokens), sum(cache_read_tokens)
+               from model_calls group by source order by source";
+    // ccusage also counts the two calls that one rollout replays after a fork header.
+    let (input, cached, output) = (30_259 + 30_277, 6_528 + 30_080, 20 + 5);
+    assert_eq!(input + output, 60_561);
+    let codex = format!("codex {} {} 0 {}", 248_069 - (input - cached), 521 - output, 330_496 - cached);
+    assert_eq!(rows(&scratch, sql), ["claude 31380 97271 1067178 6794537", &codex]);
+
+    let sql =
+        "select abs(sum(api_equivalent_usd) / 10.8841 - 1) < 0.01 as is_near, (select count(*) from rejects) as bad
+               from model_calls where source = 'claude'";
+    assert_eq!(rows(&scratch, sql), ["true 0"]);
+    let sql = "select agent, count(*) from dispatches where source = 'claude' group by agent order by agent";
+    assert_eq!(rows(&scratch, sql), ["Explore 16", "general-purpose 11"]);
+
+    scratch.write(
+        "~/.yakos-state/dispatch-log.ndjson",
+        std::fs::read(data.join("yakos/ledger-mixed-log.ndjson")).unwrap(),
+    );
+    let golden = std::fs::read(data.join("yakos/ledger-mixed.by-agent.json.golden")).unwrap();
+    let found = scratch.ok(&["cost", "--source", "yakos", "--by", "agent", "--json"]);
+    assert_eq!(serde_json::from_str::<Value>(&found).unwrap(), serde_json::from_slice::<Value>(&golden).unwrap());
+}
+
+#[test]
+fn the_public_transcripts_may_arrive_in_pieces_and_then_be_deleted() {
+    let Some(data) = reference_data() else { return };
+    let found = pieces::assert_pieces_add_up(&with_transcripts(&data), 12);
+    assert_eq!(found.iter().filter(|row| row.starts_with("dispatch claude:")).count(), 27);
 }

@@ -221,9 +221,31 @@ mod tests {
         }
     }
 
+    proptest::proptest! {
+        #![proptest_config(crate::logs::seeded())]
+        #[test]
+        fn no_bad_line_costs_a_whole_one_after_it(bad in r#"("a"|é|[\[\]{}",:\\\n\r 1]){0,16}"#) {
+            let input = format!("{bad}\n{{\"ts\":1}}\n{{\"ts\":2}}\n");
+            let (found, consumed) = frame(io::Cursor::new(input.clone()));
+            let texts: Vec<String> = found.into_iter().map(|(_, text)| text.unwrap()).collect();
+            assert!(texts.ends_with(&["{\"ts\":1}".into(), "{\"ts\":2}".into()]), "{texts:?}");
+            assert_eq!(consumed, input.len() as u64);
+        }
+    }
+
     #[test]
     fn a_line_that_is_still_being_written_waits() {
         assert_eq!(frame(&b"{}\n{\"a\":{\"b\":1}"[..]), (vec![(1, Ok("{}".into()))], 3));
+    }
+
+    #[test]
+    fn a_stream_is_never_held_whole() {
+        let endless = b"{}\n".chain(io::repeat(b' '));
+        let mut framer = Framer::new(Box::new(endless), 0, None);
+        for records in [1, 0, 0] {
+            let chunk = framer.next_chunk().unwrap().unwrap();
+            assert_eq!((chunk.records().count(), chunk.bytes.len()), (records, CHUNK_BYTES));
+        }
     }
 
     #[test]
