@@ -17,7 +17,7 @@ CARGO_FLAGS := --locked $(FEATURES)
 DEBUG_BINARY := $(abspath $(CARGO_TARGET_DIR))/debug/retrolog
 RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/retrolog
 
-.PHONY: build release demo test e2e e2e-duckdb e2e-mcp lint install
+.PHONY: build release demo test soak store-fixture e2e e2e-duckdb e2e-mcp lint install
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -30,6 +30,14 @@ demo: build
 
 test:
 	cargo test $(CARGO_FLAGS)
+
+# The fault tests that take minutes.
+soak:
+	cargo test $(CARGO_FLAGS) --test integration soak_ -- --ignored
+
+# Writes tests/fixtures/stores/format-N.* for the current format. See docs/archive.md.
+store-fixture:
+	cargo test $(CARGO_FLAGS) --test integration write_the_fixture -- --ignored
 
 # Checks against real programs, which each target installs for itself.
 e2e: e2e-duckdb e2e-mcp

@@ -49,7 +49,8 @@ impl Archive {
     pub(crate) fn ingest(&mut self, paths: &[PathBuf]) -> Result<()> {
         self.intake = logs::ingest(&self.store, &self.settings, paths)?;
         self.problems = self.intake.problems.clone();
-        let problems = agents::refresh(&self.store, &self.settings.places, &self.projects_on_disk()?)?;
+        let projects = logs::without_excluded(self.projects_on_disk()?, &self.settings)?;
+        let problems = agents::refresh(&self.store, &self.settings.places, &projects)?;
         self.problems.extend(problems);
         Ok(())
     }

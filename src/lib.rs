@@ -30,6 +30,7 @@ mod demo;
 mod explore;
 mod export;
 mod files;
+mod forget;
 mod git;
 mod http;
 mod inspect;

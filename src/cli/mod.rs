@@ -5,6 +5,7 @@ mod chart;
 mod cost;
 mod demo;
 mod export;
+mod forget;
 mod ingest;
 mod manual;
 mod report;
@@ -20,7 +21,7 @@ use clap::{Parser, Subcommand};
 
 use crate::archive::Archive;
 use crate::settings::{Defaults, GlobalFlags, Settings};
-use crate::store::Access;
+use crate::store::{Access, Damaged, Location};
 use crate::{files, text};
 
 /// What your AI coding agents did last week, what went wrong, and what to fix.
@@ -57,6 +58,7 @@ enum Command {
     Sql(sql::Args),
     Cost(cost::Args),
     Rules(rules::Args),
+    Forget(forget::Args),
 }
 
 /// How a command ended.
@@ -82,16 +84,28 @@ pub fn main() -> ExitCode {
         Command::Sql(args) => sql::run(&args, &flags),
         Command::Export(args) => export::run(&args, &flags),
         Command::Completions(args) => manual::completions(&args),
+        Command::Forget(args) => forget::run(&args, &flags),
         Command::Man => manual::man(),
     };
     let exit = ended.unwrap_or_else(|error| {
         if error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(is_closed_pipe) {
             return Exit::Done;
         }
-        tell(&format!("error: {error:#}"));
+        tell(&format!("error: {:#}", naming_the_store(error, &flags)));
         Exit::CouldNot
     });
     ExitCode::from(exit as u8)
+}
+
+/// Damage shows in whichever query first reads the block, and a query does not know its file.
+fn naming_the_store(error: anyhow::Error, flags: &GlobalFlags) -> anyhow::Error {
+    let is_bare_damage = error.is::<Damaged>() && !error.to_string().contains("the store /");
+    match is_bare_damage.then(|| Settings::resolve(flags, Defaults::Everything)) {
+        Some(Ok(Settings { store: Location::File(path), .. })) => {
+            error.context(format!("cannot read the store {}", path.display()))
+        }
+        _ => error,
+    }
 }
 
 fn is_closed_pipe(error: &io::Error) -> bool {

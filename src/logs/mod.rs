@@ -1,6 +1,7 @@
 //! Reads append-only logs into the store, each line exactly once.
 
 mod discover;
+mod forgotten;
 mod format;
 mod json;
 mod lines;
@@ -15,7 +16,8 @@ mod sources;
 mod transcripts;
 mod yakos;
 
-use std::io::IsTerminal;
+use std::collections::HashSet;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
@@ -29,6 +31,7 @@ use self::placement::{Placement, SeenPaths};
 pub(crate) use self::receipt_lines::receipt_lines;
 use self::rejects::Reject;
 use self::sources::{Job, Progress, SourceRow};
+use crate::projects::Project;
 use crate::queries;
 use crate::settings::Settings;
 use crate::store::{Location, Store};
@@ -117,6 +120,15 @@ pub(crate) fn ingest(store: &Store, settings: &Settings, paths: &[PathBuf]) -> R
     Ok(intake)
 }
 
+/// Drops the projects that the config keeps out of the store.
+pub(crate) fn without_excluded(mut projects: Vec<Project>, settings: &Settings) -> Result<Vec<Project>> {
+    if !settings.config.exclude_projects.is_empty() {
+        let placement = Placement::new(settings)?;
+        projects.retain(|project| !placement.excludes(&project.name));
+    }
+    Ok(projects)
+}
+
 fn host_name() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
 }
@@ -156,8 +168,13 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     intake.lines_read += harvest.lines_read;
     intake.lines_known += harvest.lines_known;
     intake.lines_passed_over += harvest.lines_passed_over;
+    // The reason for a reject may quote its line, so an excluded project's are not kept either.
+    let excluded: HashSet<u64> =
+        harvest.sources.iter().filter(|row| row.file.is_none()).map(|row| row.source_id).collect();
+    harvest.rejects.retain(|reject| !excluded.contains(&reject.source_id));
     intake.lines_rejected += rejects::save(store, &harvest.rejects)?;
     intake.problems.append(&mut harvest.problems);
+    forgotten::withhold_names(store, &mut harvest)?;
     sources::save(store, &harvest.sources)?;
     context.placement.save(store, &harvest.paths)?;
     if harvest.needs_linking { link(store) } else { Ok(()) }
@@ -183,7 +200,7 @@ fn show_progress(bar: &ProgressBar, bytes: u64) {
         bar.set_length(bytes);
         bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
     } else {
-        eprintln!("Reading {} of logs", indicatif::HumanBytes(bytes));
+        writeln!(std::io::stderr(), "Reading {} of logs", indicatif::HumanBytes(bytes)).ok();
     }
 }
 

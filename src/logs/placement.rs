@@ -31,7 +31,10 @@ impl Placement {
     pub(super) fn new(settings: &Settings) -> Result<Self> {
         let mut excluded = GlobSetBuilder::new();
         for pattern in &settings.config.exclude_projects {
-            let path = files::path_text(&files::normalize(&settings.places.expand(pattern)));
+            let named = settings.places.yakos_projects().remove(pattern);
+            let path = files::normalize(&named.unwrap_or_else(|| settings.places.expand(pattern)));
+            // Joining leaves an absolute pattern as it is, and lets any other match at every depth.
+            let path = files::path_text(&Path::new("**").join(path));
             excluded.add(Glob::new(&path).with_context(|| format!("{}: exclude_projects", settings.config_origin()))?);
         }
         Ok(Self { resolver: Resolver::new(&settings.places, &settings.config.aliases), excluded: excluded.build()? })
@@ -41,7 +44,7 @@ impl Placement {
         self.resolver.project_of_folder(Path::new(path))
     }
 
-    fn excludes(&self, path: &str) -> bool {
+    pub(super) fn excludes(&self, path: &str) -> bool {
         let is_under_excluded = |path: &str| Path::new(path).ancestors().any(|folder| self.excluded.is_match(folder));
         !self.excluded.is_empty() && (is_under_excluded(path) || is_under_excluded(&self.project(path)))
     }
@@ -92,6 +95,10 @@ impl SeenPaths {
     /// True when paths were seen and all of them are excluded.
     pub(super) fn are_all_excluded(&self) -> bool {
         !self.0.is_empty() && !self.0.values().any(|is_kept| *is_kept)
+    }
+
+    pub(super) fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        self.0.retain(|path, _| is_wanted(path));
     }
 
     pub(super) fn absorb(&mut self, other: Self) {

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, bail};
 use chrono_tz::Tz;
 use duckdb::Connection;
 
-use super::open::{base_config, waiting_for_lock, with_suffix};
+use super::lock::waiting_for_lock;
+use super::open::{base_config, with_suffix};
 use super::{Location, Store};
 use crate::files;
 
@@ -34,7 +35,7 @@ impl Store {
             return work();
         };
         let attach = format!("attach '{}' as store (read_only)", files::path_text(path).replace('\'', "''"));
-        waiting_for_lock(|| self.script(&attach))
+        waiting_for_lock(path, || self.script(&attach))
             .with_context(|| format!("cannot open the store {}", path.display()))?;
         let result = self.script("use store").and_then(|()| work());
         self.script("use memory; detach store")?;

@@ -1,7 +1,11 @@
 //! Brings a store up to this version: numbered migrations for tables, and fresh views over them.
 
 use std::fmt::Write;
-use std::fs;
+use std::fs::{self, File};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use xxhash_rust::xxh3::Xxh3;
@@ -27,7 +31,7 @@ impl Store {
     pub(super) fn is_up_to_date(&self) -> Result<bool> {
         let format = match self.meta("format") {
             Err(error) if error.to_string().contains("Catalog Error") => None,
-            format => format.context("it may be damaged; restore a backup or name another store with --db")?,
+            format => format?,
         };
         let Some(format) = format.and_then(|format| format.parse::<usize>().ok()) else {
             bail!("it is a DuckDB file, but not a retrolog store; name another file with --db");
@@ -78,16 +82,14 @@ impl Store {
 }
 
 /// Closing any descriptor of a file drops the process's POSIX locks on it, DuckDB's included. So
-/// the one opened here stays open; a process migrates at most once.
-fn copy_keeping_lock(from: &std::path::Path, to: &std::path::Path) -> std::io::Result<()> {
-    let mut source = fs::File::open(from)?;
-    let mut copy = tempfile::NamedTempFile::new_in(to.parent().unwrap_or(to))?;
-    let copied = std::io::copy(&mut source, &mut copy);
-    std::mem::forget(source);
-    copied?;
-    copy.as_file().sync_all()?;
-    copy.persist(to)?;
-    Ok(())
+/// the one opened here stays open; a process migrates and rewrites at most once.
+pub(super) fn copy_keeping_lock(from: &Path, to: &Path) -> io::Result<()> {
+    let mut source = ManuallyDrop::new(File::open(from)?);
+    // A fixed name lets the next try, or `forget`, find what a killed run left.
+    let part = with_suffix(to, ".part");
+    let mut copy = File::options().write(true).create(true).truncate(true).mode(0o600).open(&part)?;
+    let copied = io::copy(&mut *source, &mut copy).and_then(|_| copy.sync_all()).and_then(|()| fs::rename(&part, to));
+    copied.inspect_err(|_| drop(fs::remove_file(&part)))
 }
 
 /// `20_dispatches.sql` becomes the view `dispatches`. The first line of its header describes the

@@ -1,14 +1,18 @@
 //! The DuckDB store. This is the only module that imports `duckdb`.
 
 mod attached;
+mod faults;
 mod frame;
 mod guard;
 mod load;
+mod lock;
 mod migrate;
 mod open;
 mod query;
 mod results;
+mod rewrite;
 pub(crate) mod statements;
+mod tables;
 mod window;
 
 use std::path::PathBuf;
@@ -16,9 +20,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use duckdb::Connection;
 
+pub(crate) use self::faults::Damaged;
 pub(crate) use self::load::{Batch, Cell, Column, Finish, Row, table_row};
 pub(crate) use self::query::{Param, Record};
 pub(crate) use self::results::{Field, Kind, Sink, shift_lines};
+pub(crate) use self::tables::Table;
 
 /// Where the store lives.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,5 +68,15 @@ impl Store {
         }
         self.in_transaction.set(false);
         result
+    }
+
+    /// Runs `work` to see what it would do, and keeps none of its writes.
+    pub(crate) fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.script("begin")?;
+        self.in_transaction.set(true);
+        let result = work();
+        self.in_transaction.set(false);
+        let undone = self.script("rollback");
+        result.and_then(|value| undone.map(|()| value))
     }
 }

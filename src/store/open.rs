@@ -4,18 +4,16 @@ use std::fs::{self, DirBuilder};
 use std::io::Read;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use chrono_tz::Tz;
 use duckdb::{AccessMode, Config, Connection};
 
+use super::lock::{FolderLock, waiting_for_lock};
 use super::{Access, Location, Store};
 use crate::files;
 
-const LOCK_WAIT: Duration = Duration::from_secs(30);
-const LOCK_POLL: Duration = Duration::from_millis(50);
+const DRAFT_PREFIX: &str = ".retrolog-new-store-";
 
 /// Most of the store's tables are tiny, and each takes at least one block per column.
 const BLOCK_SIZE: &str = "16384";
@@ -62,11 +60,19 @@ pub(super) fn base_config() -> Result<Config> {
 }
 
 fn open_file(path: &Path, access: Access) -> Result<Store> {
+    // A rename must replace the file that a link leads to, and never the link.
+    let target =
+        path.is_symlink().then(|| path.canonicalize()).transpose().context("it is a link that leads nowhere")?;
+    let path = target.as_deref().unwrap_or(path);
+    let wal = with_suffix(path, ".wal");
+    if wal.metadata().is_ok_and(|wal| !wal.is_file()) {
+        bail!("{} is not a regular file; move it away", wal.display());
+    }
     if !holds_a_database(path)? {
         create(path)?;
     }
     // Opening to write would fold a leftover WAL into a store that we may have to refuse.
-    if access == Access::ReadOnly || with_suffix(path, ".wal").exists() {
+    if access == Access::ReadOnly || wal.exists() {
         let store = connect(path, AccessMode::ReadOnly)?;
         if store.is_up_to_date()? && access == Access::ReadOnly {
             return Ok(store);
@@ -100,8 +106,18 @@ fn holds_a_database(path: &Path) -> Result<bool> {
 fn create(path: &Path) -> Result<()> {
     let folder = path.parent().context("it has no folder")?;
     DirBuilder::new().recursive(true).mode(0o700).create(folder).context("cannot create its folder")?;
+    // Of several processes that start at once, the first to hold this lock makes the store.
+    let guard = FolderLock::exclusive(path);
+    if holds_a_database(path)? {
+        return Ok(());
+    }
+    if guard.is_held() {
+        let is_draft = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX);
+        let of_killed_runs = folder.read_dir().into_iter().flatten().flatten().filter(is_draft);
+        of_killed_runs.for_each(|draft| drop(fs::remove_dir_all(draft.path())));
+    }
     let scratch =
-        tempfile::Builder::new().prefix(".retrolog-").tempdir_in(folder).context("cannot write to its folder")?;
+        tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder).context("cannot write to its folder")?;
     let draft = scratch.path().join("draft.duckdb");
     let store = connect(&draft, AccessMode::ReadWrite)?;
     store.migrate()?;
@@ -109,9 +125,7 @@ fn create(path: &Path) -> Result<()> {
     drop(store);
     fs::set_permissions(&draft, fs::Permissions::from_mode(0o600))?;
 
-    // Of several processes that start at once, the first to hold this lock places its draft.
-    let guard = fs::File::open(folder)?;
-    guard.lock().ok();
+    // Where the folder cannot be locked, another process may have been quicker.
     if !holds_a_database(path)? {
         // A WAL whose store was deleted would otherwise be replayed into the new one.
         let leftover = with_suffix(path, ".wal");
@@ -120,54 +134,15 @@ fn create(path: &Path) -> Result<()> {
         }
         fs::rename(&draft, path)?;
     }
+    drop(scratch);
+    guard.sync();
     Ok(())
 }
 
-fn connect(path: &Path, mode: AccessMode) -> Result<Store> {
+pub(super) fn connect(path: &Path, mode: AccessMode) -> Result<Store> {
     let connection =
-        waiting_for_lock(|| Ok(Connection::open_with_flags(path, base_config()?.access_mode(mode.clone())?)?))?;
+        waiting_for_lock(path, || Ok(Connection::open_with_flags(path, base_config()?.access_mode(mode.clone())?)?))?;
     Ok(Store::over(connection, &Location::File(path.to_owned())))
-}
-
-/// Repeats an attempt to open the store for as long as another process holds it.
-pub(super) fn waiting_for_lock<T>(attempt: impl Fn() -> Result<T>) -> Result<T> {
-    let started = Instant::now();
-    let mut told = false;
-    loop {
-        let message = match attempt() {
-            Ok(opened) => return Ok(opened),
-            Err(error) => error.to_string(),
-        };
-        if !message.contains("Could not set lock") {
-            return Err(explain(&message));
-        }
-        let holder = lock_holder(&message);
-        if started.elapsed() > LOCK_WAIT {
-            bail!("{holder} still has it open after {} s; end that process or try again", LOCK_WAIT.as_secs());
-        }
-        if !told && started.elapsed() > Duration::from_secs(1) {
-            eprintln!("Waiting for the store: {holder} has it open");
-            told = true;
-        }
-        thread::sleep(LOCK_POLL);
-    }
-}
-
-/// Picks "/usr/bin/duckdb (PID 7)" out of DuckDB's message.
-fn lock_holder(message: &str) -> &str {
-    let holder = message.split_once("is held in ").and_then(|(_, rest)| rest.split_inclusive(')').next());
-    holder.unwrap_or("another process")
-}
-
-fn explain(message: &str) -> anyhow::Error {
-    let next_step = if message.contains("Permission denied") || message.contains("Read-only") {
-        "make it and its folder writable, or name another store with --db"
-    } else if message.contains("newer version") {
-        "it was left untouched; upgrade retrolog"
-    } else {
-        "it may be damaged and was left untouched; restore a backup or name another store with --db"
-    };
-    anyhow!("{}; {next_step}", message.lines().next().unwrap_or_default().trim_end_matches('.'))
 }
 
 /// `store.duckdb` and `.wal` give `store.duckdb.wal`.

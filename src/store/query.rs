@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, TimeDelta, Utc};
 use duckdb::types::{ToSql, ToSqlOutput, Value as Sql};
 use serde::de::DeserializeOwned;
@@ -53,7 +53,7 @@ impl ToSql for Param {
 
 /// DuckDB's message says it all; the crate's chain of causes only adds "Unknown error code".
 pub(super) fn plain(error: duckdb::Error) -> anyhow::Error {
-    anyhow!("{error}")
+    super::faults::explain(error.to_string())
 }
 
 impl Store {

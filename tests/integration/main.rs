@@ -1,5 +1,6 @@
 //! The one integration binary, split by topic. Each test runs the real program in a scratch folder.
 
+mod archive;
 mod brain;
 mod charts;
 mod engine;

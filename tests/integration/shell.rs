@@ -15,14 +15,21 @@ const IN_A_TERMINAL: &str = "import os, pty, sys; sys.exit(os.waitstatus_to_exit
 /// The line editor turns bracketed paste on when it starts to read.
 const READY: &str = "\x1b[?2004h";
 
-struct Shell {
+pub struct Shell {
     child: Child,
     screen: Receiver<String>,
 }
 
 impl Shell {
-    fn open(scratch: &Scratch) -> Self {
-        let program = scratch.command(&["sql", "--format", "csv"]);
+    pub fn open(scratch: &Scratch) -> Self {
+        let mut shell = Self::start(scratch, &["sql", "--format", "csv"]);
+        shell.enter("");
+        shell
+    }
+
+    /// Starts any command at a terminal.
+    pub fn start(scratch: &Scratch, args: &[&str]) -> Self {
+        let program = scratch.command(args);
         let mut python = Command::new(on_path("python3"));
         python.args(["-c", IN_A_TERMINAL, "/usr/bin/env", "-i", "TERM=xterm"]);
         python.args(program.get_envs().map(|(name, value)| format!("{}={}", name.display(), value.unwrap().display())));
@@ -35,12 +42,10 @@ impl Shell {
                 sender.send(String::from_utf8_lossy(&bytes[..count]).into_owned()).ok();
             }
         });
-        let mut shell = Self { child, screen };
-        shell.enter("");
-        shell
+        Self { child, screen }
     }
 
-    fn type_until(&mut self, keys: &str, awaited: &str) -> String {
+    pub fn type_until(&mut self, keys: &str, awaited: &str) -> String {
         self.child.stdin.as_ref().unwrap().write_all(keys.as_bytes()).unwrap();
         let mut shown = String::new();
         while !shown.contains(awaited) {
@@ -50,7 +55,7 @@ impl Shell {
     }
 
     /// Types, and returns what appears before the next prompt.
-    fn enter(&mut self, keys: &str) -> String {
+    pub fn enter(&mut self, keys: &str) -> String {
         self.type_until(keys, READY)
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::facts::{Ending, Facts, Response, Thread, ToolResult, ToolUse};
+use crate::logs::forgotten;
 use crate::queries;
 use crate::store::{Row, Store};
 
@@ -12,6 +13,7 @@ pub(super) fn all(store: &Store, facts: &Facts) -> Result<()> {
     merge(store, "threads", &facts.threads)?;
     merge(store, "responses", &facts.responses)?;
     merge(store, "tool_uses", &facts.tool_uses)?;
+    forgotten::resume_threads(store, &facts.threads)?;
     merge(store, "tool_results", &facts.tool_results)?;
     merge(store, "endings", &facts.endings)
 }
