@@ -113,6 +113,26 @@ fn partners_that_arrive_in_later_ingests_complete_their_dispatch() {
 }
 
 #[test]
+fn a_newer_parser_reads_the_surviving_files_again_and_keeps_their_pairs() {
+    let scratch = Scratch::new();
+    let ended = |agent, second| finish(agent, "", second, 0).without("project");
+    let gone = scratch.write(format!("{LOG}.2"), jsonl(&[start("a", "/a", 0)]));
+    scratch.write(
+        format!("{LOG}.1"),
+        jsonl(&[ended("a", 10), start("b", "/b", 20), ended("b", 30), start("c", "/c", 40)]),
+    );
+    scratch.write(LOG, jsonl(&[ended("c", 50)]));
+    let sql = "select dispatch_id, agent, project, started_at, outcome, duration_s from dispatches order by agent";
+    let before = rows(&scratch, sql);
+
+    [gone, scratch.path(LOG)].iter().for_each(|file| std::fs::remove_file(file).unwrap());
+    let misread = "update raw.sources set parser_version = 0, stamp = 0;
+                   update raw.yakos_events set duration_s = 99 where agent = 'b'";
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch(misread).unwrap();
+    assert_eq!(rows(&scratch, sql), before);
+}
+
+#[test]
 fn variables_move_the_logs_unless_a_home_is_given() {
     let scratch = Scratch::new();
     let log = |path: &str, agent: &str| scratch.write(path, jsonl(&[finish(agent, "/p", 0, 0)]));
