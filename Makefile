@@ -17,7 +17,8 @@ CARGO_FLAGS := --locked $(FEATURES)
 DEBUG_BINARY := $(abspath $(CARGO_TARGET_DIR))/debug/retrolog
 RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/retrolog
 
-.PHONY: build release demo test soak store-fixture e2e e2e-duckdb e2e-mcp lint install
+.PHONY: build release demo example test soak store-fixture bench lint install
+.PHONY: e2e e2e-browser e2e-duckdb e2e-mcp
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -27,6 +28,13 @@ release:
 
 demo: build
 	$(DEBUG_BINARY) demo
+
+# Rewrites what the repository keeps of the program's own output.
+example: build
+	$(DEBUG_BINARY) demo --out "$(CARGO_TARGET_DIR)/example"
+	rm -rf reports/example && mkdir reports/example
+	cp -R "$(CARGO_TARGET_DIR)/example/report.md" "$(CARGO_TARGET_DIR)/example/charts" reports/example/
+	UPDATE_DOCS=1 cargo test $(CARGO_FLAGS) --test integration written_pages
 
 test:
 	cargo test $(CARGO_FLAGS)
@@ -40,13 +48,20 @@ store-fixture:
 	cargo test $(CARGO_FLAGS) --test integration write_the_fixture -- --ignored
 
 # Checks against real programs, which each target installs for itself.
-e2e: e2e-duckdb e2e-mcp
+e2e: e2e-browser e2e-duckdb e2e-mcp
 
 e2e-duckdb: build
 	tests/e2e/duckdb.sh "$(DEBUG_BINARY)" "$(abspath $(CARGO_TARGET_DIR))/e2e-duckdb"
 
+e2e-browser: build
+	tests/e2e/browser.sh "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-browser"
+
 e2e-mcp: build
 	python3 tests/e2e/probe_mcp.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-mcp"
+
+# CASES picks some of benches/bench.py's cases, such as CASES="ingest scale".
+bench: release
+	python3 benches/bench.py "$(RELEASE_BINARY)" "$(CARGO_TARGET_DIR)/bench" $(CASES)
 
 lint:
 	cargo fmt --check

@@ -31,25 +31,25 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     tell("This is an invented sample. Nothing of yours is read.");
     let home = demo::unpack(&args.out)?;
     let request = Request { audits: Vec::new(), flags: InspectFlags { is_demo: true, ..InspectFlags::default() } };
-    let on_monday = |monday: &str| {
+    let for_week = |week: &str| {
         let flags = GlobalFlags {
             home: Some(home.clone()),
             project: Some(demo::PROJECT.into()),
-            week: Some("last".into()),
+            week: Some(week.into()),
             tz: Some("UTC".into()),
-            now: Some(format!("{monday}T09:00:00Z")),
+            now: Some(demo::TODAY.into()),
             ..GlobalFlags::default()
         };
         Settings::resolve(&flags, report::DEFAULTS)
     };
-    let mut archive = Archive::open(on_monday(demo::TODAY)?, Access::Sealed)?;
+    let mut archive = Archive::open(for_week("last")?, Access::Sealed)?;
     tools::load_sample_probes(&archive.store, &archive.settings.project.name, demo::PROBES)?;
     // The sample's team has run the audits before, so that findings can be ongoing or resolved.
-    for monday in demo::EARLIER_MONDAYS {
-        archive.settings = on_monday(monday)?;
+    for week in demo::EARLIER_WEEKS {
+        archive.settings = for_week(week)?;
         rules::run(&archive, &request)?;
     }
-    archive.settings = on_monday(demo::TODAY)?;
+    archive.settings = for_week("last")?;
     let retrospective = Report::gather(&archive, &request)?;
     let exit = Gate::new(FailOn::Never, None)?.judge(&retrospective.audit);
     report::publish(archive, &retrospective, &args.out, args.open)?;

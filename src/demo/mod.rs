@@ -20,7 +20,7 @@ pub(crate) const PROJECT: &str = "tidepool";
 
 /// The Monday after the sample's last week.
 pub(crate) const TODAY: &str = "2026-12-21";
-pub(crate) const EARLIER_MONDAYS: [&str; 3] = ["2026-11-30", "2026-12-07", "2026-12-14"];
+pub(crate) const EARLIER_WEEKS: [&str; 3] = ["2026-W48", "2026-W49", "2026-W50"];
 
 /// Tells an unpacked sample from a folder of the user's that happens to be called `home`.
 const MARKER: &str = ".retrolog-sample";

@@ -3,6 +3,9 @@
 mod folder;
 mod redact;
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -12,12 +15,15 @@ use crate::activity::Activity;
 use crate::archive::Archive;
 use crate::charts::{self, DrawnChart};
 use crate::queries;
-use crate::rules::{self, AuditResult, Finding, Request, State};
+use crate::rules::{self, AuditResult, Finding, Request, Severity, State};
 use crate::store::Record;
 use crate::trends::changes::{Change, Measure, Outlier};
 use crate::trends::headline::{Coverage, Figure, Headline};
 
 const MAX_ACTIONS: usize = 3;
+
+/// What stops work or costs money, the most urgent first.
+const URGENT_RULES: [&str; 3] = ["dispatch/repeated-failures", "tools/unreachable", "dispatch/budget-violation"];
 
 /// The rows of one query in `queries/report/tables`.
 #[derive(Clone, Debug, Serialize)]
@@ -81,27 +87,19 @@ impl Report {
         })
     }
 
-    /// The findings to act on first: the most severe, news before old news, and one per rule.
+    /// The findings to act on first, one per rule: the most severe, and news before old news.
     pub(crate) fn actions(&self) -> Vec<&Finding> {
         let mut ranked: Vec<&Finding> = self.audit.findings.iter().collect();
         ranked.sort_by_key(|finding| {
-            (std::cmp::Reverse(finding.severity), finding.state != State::New, urgency(&finding.rule))
+            let urgency = URGENT_RULES.iter().position(|rule| *rule == finding.rule);
+            // A warning that stops work or costs money ranks with the errors.
+            let is_raised = urgency.is_some() && finding.severity == Severity::Warn;
+            let rank = if is_raised { Severity::Err } else { finding.severity };
+            (Reverse(rank), finding.state != State::New, is_raised, urgency.unwrap_or(URGENT_RULES.len()))
         });
-        let mut rules = std::collections::HashSet::new();
+        let mut rules = HashSet::new();
         ranked.into_iter().filter(|finding| rules.insert(&finding.rule)).take(MAX_ACTIONS).collect()
     }
-}
-
-/// Among equals, what stops work or costs money comes before housekeeping.
-fn urgency(rule: &str) -> usize {
-    const FIRST: [&str; 5] = [
-        "dispatch/repeated-failures",
-        "tools/unreachable",
-        "dispatch/budget-violation",
-        "dispatch/runaway-session",
-        "tools/failing-calls",
-    ];
-    FIRST.iter().position(|urgent| *urgent == rule).unwrap_or(FIRST.len())
 }
 
 /// Every table that has rows, without the columns that have no value.

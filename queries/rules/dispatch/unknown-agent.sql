@@ -9,7 +9,7 @@
 select
     project,
     agent as subject,
-    format('{} was dispatched {}, last on {}, but the runtime has no such agent', agent, counted(count(*), 'time'), short_day(max(ts))) as message,
+    format('{} is no agent that the runtime knows, yet it was dispatched {}, last on {}', agent, case when count(*) = 1 then 'once' else count(*) || ' times' end, short_day(max(ts))) as message,
     arg_max(file, ts) as file,
     arg_max(line, ts) as line,
     count(*) as dispatches

@@ -9,7 +9,7 @@
 -- False positives: none; but a line that a crash tore cannot be mended, only ignored.
 select
     file as subject,
-    format('{} could not be read; the first is line {}: {}', counted(count(*), 'line'), min(line), arg_min(reason, line)) as message,
+    format('{} of {} could not be read. On line {}, {}', counted(count(*), 'line'), parse_filename(file), min(line), arg_min(reason, line)) as message,
     file,
     min(line) as line,
     count(*) as lines

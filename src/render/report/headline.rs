@@ -66,7 +66,8 @@ fn comparison(figure: &Figure, tz: Tz) -> String {
         Some(change) if figure.unit != Unit::Percent && change.abs() >= 0.5 => {
             format!("{} {:.0}% from {before}", arrow(change), change.abs())
         }
-        _ => format!("from {before}"),
+        Some(_) => format!("≈ {before} before"),
+        None => format!("up from {before}"),
     };
     match figure.records_begin {
         Some(begin) => format!("{compared} (records begin {})", begin.with_timezone(&tz).format("%-d %b")),

@@ -24,7 +24,7 @@ pub(super) struct AuditLine {
     details: Vec<String>,
 }
 
-/// What the templates see. docs/configuration.md describes it for those who write their own.
+/// What the templates see. Users write their own, so these names stay.
 #[derive(Debug, Serialize)]
 pub(super) struct Page<'a> {
     pub(super) title: String,
