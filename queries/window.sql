@@ -29,9 +29,15 @@ create or replace temp view window_sessions as
 create or replace temp view inspected_projects as
     select unnest(from_json(getvariable('inspected_projects'), '["varchar"]')) as project;
 
+-- The window's dispatches, counted. Rules that need no more than this share one pass over a large log.
+create or replace temp view window_dispatch_counts as
+    select project, agent, source, runtime, model, outcome, count(*) as dispatches
+    from window_dispatches
+    group by all;
+
 -- The definition behind each name that was dispatched in the window.
 create or replace temp view window_agents as
-    with dispatched as (select distinct project, agent from window_dispatches),
+    with dispatched as (select distinct project, agent from window_dispatch_counts),
     named as (select *, unnest(names) as name from agents)
     select dispatched.*, named.* exclude (project, agent, name)
     from dispatched

@@ -84,6 +84,7 @@ pub(crate) fn write(archive: &Archive, folder: &Path, detail: Detail) -> Result<
     let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(folder).with_context(cannot_write)?;
 
     store.narrow(settings, &[])?;
+    store.provide_all()?;
     let mut written = Vec::new();
     for table in Table::all(store)?.into_iter().filter(|table| !table.is_temporary) {
         let rows = stage(archive, &table, detail, &staging.path().join(&table.name))

@@ -18,7 +18,7 @@ static USERS_UMASK: OnceLock<u32> = OnceLock::new();
 ///
 /// DuckDB creates its WAL and spill files by itself, so the umask is the only say we have.
 pub(crate) fn create_private_by_default() {
-    USERS_UMASK.get_or_init(|| rustix::process::umask(Mode::from_raw_mode(0o077)).bits().into());
+    USERS_UMASK.get_or_init(|| rustix::process::umask(Mode::from_raw_mode(0o077)).bits() as _);
 }
 
 fn users_permissions(mode: u32) -> Permissions {

@@ -19,6 +19,7 @@ impl Store {
     /// Whole numbers become Int64 (UBIGINT stays UInt64), other numbers Float64, times Datetime in
     /// UTC, lists stay lists, and any other type becomes text.
     pub(crate) fn frame(&self, sql: &str, params: &[Param]) -> Result<DataFrame> {
+        self.provide(sql)?;
         let mut statement = self.connection.prepare(sql).map_err(plain)?;
         statement.execute(duckdb::params_from_iter(params)).map_err(plain)?;
         let schema = statement.schema();

@@ -49,6 +49,8 @@ pub(crate) struct Store {
     connection: Connection,
     location: Location,
     in_transaction: std::cell::Cell<bool>,
+    /// `None` until the connection is narrowed.
+    provided: std::cell::RefCell<Option<window::Provided>>,
 }
 
 impl Store {

@@ -44,7 +44,7 @@ impl Store {
     }
 
     pub(super) fn over(connection: Connection, location: &Location) -> Self {
-        Self { connection, location: location.clone(), in_transaction: false.into() }
+        Self { connection, location: location.clone(), in_transaction: false.into(), provided: None.into() }
     }
 }
 

@@ -69,6 +69,7 @@ impl Store {
 
     /// Runs a query and returns its rows with the columns that it chose.
     pub(crate) fn records(&self, sql: &str, params: &[Param]) -> Result<Vec<Record>> {
+        self.provide(sql)?;
         let mut statement = self.connection.prepare(sql).map_err(plain)?;
         let mut rows = statement.query(duckdb::params_from_iter(params)).map_err(plain)?;
         let names = rows.as_ref().map(duckdb::Statement::column_names).unwrap_or_default();
@@ -106,6 +107,7 @@ impl Store {
         if statements::writes(query) {
             bail!("it must be a single SELECT that changes nothing");
         }
+        self.provide(query)?;
         let interrupter = self.connection.interrupt_handle();
         let (finished, wait) = mpsc::channel::<()>();
         self.script("begin transaction read only")?;

@@ -113,6 +113,7 @@ impl Store {
         let [query] = statements::split(sql)[..] else {
             bail!("the SQL must hold exactly one query");
         };
+        self.provide(query)?;
         self.describe_query(query)?;
         self.guarded(query, || self.frame(query, &[]))
     }

@@ -8,8 +8,8 @@
 -- and its file's stem. A project without any dispatch in the window is not judged.
 -- False positives: agents for rare work, such as releases or incidents.
 with used as (
-    select project, agent, count(*) as dispatches
-    from window_dispatches
+    select project, agent, sum(dispatches) as dispatches
+    from window_dispatch_counts
     group by project, agent
 ),
 busy_projects as (

@@ -8,14 +8,9 @@
 -- yakOS's aliases. Only runs on a Claude runtime count, since yakOS logs a Claude tier for others too.
 -- False positives: a deliberate model policy or evaluation run.
 with runs as (
-    select project, agent, model_family(model) as family, sum(runs) as runs
-    from (
-        select project, agent, model, count(*) as runs
-        from window_dispatches
-        where outcome in ('ok', 'failed') and starts_with(runtime, 'claude')
-        group by project, agent, model
-    )
-    where family is not null
+    select project, agent, model_family(model) as family, sum(dispatches) as runs
+    from window_dispatch_counts
+    where outcome in ('ok', 'failed') and starts_with(runtime, 'claude') and family is not null
     group by project, agent, family
 ),
 compared as (

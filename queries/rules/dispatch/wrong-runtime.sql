@@ -10,8 +10,8 @@
 -- False positives: agents that are meant to run on several runtimes, and logs from before yakOS
 -- 0.62, whose Go dispatcher ignored `runtime:`.
 with runs as (
-    select project, agent, runtime, count(*) as runs
-    from window_dispatches
+    select project, agent, runtime, sum(dispatches) as runs
+    from window_dispatch_counts
     where outcome in ('ok', 'failed') and runtime is not null
     group by project, agent, runtime
 ),
