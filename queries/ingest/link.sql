@@ -168,11 +168,11 @@ with leads as (
 runs as (
     select
         key, coalesce(partner_key, key) as id, agent, runtime, path, native_session_id, cost_usd is not null as is_billed,
-        coalesce(epoch(started_at), epoch(ts) - duration_s) as began, epoch(ts) as ended
+        coalesce(epoch_us(started_at) / 1e6, epoch_us(ts) / 1e6 - duration_s) as began, epoch_us(ts) / 1e6 as ended
     from raw.yakos_events
     where type = 'dispatch_finished'
     union all
-    select key, key, agent, runtime, path, null, false, epoch(ts), null
+    select key, key, agent, runtime, path, null, false, epoch_us(ts) / 1e6, null
     from raw.open_starts
 ),
 by_id as (
@@ -180,15 +180,20 @@ by_id as (
     from runs
     where native_session_id in (select session_id from leads union all select session_id from raw.hook_events)
 ),
+-- Spelling out the minutes first makes this a hash join, where a range would be quadratic.
+near_minutes as materialized (
+    select *, epoch_us(started_at) / 1e6 as opened, floor(opened / 60)::bigint + slack as minute
+    from leads, range(-1, 2) as slacks(slack)
+    where headless and session_id not in (select session_id from by_id)
+),
 near_in_time as (
-    select key, id, session_id, agent, is_billed, epoch(leads.started_at) as opened, began
-    from (from leads where headless and session_id not in (select session_id from by_id)) as leads
-    cross join range(-1, 2) as slacks(slack)
+    select key, id, session_id, agent, is_billed, opened, began
+    from near_minutes as leads
     join (from runs join raw.paths using (path) where native_session_id is null) as runs
         on runs.project = leads.project
         and split_part(runs.runtime, '-', 1) = leads.source
-        and floor(began / 60)::bigint = floor(epoch(leads.started_at) / 60)::bigint + slack
-    where epoch(leads.started_at) between began - 2 and least(began + 60, ended + 2)
+        and floor(began / 60)::bigint = minute
+    where opened between began - 2 and least(began + 60, ended + 2)
 ),
 -- Runs that start together cannot be told apart, so they take the sessions in order.
 by_time as (

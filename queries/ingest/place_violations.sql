@@ -9,6 +9,11 @@ from (
         from raw.yakos_events
         where type = 'budget_violation' and ts >= $1::timestamptz
     ),
+    -- Spelling out the seconds first makes this a hash join, where a range would be quadratic.
+    near_seconds as materialized (
+        select *, epoch_us(ts) // 1000000 + slack as second
+        from violations, range(-5, 6) as slacks(slack)
+    ),
     candidates as (
         select
             violations.key, violations.log_order, finishes.path,
@@ -21,11 +26,10 @@ from (
                     abs(slack),
                     abs(finishes.log_order - violations.log_order - 0.25)
             ) as choice
-        from violations
-        cross join range(-5, 6) as slacks(slack)
+        from near_seconds as violations
         join raw.yakos_events as finishes
             on finishes.agent = violations.agent
-            and epoch(finishes.ts)::bigint = epoch(violations.ts)::bigint + slack
+            and epoch_us(finishes.ts) // 1000000 = violations.second
         where finishes.type = 'dispatch_finished'
             and finishes.ts >= $1::timestamptz - interval 5 second
     ),

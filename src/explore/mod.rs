@@ -85,12 +85,12 @@ impl<'a> Explorer<'a> {
         if settings.scope == Scope::All && settings.window.since.is_none() && settings.window.until.is_none() {
             return Ok(Vec::new());
         }
-        if definitions_for(script).is_empty() && statements::variables(script).is_empty() {
+        if !Store::needs_window(script) && statements::variables(script).is_empty() {
             let remark = "warning: the scope and window narrow only the window_ views, such as window_dispatches, \
                           and this SQL reads none";
             return Ok(vec![remark.into()]);
         }
-        self.provide_all()?;
+        self.narrow()?;
         Ok(Activity::measure(self.archive)?.remarks(self.archive))
     }
 
