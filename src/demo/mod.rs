@@ -37,7 +37,7 @@ pub(crate) fn unpack(folder: &Path) -> Result<PathBuf> {
     files::write_atomically(&home.join(MARKER), b"retrolog demo replaces this folder each time it runs.\n")?;
     let home = home.canonicalize()?;
     write_entries(HOME.entries(), &home)?;
-    files::create_folder(&home.join("code").join(PROJECT).join(".git"))?;
+    history::create(&home.join("code").join(PROJECT))?;
     files::create_folder(&home.join("code/harbour-signs/.git"))?;
     Ok(home)
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Utc};
 use memchr::memmem::Finder;
-use memchr::{memchr2_iter, memchr3};
+use memchr::{memchr_iter, memchr3};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
@@ -49,29 +49,47 @@ fn string_end(bytes: &[u8], start: usize) -> Option<Result<usize, usize>> {
 }
 
 pub(super) fn extent(bytes: &[u8]) -> Extent {
-    scan(bytes).0
-}
-
-/// The extent of an object, and how deep it nests.
-fn scan(bytes: &[u8]) -> (Extent, usize) {
-    let (mut at, mut depth, mut deepest) = (0, 0usize, 0);
+    let (mut at, mut depth) = (0, 0usize);
     while let Some(&byte) = bytes.get(at) {
         match byte {
             b'"' => match string_end(bytes, at) {
                 Some(Ok(end)) => at = end - 1,
-                Some(Err(line_end)) => return (Extent::Broken(line_end), deepest),
+                Some(Err(line_end)) => return Extent::Broken(line_end),
                 None => break,
             },
             // Pretty-printers indent what is nested, so a brace in the first column is a new record.
-            b'\n' if bytes.get(at + 1) == Some(&b'{') => return (Extent::Broken(at), deepest),
-            b'{' | b'[' => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
-            b'}' | b']' if depth <= 1 => return (Extent::Closed(at + 1), deepest),
+            b'\n' if bytes.get(at + 1) == Some(&b'{') => return Extent::Broken(at),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' if depth <= 1 => return Extent::Closed(at + 1),
             b'}' | b']' => depth -= 1,
             _ => {}
         }
         at += 1;
     }
-    (Extent::Open, deepest)
+    Extent::Open
+}
+
+/// Whether a record nests deeper than the limit. Only one with that many brackets is walked.
+fn is_too_deep(bytes: &[u8]) -> bool {
+    if bytes.len() <= 2 * MAX_DEPTH || memchr_iter(b'{', bytes).count() + memchr_iter(b'[', bytes).count() <= MAX_DEPTH
+    {
+        return false;
+    }
+    let is_escaped = |at: usize| bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
+    let mut quotes = memchr_iter(b'"', bytes).filter(|at| !is_escaped(*at));
+    let (mut outside, mut depth) = (Some(0), 0usize);
+    while let Some(start) = outside {
+        for byte in &bytes[start..quotes.next().unwrap_or(bytes.len())] {
+            match byte {
+                b'{' | b'[' if depth == MAX_DEPTH => return true,
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+        }
+        outside = quotes.next().map(|closing| closing + 1);
+    }
+    false
 }
 
 /// A hash of a record that does not depend on how it was indented.
@@ -97,13 +115,10 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Reason
     if bytes.first() != Some(&b'{') {
         return Err("the line is not a JSON object".into());
     }
-    if bytes.len() > 2 * MAX_DEPTH
-        && memchr2_iter(b'{', b'[', bytes).nth(MAX_DEPTH).is_some()
-        && scan(bytes).1 > MAX_DEPTH
-    {
+    if is_too_deep(bytes) {
         return Err("the line nests deeper than the limit of 128 levels".into());
     }
-    let text = std::str::from_utf8(bytes).map_err(|_| "the line is not UTF-8")?;
+    let text = simdutf8::basic::from_utf8(bytes).map_err(|_| "the line is not UTF-8")?;
     serde_json::from_str(text).map_err(|error| {
         let message = error.to_string();
         let cause =

@@ -90,15 +90,6 @@ impl Window {
         start_of(day_of(time, self.tz), self.tz) == time
     }
 
-    /// Moves a time back by `periods` lengths of this window.
-    pub(crate) fn periods_before(&self, time: DateTime<Utc>, periods: i32) -> DateTime<Utc> {
-        match (self.whole_days(), self.since, self.until) {
-            (Some(days), _, _) => shift_days(time, -days * i64::from(periods), self.tz),
-            (None, Some(since), Some(until)) => time - (until - since) * periods,
-            _ => time,
-        }
-    }
-
     /// The ISO week, such as `2026-W51`, if the window is exactly one.
     pub(crate) fn iso_week(&self) -> Option<String> {
         let first = self.first_day()?;

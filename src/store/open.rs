@@ -15,8 +15,9 @@ use crate::files;
 
 const DRAFT_PREFIX: &str = ".retrolog-new-store-";
 
-/// Most of the store's tables are tiny, and each takes at least one block per column.
-const BLOCK_SIZE: &str = "16384";
+/// Small blocks suit the many tiny tables. With smaller ones than this DuckDB cannot bit-pack
+/// integers, and a large store doubles.
+const BLOCK_SIZE: &str = "65536";
 
 /// The oldest DuckDB that can open a store. It is pinned so that an upgrade does not move it.
 const STORAGE_VERSION: &str = "v2.0.0";

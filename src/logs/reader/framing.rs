@@ -100,12 +100,8 @@ impl Framer {
         // Doubling keeps the rescans of one long record linear.
         let wanted = CHUNK_BYTES.max(bytes.len().min(MAX_RECORD_BYTES / 4));
         let left = self.expected_bytes.map(|all| all.saturating_sub(self.consumed + bytes.len() as u64));
-        bytes.reserve_exact(left.map_or(wanted, |left| wanted.min(left as usize + 1)));
-        match self.stream.by_ref().take(wanted as u64).read_to_end(&mut bytes) {
-            Ok(count) => self.is_drained = count < wanted,
-            // The records before the failure are still good.
-            Err(error) => (self.is_drained, self.failure) = (true, Some(error)),
-        }
+        // Room for one byte more than is left shows the end without another pass.
+        self.fill(&mut bytes, left.map_or(wanted, |left| wanted.min(left as usize + 1)));
 
         let mut spans = Vec::new();
         let mut at = 0;
@@ -135,6 +131,22 @@ impl Framer {
         self.consumed += at as u64;
         self.pending = if at == 0 { std::mem::take(&mut bytes) } else { bytes[at..].to_vec() };
         Ok(Some(Chunk { bytes, spans, length: at as u64 }))
+    }
+
+    /// Appends `room` bytes of the stream, or all that it has left.
+    fn fill(&mut self, bytes: &mut Vec<u8>, room: usize) {
+        let mut filled = bytes.len();
+        bytes.reserve_exact(room);
+        bytes.resize(filled + room, 0);
+        while filled < bytes.len() && !self.is_drained {
+            match self.stream.read(&mut bytes[filled..]) {
+                Ok(count) => (filled, self.is_drained) = (filled + count, count == 0),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                // The records before the failure are still good.
+                Err(error) => (self.is_drained, self.failure) = (true, Some(error)),
+            }
+        }
+        bytes.truncate(filled);
     }
 
     fn piece(&mut self, rest: &[u8]) -> Piece {

@@ -54,6 +54,9 @@ struct Stretch {
 impl Read for Stretch {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let room = self.range.end.saturating_sub(self.range.start).min(buffer.len() as u64);
+        if room == 0 {
+            return Ok(0);
+        }
         let count = self.file.read_at(&mut buffer[..room as usize], self.range.start)?;
         self.range.start += count as u64;
         Ok(count)

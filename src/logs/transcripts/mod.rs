@@ -29,7 +29,10 @@ const FACTS_PER_MERGE: usize = 100_000;
 /// A reader of one very large file hands over its facts at this size.
 const FACTS_PER_PARCEL: usize = 10_000;
 
-const QUEUE_LENGTH: usize = 4096;
+/// Handing over each small file by itself would cost more in waking threads than in parsing.
+const MAX_FILES_PER_PARCEL: usize = 64;
+
+const QUEUE_LENGTH: usize = 32;
 
 /// A parser of one transcript.
 trait Parser {
@@ -72,10 +75,19 @@ impl Sink<'_> {
     }
 }
 
-/// What a reading thread hands over.
-enum Parcel<'a> {
-    Facts(Facts),
-    Done { job: &'a Job, ended: io::Result<Progress>, lines: u64, rejects: Vec<Reject>, paths: SeenPaths },
+/// What a reading thread hands over: some facts, and the files that it has finished.
+#[derive(Default)]
+struct Parcel<'a> {
+    facts: Facts,
+    files: Vec<FileRead<'a>>,
+}
+
+struct FileRead<'a> {
+    job: &'a Job,
+    ended: io::Result<Progress>,
+    lines: u64,
+    rejects: Vec<Reject>,
+    paths: SeenPaths,
 }
 
 pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut Harvest) -> Result<()> {
@@ -83,22 +95,25 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut
         return Ok(());
     }
     let (outbox, inbox) = mpsc::sync_channel(QUEUE_LENGTH);
+    let read_some = move |jobs| {
+        let mut parcel = Parcel::default();
+        <[Job]>::iter(jobs).for_each(|job| read(job, context, &mut parcel, &outbox));
+        outbox.send(parcel).ok()
+    };
+    // Few files are shared out singly, since they may be huge.
+    let files_per_parcel = (jobs.len() / 64).clamp(1, MAX_FILES_PER_PARCEL);
     thread::scope(|scope| {
         // Files are taken in order, so that rows of one time and project end up close together.
-        scope.spawn(move || jobs.iter().par_bridge().try_for_each(|job| read(job, context, &outbox)));
+        scope.spawn(move || jobs.chunks(files_per_parcel).par_bridge().try_for_each(read_some));
         let mut gathered = Facts::default();
-        for parcel in inbox {
-            match parcel {
-                Parcel::Facts(facts) => {
-                    harvest.needs_linking |= facts.len() > 0;
-                    gathered.absorb(facts);
-                }
-                Parcel::Done { job, ended, lines, rejects, paths } => {
-                    harvest.note(job, ended, context);
-                    harvest.lines_read += lines;
-                    harvest.rejects.extend(rejects);
-                    harvest.paths.absorb(paths);
-                }
+        for Parcel { facts, files } in inbox {
+            harvest.needs_linking |= facts.len() > 0;
+            gathered.absorb(facts);
+            for FileRead { job, ended, lines, rejects, paths } in files {
+                harvest.note(job, ended, context);
+                harvest.lines_read += lines;
+                harvest.rejects.extend(rejects);
+                harvest.paths.absorb(paths);
             }
             if gathered.len() >= FACTS_PER_MERGE {
                 merge::all(store, &std::mem::take(&mut gathered))?;
@@ -108,8 +123,8 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut
     })
 }
 
-/// Reads one file. `None` means that nobody is listening any more.
-fn read<'a>(job: &'a Job, context: &Context, outbox: &SyncSender<Parcel<'a>>) -> Option<()> {
+/// Reads one file into a parcel. A very large file sends most of its facts ahead.
+fn read<'a>(job: &'a Job, context: &Context, parcel: &mut Parcel<'a>, outbox: &SyncSender<Parcel<'a>>) {
     let (facts, paths) = Default::default();
     let mut sink =
         Sink { job, context, facts, paths, path: None, is_excluded: false, model: None, last_ts: None, passed_over: 0 };
@@ -139,7 +154,8 @@ fn read<'a>(job: &'a Job, context: &Context, outbox: &SyncSender<Parcel<'a>>) ->
             }
             context.progress.inc(chunk.length);
             if sink.facts.len() >= FACTS_PER_PARCEL {
-                outbox.send(Parcel::Facts(std::mem::take(&mut sink.facts))).map_err(|_| io::ErrorKind::Interrupted)?;
+                let ahead = Parcel { facts: std::mem::take(&mut sink.facts), files: Vec::new() };
+                outbox.send(ahead).map_err(|_| io::ErrorKind::Interrupted)?;
             }
         }
         let is_nameless = sink.paths.are_all_excluded();
@@ -149,9 +165,8 @@ fn read<'a>(job: &'a Job, context: &Context, outbox: &SyncSender<Parcel<'a>>) ->
         Ok(Progress { position, state, passed_over: sink.passed_over, is_nameless })
     };
     let ended = read_lines();
-    if sink.paths.are_all_excluded() {
-        sink.facts = Facts::default();
+    if !sink.paths.are_all_excluded() {
+        parcel.facts.absorb(sink.facts);
     }
-    outbox.send(Parcel::Facts(sink.facts)).ok()?;
-    outbox.send(Parcel::Done { job, ended, lines, rejects: rejects.finish(), paths: sink.paths }).ok()
+    parcel.files.push(FileRead { job, ended, lines, rejects: rejects.finish(), paths: sink.paths });
 }
