@@ -38,8 +38,6 @@ pub(crate) enum Location {
 pub(crate) enum Access {
     /// Write the store, touch no other file, and change no configuration. Rules run here.
     Sealed,
-    /// Write the store and other files. Only retrolog's own SQL may run here.
-    Trusted,
     /// Read the store, and read and write other files. The user's own SQL runs here.
     ReadOnly,
 }
