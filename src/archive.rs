@@ -45,6 +45,12 @@ impl Archive {
         Ok(archive)
     }
 
+    /// The same store and settings, for another thread.
+    pub(crate) fn twin(&self) -> Result<Self> {
+        let (store, settings) = (self.store.twin()?, self.settings.clone());
+        Ok(Self { store, settings, intake: self.intake.clone(), problems: Vec::new() })
+    }
+
     /// Takes in new lines from these files and folders, or from the usual places if there are none.
     pub(crate) fn ingest(&mut self, paths: &[PathBuf]) -> Result<()> {
         self.intake = logs::ingest(&self.store, &self.settings, paths)?;

@@ -1,5 +1,5 @@
--- How many rows the log tables hold, as the catalog estimates it.
-select estimated_size
-from duckdb_tables()
-where schema_name = 'raw'
-    and table_name in ('yakos_events', 'hook_events', 'responses', 'tool_uses')
+-- How many rows each of the large tables holds.
+select count(*) from raw.yakos_events
+union all select count(*) from raw.hook_events
+union all select count(*) from raw.responses
+union all select count(*) from raw.tool_uses

@@ -23,6 +23,7 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 use chrono::{DateTime, Utc};
 use indicatif::{ProgressBar, ProgressStyle};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::discover::usual_places;
 use self::discover::{Found, LogFile};
@@ -37,7 +38,7 @@ use crate::settings::Settings;
 use crate::store::{Location, Store};
 
 /// A load smaller than this is over before a progress bar could be read.
-const MIN_BYTES_FOR_PROGRESS: u64 = 64 << 20;
+const LARGE_LOAD_BYTES: u64 = 64 << 20;
 
 /// What one ingest did.
 #[derive(Clone, Debug, Default)]
@@ -76,8 +77,6 @@ struct Harvest {
     lines_known: u64,
     lines_passed_over: u64,
     problems: Vec<String>,
-    /// Whether any row came in that the links between sources depend on.
-    needs_linking: bool,
 }
 
 impl Harvest {
@@ -157,12 +156,20 @@ fn take_in(store: &Store, found: Found, context: &Context, intake: &mut Intake) 
 
 fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut Intake) -> Result<()> {
     let jobs = sources::plan(store, changed, intake)?;
-    show_progress(&context.progress, jobs.iter().map(|job| job.file.size.saturating_sub(job.from.bytes)).sum());
+    let bytes: u64 = jobs.iter().map(|job| job.file.size.saturating_sub(job.from.bytes)).sum();
     let (transcripts, line_logs): (Vec<Job>, Vec<Job>) = jobs.into_iter().partition(|job| job.format.is_transcript());
 
     let mut harvest = Harvest::default();
-    lines::load(store, &line_logs, context, &mut harvest)?;
-    transcripts::load(store, &transcripts, context, &mut harvest)?;
+    let mut read = || {
+        lines::load(store, &line_logs, context, &mut harvest)?;
+        transcripts::load(store, &transcripts, context, &mut harvest)
+    };
+    if bytes < LARGE_LOAD_BYTES {
+        read()?;
+    } else {
+        show_progress(&context.progress, bytes);
+        store.on_one_thread(read)?;
+    }
 
     intake.files_read += harvest.sources.len();
     intake.lines_read += harvest.lines_read;
@@ -177,7 +184,7 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     forgotten::withhold_names(store, &mut harvest)?;
     sources::save(store, &harvest.sources)?;
     context.placement.save(store, &harvest.paths)?;
-    if harvest.needs_linking { link(store) } else { Ok(()) }
+    link(store)
 }
 
 /// Derives dispatches from transcripts and hook logs, and joins them up with the dispatch log.
@@ -185,15 +192,21 @@ pub(crate) fn link(store: &Store) -> Result<()> {
     let has_sessions =
         "select exists (from raw.threads) or exists (from raw.hook_events) or exists (from raw.thread_owners)";
     if store.column::<bool>(has_sessions, &[])? == [false] {
-        return store.script("delete from raw.session_dispatches; delete from raw.headless_runs");
+        return store.script(
+            "delete from raw.session_dispatches; delete from raw.headless_runs; delete from raw.meta where name = 'linked'",
+        );
     }
-    store.script(queries::text("ingest/link.sql"))
+    let inputs: Vec<String> = store.column(queries::text("ingest/link_inputs.sql"), &[])?;
+    let script = queries::text("ingest/link.sql");
+    let digest = format!("{:x}", xxh3_64(format!("{inputs:?}{script}").as_bytes()));
+    if store.meta("linked")?.as_ref() == Some(&digest) {
+        return Ok(());
+    }
+    store.script(script)?;
+    store.set_meta("linked", &digest)
 }
 
 fn show_progress(bar: &ProgressBar, bytes: u64) {
-    if bytes < MIN_BYTES_FOR_PROGRESS {
-        return;
-    }
     if std::io::stderr().is_terminal() {
         let style = ProgressStyle::with_template("Reading logs {wide_bar} {bytes}/{total_bytes}, {eta} left");
         bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));

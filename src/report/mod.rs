@@ -5,6 +5,8 @@ mod redact;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::mpsc;
+use std::thread;
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
@@ -58,20 +60,26 @@ pub(crate) struct Report {
 impl Report {
     /// Runs every audit that applies, and measures the window.
     pub(crate) fn gather(archive: &Archive, request: &Request) -> Result<Self> {
-        let store = &archive.store;
-        let audit = rules::run(archive, request)?;
-        let first_records = store.row(queries::text("report/first_records.sql"), &[])?;
-        let headline = Headline::of(&store.frame(queries::text("report/headline.sql"), &[])?, first_records)?;
-
-        let agent_days = store.frame(queries::text("report/agent_days.sql"), &[])?;
-        let mut changes = Vec::new();
-        for measure in Measure::ALL {
-            // A period that was only partly recorded would make everything look like growth.
-            let figure = headline.figure(if measure == Measure::Failures { "success_pct" } else { measure.column() });
-            if figure.is_some_and(|figure| figure.before.is_some() && figure.records_begin.is_none()) {
-                changes.extend(Change::of(&agent_days, measure)?);
-            }
-        }
+        // Planning queries is most of the work, and one connection plans on one core.
+        let aside = archive.twin()?;
+        let (audited, wait) = mpsc::channel::<()>();
+        let (first, second) = thread::scope(|scope| {
+            let second = scope.spawn(move || {
+                aside.store.narrow(&aside.settings, &aside.inspected_projects()?)?;
+                aside.store.copy_window()?;
+                let trends = Trends::measure(&aside)?;
+                let remarks = Activity::measure(&aside)?.remarks(&aside);
+                // One of the charts shows this run's findings.
+                wait.recv().ok();
+                anyhow::Ok((trends, remarks, charts::named(&aside)?))
+            });
+            let audit = rules::run(archive, request);
+            drop(audited);
+            (audit.and_then(|audit| Ok((audit, tables(archive)?))), second.join())
+        });
+        let (audit, tables) = first?;
+        let (trends, remarks, charts) = second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let Trends { headline, changes, outliers, unpriced_models } = trends;
         Ok(Self {
             audit,
             generated_at: archive.settings.clock.now,
@@ -79,11 +87,11 @@ impl Report {
             headline: headline.figures,
             coverage: headline.coverage,
             changes,
-            outliers: Outlier::all(&agent_days)?,
-            tables: tables(archive)?,
-            unpriced_models: store.column(queries::text("report/unpriced_models.sql"), &[])?,
-            remarks: Activity::measure(archive)?.remarks(archive),
-            charts: charts::named(archive)?,
+            outliers,
+            tables,
+            unpriced_models,
+            remarks,
+            charts,
         })
     }
 
@@ -99,6 +107,33 @@ impl Report {
         });
         let mut rules = HashSet::new();
         ranked.into_iter().filter(|finding| rules.insert(&finding.rule)).take(MAX_ACTIONS).collect()
+    }
+}
+
+/// What the logs alone say about the window.
+struct Trends {
+    headline: Headline,
+    changes: Vec<Change>,
+    outliers: Vec<Outlier>,
+    unpriced_models: Vec<String>,
+}
+
+impl Trends {
+    fn measure(Archive { store, .. }: &Archive) -> Result<Self> {
+        let first_records = store.row(queries::text("report/first_records.sql"), &[])?;
+        let headline = Headline::of(&store.frame(queries::text("report/headline.sql"), &[])?, first_records)?;
+
+        let agent_days = store.frame(queries::text("report/agent_days.sql"), &[])?;
+        let mut changes = Vec::new();
+        for measure in Measure::ALL {
+            // A period that was only partly recorded would make everything look like growth.
+            let figure = headline.figure(if measure == Measure::Failures { "success_pct" } else { measure.column() });
+            if figure.is_some_and(|figure| figure.before.is_some() && figure.records_begin.is_none()) {
+                changes.extend(Change::of(&agent_days, measure)?);
+            }
+        }
+        let unpriced_models = store.column(queries::text("report/unpriced_models.sql"), &[])?;
+        Ok(Self { headline, changes, outliers: Outlier::all(&agent_days)?, unpriced_models })
     }
 }
 

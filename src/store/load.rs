@@ -1,146 +1,81 @@
 //! Puts rows into tables: log rows in Arrow batches, and inspectors' few rows as one JSON value.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
 use anyhow::{Context, Result};
-use chrono::{DateTime, Utc};
-use duckdb::arrow::array::{
-    ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, RecordBatch, StringBuilder, TimestampMicrosecondBuilder,
-    UInt64Array, UInt64Builder,
-};
+use duckdb::arrow::array::{RecordBatch, UInt64Array, new_null_array};
+use duckdb::arrow::datatypes::{FieldRef, Schema};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::query::plain;
-use super::{Param, Store};
+use super::{Batch, Param, Row, Store, table_row};
 
-/// A value that can fill one Arrow column.
-pub(crate) trait Cell {
-    type Builder: Default + Finish;
-
-    fn append(value: Option<&Self>, column: &mut Self::Builder);
-}
-
-/// A column under construction.
-pub(crate) trait Finish {
-    fn finish_column(&mut self) -> Column;
-}
-
-/// A finished column.
-pub(crate) struct Column(ArrayRef);
-
-macro_rules! finish {
-    ($($builder:ty),*) => {$(
-        impl Finish for $builder {
-            fn finish_column(&mut self) -> Column {
-                Column(Arc::new(self.finish()))
-            }
-        }
-    )*};
-}
-
-finish!(BooleanBuilder, Float64Builder, Int64Builder, StringBuilder, UInt64Builder);
-
-impl Finish for TimestampMicrosecondBuilder {
-    fn finish_column(&mut self) -> Column {
-        Column(Arc::new(self.finish().with_timezone("UTC")))
-    }
-}
-
-macro_rules! cells {
-    ($($cell:ty => $builder:ty, |$value:ident| $convert:expr;)*) => {$(
-        impl Cell for $cell {
-            type Builder = $builder;
-
-            fn append(value: Option<&Self>, column: &mut $builder) {
-                column.append_option(value.map(|$value| $convert));
-            }
-        }
-    )*};
-}
-
-cells! {
-    bool => BooleanBuilder, |value| *value;
-    i64 => Int64Builder, |value| *value;
-    u64 => UInt64Builder, |value| *value;
-    f64 => Float64Builder, |value| *value;
-    DateTime<Utc> => TimestampMicrosecondBuilder, |value| value.timestamp_micros();
-    &str => StringBuilder, |value| value;
-    String => StringBuilder, |value| value;
-    Arc<str> => StringBuilder, |value| value;
-    Cow<'_, str> => StringBuilder, |value| value;
-}
-
-impl<T: Cell> Cell for Option<T> {
-    type Builder = T::Builder;
-
-    fn append(value: Option<&Self>, column: &mut T::Builder) {
-        T::append(value.and_then(Option::as_ref), column);
-    }
-}
-
-/// A struct whose fields are a table's columns, in order. [`table_row!`] implements it.
-pub(crate) trait Row: Sized {
-    const NAMES: &[&str];
-
-    fn columns<'r>(rows: impl Iterator<Item = &'r Self>) -> Vec<Column>
-    where
-        Self: 'r;
-}
-
-/// Declares a struct and makes it a [`Row`].
-macro_rules! table_row {
-    (
-        $(#[$attribute:meta])*
-        $visibility:vis struct $name:ident $(<$lifetime:lifetime>)? {
-            $($(#[$field_attribute:meta])* $field:ident: $type:ty,)*
-        }
-    ) => {
-        $(#[$attribute])*
-        $visibility struct $name $(<$lifetime>)? {
-            $($(#[$field_attribute])* $visibility $field: $type,)*
-        }
-
-        impl $(<$lifetime>)? $crate::store::Row for $name $(<$lifetime>)? {
-            const NAMES: &'static [&'static str] = &[$(stringify!($field)),*];
-
-            fn columns<'r>(rows: impl Iterator<Item = &'r Self>) -> Vec<$crate::store::Column>
-            where
-                Self: 'r,
-            {
-                $(let mut $field = <$type as $crate::store::Cell>::Builder::default();)*
-                for row in rows {
-                    $(<$type as $crate::store::Cell>::append(Some(&row.$field), &mut $field);)*
-                }
-                vec![$($crate::store::Finish::finish_column(&mut $field)),*]
-            }
-        }
-    };
-}
-pub(crate) use table_row;
-
-/// Rows in columnar form. Building one needs no connection, so any thread can do it.
-pub(crate) struct Batch(RecordBatch);
-
-impl Batch {
-    pub(crate) fn of<'r, R: Row + 'r>(rows: impl IntoIterator<Item = &'r R>) -> Result<Self> {
-        let columns = R::NAMES.iter().zip(R::columns(rows.into_iter())).map(|(name, column)| (name, column.0, true));
-        Ok(Self(RecordBatch::try_from_iter_with_nullable(columns)?))
-    }
-}
+/// The size of DuckDB's row groups.
+const ROWS_PER_GROUP: usize = 122_880;
 
 /// Streams batches into one table. The rows are visible to queries after [`Self::finish`].
-pub(crate) struct Loader<'a>(duckdb::Appender<'a>);
+///
+/// The appender pays for each NULL that it is handed, so it is only given the columns that have had
+/// a value. It is flushed by whole row groups, so that two loaders of one table do not mix their rows.
+pub(crate) struct Loader<'a> {
+    store: &'a Store,
+    table: &'a str,
+    columns: Vec<FieldRef>,
+    appender: Option<duckdb::Appender<'a>>,
+    rows_in_group: usize,
+}
 
 impl Loader<'_> {
-    pub(crate) fn add(&mut self, batch: Batch) -> Result<()> {
-        self.0.append_record_batch(batch.0).map_err(plain)
+    pub(crate) fn add(&mut self, Batch(batch): Batch) -> Result<()> {
+        let new: Vec<_> =
+            batch.schema().fields().iter().filter(|field| !self.columns.contains(field)).cloned().collect();
+        if !new.is_empty() {
+            self.flush()?;
+            self.columns.extend(new);
+            self.reopen()?;
+        }
+        let column = |field: &FieldRef| match batch.column_by_name(field.name()) {
+            Some(column) => column.clone(),
+            None => new_null_array(field.data_type(), batch.num_rows()),
+        };
+        let columns = self.columns.iter().map(column).collect();
+        let mut rest = RecordBatch::try_new(Schema::new(self.columns.clone()).into(), columns)?;
+        while let (Some(appender), 1..) = (&mut self.appender, rest.num_rows()) {
+            let taken = rest.num_rows().min(ROWS_PER_GROUP - self.rows_in_group);
+            appender.append_record_batch(rest.slice(0, taken)).map_err(plain)?;
+            rest = rest.slice(taken, rest.num_rows() - taken);
+            self.rows_in_group = (self.rows_in_group + taken) % ROWS_PER_GROUP;
+            if self.rows_in_group == 0 {
+                self.flush()?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn finish(mut self) -> Result<()> {
-        self.0.flush().map_err(plain)
+        self.flush()
     }
+
+    fn flush(&mut self) -> Result<()> {
+        self.appender.as_mut().map_or(Ok(()), |appender| appender.flush().map_err(plain))
+    }
+
+    fn reopen(&mut self) -> Result<()> {
+        let connection = &self.store.connection;
+        let appender = match self.table.split_once('.') {
+            Some((schema, table)) => connection.appender_to_db(table, schema),
+            None => connection.appender_to_catalog_and_db(self.table, "temp", "main"),
+        };
+        let appender = self.appender.insert(appender.map_err(plain)?);
+        self.columns.iter().try_for_each(|column| appender.add_column(column.name()).map_err(plain))
+    }
+}
+
+/// A hash of one project's rows in one of the inspectors' tables.
+#[derive(Deserialize)]
+pub(super) struct Digest {
+    table_name: String,
+    project: Option<String>,
+    digest: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -150,22 +85,28 @@ struct ColumnType {
 }
 
 impl Store {
+    /// Runs a large load. An append is one task, and whenever another of DuckDB's threads takes it,
+    /// the calling thread spins and takes a core from the parsers.
+    pub(crate) fn on_one_thread<T>(&self, load: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.script("set threads = 1")?;
+        let loaded = load();
+        let restored = self.script("reset threads");
+        loaded.and_then(|value| restored.map(|()| value))
+    }
+
     /// Starts a load into `schema.table`, or into a temporary table if there is no schema.
-    pub(crate) fn loader(&self, table: &str) -> Result<Loader<'_>> {
-        let appender = match table.split_once('.') {
-            Some((schema, table)) => self.connection.appender_to_db(table, schema),
-            None => self.connection.appender_to_catalog_and_db(table, "temp", "main"),
-        };
-        Ok(Loader(appender.map_err(plain)?))
+    pub(crate) fn loader<'a>(&'a self, table: &'a str) -> Loader<'a> {
+        Loader { store: self, table, columns: Vec::new(), appender: None, rows_in_group: 0 }
     }
 
     /// Appends rows that are all at hand.
-    pub(crate) fn append<'r, R: Row + 'r>(&self, table: &str, rows: impl IntoIterator<Item = &'r R>) -> Result<()> {
-        let batch = Batch::of(rows)?;
-        if batch.0.num_rows() == 0 {
-            return Ok(());
-        }
-        let mut loader = self.loader(table)?;
+    pub(crate) fn append<'r, R: Row + 'r>(
+        &self,
+        table: &str,
+        rows: impl IntoIterator<Item = &'r R, IntoIter: ExactSizeIterator>,
+    ) -> Result<()> {
+        let Some(batch) = Batch::of(rows.into_iter())? else { return Ok(()) };
+        let mut loader = self.loader(table);
         loader.add(batch)?;
         loader.finish()
     }
@@ -225,7 +166,7 @@ impl Store {
         let digest = (!rows.is_empty()).then(|| xxh3_64(json.as_bytes()));
         let entry = [Param::from(table), project.into()];
         let this_entry = "from inspected.digests where table_name = ? and project is not distinct from ?";
-        if self.column(&format!("select digest {this_entry}"), &entry)?.pop() == digest {
+        if self.stored_digest(table, project)? == digest {
             return Ok(());
         }
         self.transaction(|| {
@@ -238,7 +179,20 @@ impl Store {
                 )?;
                 self.insert_json(table, json)?;
             }
+            let written = Digest { table_name: table.to_owned(), project: project.map(String::from), digest };
+            self.digests.borrow_mut().get_or_insert_default().push(written);
             Ok(())
         })
+    }
+
+    /// An audit asks for dozens of these, so all are read at once.
+    fn stored_digest(&self, table: &str, project: Option<&str>) -> Result<Option<u64>> {
+        let mut digests = self.digests.borrow_mut();
+        let digests = match &mut *digests {
+            Some(digests) => digests,
+            None => digests.insert(self.rows("from inspected.digests", &[])?),
+        };
+        let latest = digests.iter().rfind(|known| known.table_name == table && known.project.as_deref() == project);
+        Ok(latest.and_then(|known| known.digest))
     }
 }

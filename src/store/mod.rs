@@ -1,6 +1,7 @@
 //! The DuckDB store. This is the only module that imports `duckdb`.
 
 mod attached;
+mod batch;
 mod faults;
 mod frame;
 mod guard;
@@ -15,13 +16,14 @@ pub(crate) mod statements;
 mod tables;
 mod window;
 
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use duckdb::Connection;
 
+pub(crate) use self::batch::{Batch, Column, Draft, Row, table_row};
 pub(crate) use self::faults::Damaged;
-pub(crate) use self::load::{Batch, Cell, Column, Finish, Row, table_row};
 pub(crate) use self::query::{Param, Record};
 pub(crate) use self::results::{Field, Kind, Sink, shift_lines};
 pub(crate) use self::tables::Table;
@@ -46,9 +48,11 @@ pub(crate) enum Access {
 pub(crate) struct Store {
     connection: Connection,
     location: Location,
-    in_transaction: std::cell::Cell<bool>,
+    in_transaction: Cell<bool>,
     /// `None` until the connection is narrowed.
-    provided: std::cell::RefCell<Option<window::Provided>>,
+    provided: RefCell<Option<window::Provided>>,
+    /// `inspected.digests`, once it has been read, and what was written to it since.
+    digests: RefCell<Option<Vec<load::Digest>>>,
 }
 
 impl Store {
@@ -64,7 +68,7 @@ impl Store {
         let result = self.script("begin").and_then(|()| work()).and_then(|value| self.script("commit").map(|()| value));
         if result.is_err() {
             // A failed commit has already rolled back, and the first error is the one to report.
-            self.script("rollback").ok();
+            self.roll_back().ok();
         }
         self.in_transaction.set(false);
         result
@@ -76,7 +80,12 @@ impl Store {
         self.in_transaction.set(true);
         let result = work();
         self.in_transaction.set(false);
-        let undone = self.script("rollback");
+        let undone = self.roll_back();
         result.and_then(|value| undone.map(|()| value))
+    }
+
+    fn roll_back(&self) -> Result<()> {
+        self.digests.take();
+        self.script("rollback")
     }
 }

@@ -39,13 +39,21 @@ impl Store {
         };
         store.execute("set global TimeZone = ?", &[tz.name().into()])?;
         if access == Access::Sealed {
-            store.script("set enable_external_access = false; set lock_configuration = true")?;
+            store.script(
+                "set enable_external_access = false; set allowed_configs = ['threads']; set lock_configuration = true",
+            )?;
         }
         Ok(store)
     }
 
     pub(super) fn over(connection: Connection, location: &Location) -> Self {
-        Self { connection, location: location.clone(), in_transaction: false.into(), provided: None.into() }
+        let (in_transaction, provided, digests) = Default::default();
+        Self { connection, location: location.clone(), in_transaction, provided, digests }
+    }
+
+    /// A second connection, for another thread. It has variables and temporary views of its own.
+    pub(crate) fn twin(&self) -> Result<Self> {
+        Ok(Self::over(self.connection.try_clone()?, &self.location))
     }
 }
 
@@ -56,6 +64,8 @@ pub(super) fn base_config() -> Result<Config> {
         .with("allow_persistent_secrets", "false")?
         // In DuckDB 2.0.0 this rewrite of `qualify row_number() = 1` can build a plan that fails.
         .with("disabled_optimizers", "top_n_window_elimination")?
+        // Each full row group is compressed at once, while the next lines are being parsed.
+        .with("write_buffer_row_group_count", "1")?
         .with("default_block_size", BLOCK_SIZE)?
         .with("storage_compatibility_version", STORAGE_VERSION)?)
 }

@@ -6,8 +6,7 @@ mod parser;
 mod producer;
 mod seen;
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
+use std::collections::BTreeMap;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
@@ -23,14 +22,37 @@ use crate::queries;
 use crate::store::{Batch, Store};
 
 /// Enough batches to keep parsing while DuckDB compresses a row group.
-const QUEUE_LENGTH: usize = 32;
+const QUEUE_LENGTH: usize = 192;
 
 type Span = (DateTime<Utc>, DateTime<Utc>);
+
+/// A stream of like rows. Starts are loaded apart from the other events, since most of their
+/// columns are NULL.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Lane {
+    Starts,
+    /// These wait for their dispatch, since updating fresh rows would make DuckDB write all of them twice.
+    Violations,
+    OtherEvents,
+    Hooks,
+    Receipts,
+}
+
+impl Lane {
+    fn table(self) -> &'static str {
+        match self {
+            Self::Starts | Self::OtherEvents => "raw.yakos_events",
+            Self::Violations => "new_violations",
+            Self::Hooks => "raw.hook_events",
+            Self::Receipts => "raw.receipts",
+        }
+    }
+}
 
 /// What the reading thread asks of the store.
 enum Errand {
     Load {
-        table: &'static str,
+        lane: Lane,
         batch: Batch,
     },
     /// Send back the keys of the stored lines from this span of time.
@@ -56,11 +78,14 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut
     let mut timeless_keys = Vec::new();
     store.each_key("select key from raw.receipts union all from raw.forgotten", &[], |key| timeless_keys.push(key))?;
     let mut pairing = Pairing::load(store)?;
+    store.script("create or replace temp table new_violations as from raw.yakos_events limit 0")?;
 
+    // Loading is the slower half, so it keeps a core to itself.
+    let parsers = rayon::ThreadPoolBuilder::new().num_threads((rayon::current_num_threads() - 1).max(1)).build()?;
     let (errands, inbox) = mpsc::sync_channel(QUEUE_LENGTH);
     thread::scope(|scope| {
         let producer = Producer::new(context, &mut pairing, stored, timeless_keys, errands);
-        let reading = scope.spawn(|| producer.read_all(jobs, harvest));
+        let reading = scope.spawn(|| parsers.install(|| producer.read_all(jobs, harvest)));
         // If loading fails, the inbox is dropped, and that ends the reading thread.
         let loaded = run_errands(store, inbox);
         let read = reading.join().map_err(|_| anyhow!("the reading thread panicked"))?;
@@ -70,14 +95,12 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut
 }
 
 fn run_errands(store: &Store, inbox: Receiver<Errand>) -> Result<()> {
-    let mut loaders = HashMap::new();
+    let mut loaders = BTreeMap::new();
     for errand in inbox {
         match errand {
-            Errand::Load { table, batch } => match loaders.entry(table) {
-                Entry::Occupied(loader) => loader.into_mut(),
-                Entry::Vacant(place) => place.insert(store.loader(table)?),
+            Errand::Load { lane, batch } => {
+                loaders.entry(lane).or_insert_with(|| store.loader(lane.table())).add(batch)?
             }
-            .add(batch)?,
             Errand::FetchKeys { span: (first, last), reply } => {
                 let mut keys = Vec::new();
                 store.each_key(queries::text("ingest/stored_keys.sql"), &[first.into(), last.into()], |key| {

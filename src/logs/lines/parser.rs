@@ -65,7 +65,7 @@ impl<'p> Parser<'p> {
     }
 
     fn line<'a>(&'a self, bytes: &'a [u8]) -> Result<Line<'a>, Reason> {
-        let entries: Entries = json::parse(bytes)?;
+        let entries = Entries::parse(bytes)?;
         let folder = self.folder.as_deref();
         if self.format == Format::Receipts {
             return receipts::parse(&entries, folder).map(Line::Receipt);
@@ -94,7 +94,7 @@ impl<'p> Parser<'p> {
             Ok(bytes) => self.parse(record.line, bytes),
             Err(fault) => Parsed { number: record.line, bytes: &[], hash: 0, line: Err(fault.to_string()) },
         };
-        let parsed: Vec<Parsed> = records.into_par_iter().with_min_len(512).map(parse_record).collect();
+        let parsed: Vec<Parsed> = records.into_par_iter().with_min_len(256).map(parse_record).collect();
         let needs_salvage = |parsed: &Parsed| parsed.line.is_err() && !parsed.bytes.is_empty();
         salvaged.extend(parsed.iter().filter(|parsed| needs_salvage(parsed)).map(|parsed| json::salvage(parsed.bytes)));
         if salvaged.is_empty() {

@@ -8,13 +8,13 @@ use chrono::{DateTime, Utc};
 
 use super::parser::{Line, Parsed, Parser};
 use super::seen::Seen;
-use super::{Errand, Span, Stored};
+use super::{Errand, Lane, Span, Stored};
 use crate::logs::placement::SeenPaths;
 use crate::logs::reader::LineReader;
 use crate::logs::receipts::Receipt;
 use crate::logs::rejects::Rejects;
 use crate::logs::sources::{Job, Progress};
-use crate::logs::yakos::events::Event;
+use crate::logs::yakos::events::{Event, STARTED, VIOLATION};
 use crate::logs::yakos::hooks::HookEvent;
 use crate::logs::yakos::pairing::Pairing;
 use crate::logs::{Context, Harvest};
@@ -66,7 +66,7 @@ impl<'a> Producer<'a> {
         let read = (|| {
             while let Some(chunk) = reader.next_chunk()? {
                 let mut salvaged = Vec::new();
-                let parsed = parser.parse_chunk(&chunk, &mut salvaged);
+                let mut parsed = parser.parse_chunk(&chunk, &mut salvaged);
                 self.fetch_keys(parsed.iter().filter_map(|parsed| parsed.line.as_ref().ok()?.ts()))?;
                 let mut good = parsed.iter().filter(|parsed| parsed.line.is_ok()).map(|parsed| parsed.hash);
                 if !has_counted_start && good.any(|hash| self.seen.is_known_elsewhere(hash)) {
@@ -75,25 +75,26 @@ impl<'a> Producer<'a> {
                 }
 
                 let mut rows = Rows::default();
-                for Parsed { number, bytes, hash, line } in parsed {
+                for Parsed { number, bytes, hash, line } in &mut parsed {
                     harvest.lines_read += 1;
                     match line {
                         Ok(line) => {
                             near_ts = line.ts().or(near_ts);
-                            match self.seen.count(hash) {
+                            match self.seen.count(*hash) {
                                 Some(key) => {
-                                    self.keep(line, (key, job.source_id, number as i64), &mut paths, &mut rows)
+                                    self.keep(line, (key, job.source_id, *number as i64), &mut paths, &mut rows)
                                 }
                                 None => harvest.lines_known += 1,
                             }
                         }
-                        Err(reason) => rejects.add(number, bytes, reason, near_ts),
+                        Err(reason) => rejects.add(*number, bytes, std::mem::take(reason), near_ts),
                     }
                 }
-                harvest.needs_linking |= !rows.events.is_empty() || !rows.hooks.is_empty();
-                self.send("raw.yakos_events", &rows.events)?;
-                self.send("raw.hook_events", &rows.hooks)?;
-                self.send("raw.receipts", &rows.receipts)?;
+                self.send(Lane::Starts, rows.starts)?;
+                self.send(Lane::Violations, rows.violations)?;
+                self.send(Lane::OtherEvents, rows.other_events)?;
+                self.send(Lane::Hooks, rows.hooks)?;
+                self.send(Lane::Receipts, rows.receipts)?;
                 self.context.progress.inc(chunk.length);
             }
             anyhow::Ok(reader.position()?)
@@ -115,25 +116,35 @@ impl<'a> Producer<'a> {
         Ok(())
     }
 
-    fn keep<'l>(&mut self, line: Line<'l>, origin: (u64, u64, i64), paths: &mut SeenPaths, rows: &mut Rows<'l>) {
+    fn keep<'r, 'l>(
+        &mut self,
+        line: &'r mut Line<'l>,
+        origin: (u64, u64, i64),
+        paths: &mut SeenPaths,
+        rows: &mut Rows<'r, 'l>,
+    ) {
         self.stored.last_order += 1;
         let order = self.stored.last_order;
         let placement = &self.context.placement;
         match line {
-            Line::Event(mut event) => {
+            Line::Event(event) => {
                 ((event.key, event.source_id, event.line), event.log_order) = (origin, order);
-                self.pairing.see(&mut event);
+                self.pairing.see(event);
                 if paths.admits(event.path.as_deref(), placement) {
-                    rows.events.push(event);
+                    match event.r#type.as_ref() {
+                        STARTED => rows.starts.push(event),
+                        VIOLATION => rows.violations.push(event),
+                        _ => rows.other_events.push(event),
+                    }
                 } else {
-                    self.pairing.exclude(&event);
+                    self.pairing.exclude(event);
                 }
             }
-            Line::Hook(mut event) if paths.admits(event.path, placement) => {
+            Line::Hook(event) if paths.admits(event.path, placement) => {
                 ((event.key, event.source_id, event.line), event.log_order) = (origin, order);
                 rows.hooks.push(event);
             }
-            Line::Receipt(mut receipt) if paths.admits(receipt.path, placement) => {
+            Line::Receipt(receipt) if paths.admits(receipt.path, placement) => {
                 ((receipt.key, receipt.source_id, receipt.line), receipt.log_order) = (origin, order);
                 rows.receipts.push(receipt);
             }
@@ -166,8 +177,8 @@ impl<'a> Producer<'a> {
         Ok(())
     }
 
-    fn send<R: Row>(&self, table: &'static str, rows: &[R]) -> Result<()> {
-        if rows.is_empty() { Ok(()) } else { self.ask(Errand::Load { table, batch: Batch::of(rows)? }) }
+    fn send<R: Row>(&self, lane: Lane, rows: Vec<&R>) -> Result<()> {
+        Batch::of(rows.into_iter())?.map_or(Ok(()), |batch| self.ask(Errand::Load { lane, batch }))
     }
 
     fn ask(&self, errand: Errand) -> Result<()> {
@@ -177,8 +188,10 @@ impl<'a> Producer<'a> {
 
 /// The new rows of one chunk.
 #[derive(Default)]
-struct Rows<'a> {
-    events: Vec<Event<'a>>,
-    hooks: Vec<HookEvent<'a>>,
-    receipts: Vec<Receipt<'a>>,
+struct Rows<'r, 'l> {
+    starts: Vec<&'r Event<'l>>,
+    violations: Vec<&'r Event<'l>>,
+    other_events: Vec<&'r Event<'l>>,
+    hooks: Vec<&'r HookEvent<'l>>,
+    receipts: Vec<&'r Receipt<'l>>,
 }

@@ -8,7 +8,7 @@ use memchr::{memchr, memchr_iter};
 use crate::logs::json::{self, Extent};
 
 pub(crate) const MAX_RECORD_BYTES: usize = 64 << 20;
-const CHUNK_BYTES: usize = 2 << 20;
+const CHUNK_BYTES: usize = 1 << 20;
 
 /// Why a piece of a file is not a record.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]

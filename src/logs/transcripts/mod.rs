@@ -107,7 +107,6 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut
         scope.spawn(move || jobs.chunks(files_per_parcel).par_bridge().try_for_each(read_some));
         let mut gathered = Facts::default();
         for Parcel { facts, files } in inbox {
-            harvest.needs_linking |= facts.len() > 0;
             gathered.absorb(facts);
             for FileRead { job, ended, lines, rejects, paths } in files {
                 harvest.note(job, ended, context);

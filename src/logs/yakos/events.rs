@@ -23,7 +23,7 @@ table_row! {
         source_id: u64,
         line: i64,
         ts: DateTime<Utc>,
-        kind: Cow<'a, str>,
+        r#type: Cow<'a, str>,
         agent: Option<Cow<'a, str>>,
         runtime: Option<Cow<'a, str>>,
         path: Option<Cow<'a, str>>,
@@ -59,7 +59,7 @@ pub(crate) fn parse<'a>(line: &Entries<'a>, kind: Cow<'a, str>) -> Result<Event<
     let is_start = kind == STARTED;
     // In the launch log, `project` is a name and `repo` the path.
     let path_key = if kind == "session_launched" { "repo" } else { "project" };
-    let mut event = Event { ts: line.get("ts").time("ts")?, kind, ..Event::default() };
+    let mut event = Event { ts: line.get("ts").time("ts")?, r#type: kind, ..Event::default() };
     let mut extra = Extra::default();
     let (mut models, mut usage) = ([Raw::default(); 3], Raw::default());
 
@@ -91,8 +91,8 @@ pub(crate) fn parse<'a>(line: &Entries<'a>, kind: Cow<'a, str>) -> Result<Event<
                 event.api_equivalent_usd = value.dollars(key)?.filter(|usd| *usd > 0.0)
             }
             "usage" if is_finish => usage = value,
-            "actual_cost_usd" if event.kind == VIOLATION => event.cost_usd = value.dollars(key)?,
-            "max_cost_usd" if event.kind == VIOLATION => event.max_cost_usd = value.dollars(key)?,
+            "actual_cost_usd" if event.r#type == VIOLATION => event.cost_usd = value.dollars(key)?,
+            "max_cost_usd" if event.r#type == VIOLATION => event.max_cost_usd = value.dollars(key)?,
             _ if key == path_key => event.path = value.text(),
             _ => extra.keep(key, value),
         }
@@ -124,7 +124,7 @@ fn error_tail(text: &str) -> String {
 
 /// Reads every writer's shape of `usage`, and tells whether that left nothing worth keeping.
 fn read_usage(usage: Raw, event: &mut Event) -> Result<bool, Reason> {
-    let Some(entries) = usage.parse::<Entries>() else { return Ok(false) };
+    let Some(entries) = Entries::of(usage) else { return Ok(false) };
     let mut is_all_known = true;
     for (key, value) in &entries.0 {
         // A plugin may log any JSON, and in Anthropic's own shape `cache_creation` is a breakdown.

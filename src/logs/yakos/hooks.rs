@@ -26,7 +26,7 @@ table_row! {
         source_id: u64,
         line: i64,
         ts: DateTime<Utc>,
-        kind: Cow<'a, str>,
+        r#type: Cow<'a, str>,
         agent: Option<String>,
         path: Option<&'a str>,
         session_id: Option<Cow<'a, str>>,
@@ -72,7 +72,7 @@ pub(crate) fn parse<'a>(
         source_id: 0,
         line: 0,
         ts: line.get("ts").time("ts")?,
-        kind: hook,
+        r#type: hook,
         agent: ["agent", "agent_type", "caller"]
             .iter()
             .find_map(|key| line.get(key).text())

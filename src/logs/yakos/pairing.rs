@@ -121,7 +121,7 @@ impl Pairing {
     /// Sees each new event in the order of the log, and completes a finish from its start.
     pub(crate) fn see(&mut self, event: &mut Event) {
         let owned = |text: &Option<std::borrow::Cow<str>>| text.as_deref().map(String::from);
-        match event.kind.as_ref() {
+        match event.r#type.as_ref() {
             STARTED => self.wait(OpenStart {
                 key: event.key,
                 log_order: event.log_order,
@@ -158,12 +158,12 @@ impl Pairing {
 
     /// Marks the start of an excluded project: it still claims its finish, but is never saved.
     pub(crate) fn exclude(&mut self, event: &Event) {
-        if event.kind == STARTED {
+        if event.r#type == STARTED {
             self.excluded.insert(event.key);
         }
     }
 
-    /// Saves what is still open. The new events must be in the store by now.
+    /// Saves what is still open. The new events must be in the store by now, or in `new_violations`.
     pub(crate) fn save(mut self, store: &Store) -> Result<()> {
         let Some(earliest) = self.earliest else { return Ok(()) };
         self.open.values_mut().for_each(|starts| starts.retain(|_, start| !self.excluded.contains(&start.key)));
@@ -187,10 +187,11 @@ impl Pairing {
         store.append("raw.open_starts", &new)?;
 
         let since = [(earliest - LONGEST_RUN).into()];
-        let has_violations =
-            "select exists (from raw.yakos_events where type = 'budget_violation' and ts >= ?::timestamptz)";
+        let has_violations = "select exists (from new_violations) \
+            or exists (from raw.yakos_events where type = 'budget_violation' and ts >= ?::timestamptz)";
         if store.column::<bool>(has_violations, &since)? == [true] {
             store.execute(queries::text("ingest/place_violations.sql"), &since)?;
+            store.script(queries::text("ingest/save_violations.sql"))?;
         }
         Ok(())
     }
