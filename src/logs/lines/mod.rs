@@ -80,8 +80,7 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut
     let mut pairing = Pairing::load(store)?;
     store.script("create or replace temp table new_violations as from raw.yakos_events limit 0")?;
 
-    // Loading is the slower half, so it keeps a core to itself.
-    let parsers = rayon::ThreadPoolBuilder::new().num_threads((rayon::current_num_threads() - 1).max(1)).build()?;
+    let parsers = rayon::ThreadPoolBuilder::new().start_handler(|_| give_way()).build()?;
     let (errands, inbox) = mpsc::sync_channel(QUEUE_LENGTH);
     thread::scope(|scope| {
         let producer = Producer::new(context, &mut pairing, stored, timeless_keys, errands);
@@ -92,6 +91,14 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, harvest: &mut
         loaded.and(read)
     })?;
     pairing.save(store)
+}
+
+/// Loading cannot be shared out, so parsing takes only the time that it leaves. Elsewhere than on
+/// Linux, `nice` would apply to the whole process.
+fn give_way() {
+    if cfg!(target_os = "linux") {
+        rustix::process::nice(10).ok();
+    }
 }
 
 fn run_errands(store: &Store, inbox: Receiver<Errand>) -> Result<()> {
