@@ -95,7 +95,10 @@ create or replace temp macro counted(n, noun) as
 create or replace temp macro dollars(usd) as
     case when usd > 0 and usd < 0.01 then format('${:.4f}', usd::double) else format('${:,.2f}', usd::double) end;
 
-create or replace temp macro short_day(ts) as strftime(ts, '%-d %b');
+create or replace temp macro short_day(ts) as
+    if(year(ts) = year(getvariable('now')), strftime(ts, '%-d %b'), strftime(ts, '%-d %b %Y'));
+
+create or replace temp macro clipped(text, most) as if(length(text) > most, left(text, most - 1) || '…', text);
 
 -- The window, the period before it, and the eight weeks up to its end. While the window is still
 -- running, only the same part of the period before is taken.

@@ -54,6 +54,7 @@ impl Activity {
                     day(time),
                     flags(time)
                 ),
+                (None, None) if !settings.ingest => "The store holds no activity, and --no-ingest kept the logs from being read.".into(),
                 (None, None) => no_logs(&settings.places),
             });
         }

@@ -130,6 +130,10 @@ fn stage(archive: &Archive, table: &Table, detail: Detail, folder: &Path) -> Res
     let time = TIME_COLUMNS.into_iter().find(|column| table.has(column));
     let columns = table.columns.iter().map(|column| match identifier(&column.name) {
         name if detail.leaves_out(&table.name, &column.name) => format!("null::{} as {name}", column.sql_type),
+        // The subject of these rules may be a command, or anything else.
+        name if detail == Detail::Redacted && table.name == "findings" && column.name == "subject" => {
+            format!("if(rule = 'dispatch/permission-blocks' or rule like 'custom/%', null, {name}) as {name}")
+        }
         name => name,
     });
     let columns = columns.collect::<Vec<_>>().join(", ");

@@ -11,10 +11,13 @@ pub(crate) const MASK: &str = "***";
 /// In each pattern the first group, if any, is context that stays; the rest is the secret.
 const PATTERNS: &[&str] = &[
     r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*",
-    r"(://[^/\s:@]*:)[^/\s@]+@",
+    r"(://[^/\s:@]*:)(?:[^/\s@]+|[^/\s@0-9$][^\s@]*)@",
+    r"(https?://)[A-Za-z0-9_-]{16,}@",
+    r"((?:docker|podman|helm|az|skopeo) (?:registry )?login (?:[^\n|;&]* )?-p +|redis-cli (?:[^\n|;&]* )?-a +)\S+",
+    r"(?i-u:(config(?:ure)? set +[a-z0-9_./:-]*(?:token|secret|password|_key|_auth) +))\S+",
     r"(?i-u:\b((?:bearer|basic) +))[A-Za-z0-9._~+/=-]{8,}",
     r"(?i-u:(authorization: *token +))[A-Za-z0-9._~+/=-]+",
-    r#"(?i-u:((?:token|secret|passw(?:or)?d|passphrase|credentials?|api[_-]?key|(?:access|private|secret)[_-]?key|_key|_pass|_pwd|cookie)\\?["']? *[=:] *))(?:"[^"]*"|'[^']*'|[^\s&;,]+)"#,
+    r#"(?i-u:((?:token|secret|passw(?:or)?d|passphrase|credentials?|api[_-]?key|(?:access|private|secret)[_-]?key|_key|_pass|[_;] ?pwd|cookie)\\?["']? *[=:] *))(?:"[^"]*"|'[^']*'|[^\s&;,]+)"#,
     r#"(?i-u:(--(?:[a-z]+-)*(?:token|secret|password|key) +))(?:"[^"]*"|'[^']*'|[^\s-]\S*)"#,
     r"( (?:-u|--user) +[^\s:]+:)\S+",
     r"((?:mysql|mysqldump|mariadb) (?:[^\n|;&]* )?-p|sshpass +-p *)\S+",
@@ -35,7 +38,7 @@ pub(crate) fn may_hold_one(text: &str) -> bool {
 pub(crate) fn mask(text: &str) -> Cow<'_, str> {
     SECRET.replace_all(text, |found: &Captures| {
         let context = found.iter().skip(1).flatten().next().map_or("", |group| group.as_str());
-        let ends_user_info = context.starts_with("://");
+        let ends_user_info = context.contains("://") && found[0].ends_with('@');
         format!("{context}{MASK}{}", if ends_user_info { "@" } else { "" })
     })
 }
@@ -60,6 +63,12 @@ mod tests {
             ("psql postgres://ann:hunter2@db/x", "psql postgres://ann:***@db/x"),
             ("deploy --api-key hunter2 --now", "deploy --api-key *** --now"),
             ("mysql -u root -phunter2", "mysql -u root -p***"),
+            ("docker login -u ann -p hunter2 hub", "docker login -u ann -p *** hub"),
+            ("redis-cli -h db -a hunter2 ping", "redis-cli -h db -a *** ping"),
+            ("aws configure set aws_secret_access_key hunter2", "aws configure set aws_secret_access_key ***"),
+            ("git clone https://0123456789abcdef@host/x", "git clone https://***@host/x"),
+            ("Server=x;Pwd=hunter2;Port=1", "Server=x;Pwd=***;Port=1"),
+            ("redis://:hun/ter2@db:1", "redis://:***@db:1"),
             ("use sk-ant-api03-abcdefghijklmnop_qrs", "use ***"),
             ("ghp_abcdefghijklmnopqrstuvwxyz AKIAABCDEFGHIJKLMNOP", "*** ***"),
         ] {
@@ -69,7 +78,9 @@ mod tests {
 
     #[test]
     fn ordinary_text_is_left_alone() {
-        for text in ["git commit -m 'fix the task-runner'", "input_tokens: 12", "mkdir -p build"] {
+        for text in
+            ["git commit -m 'fix the task-runner'", "input_tokens: 12", "mkdir -p build", "curl http://db:80/a@b"]
+        {
             assert_eq!(mask(text), text);
         }
     }

@@ -29,7 +29,7 @@ comparable as (
     limit 12
 )
 select
-    if(year(day) = year(max(day) over ()), short_day(day), strftime(day, '%-d %b %Y')) as last_day,
+    short_day(day) as last_day,
     severity,
     count(rule) as findings
 from comparable

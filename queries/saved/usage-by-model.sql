@@ -9,6 +9,7 @@ with totals as (
         sum(cost_usd) as cost_usd,
         sum(api_equivalent_usd) as api_equivalent_usd
     from window_usage
+    where coalesce(input_tokens, output_tokens, cost_usd, api_equivalent_usd) is not null or is_unpriced
     group by model
 )
 select

@@ -13,6 +13,7 @@ use serde::Deserialize;
 
 pub(crate) use self::spec::{Kind, Spec, Window};
 use crate::archive::Archive;
+use crate::projects::short_name;
 use crate::render::chart::{Chart, Plot, Size, Unit};
 use crate::trends::pivot::{self, Columns, Shape, Slots, Span, Step, Values};
 use crate::{queries, text};
@@ -204,7 +205,7 @@ impl<'a> Maker<'a> {
     /// The scope, the window and the zone.
     fn coverage(&self, covers: Window) -> Vec<String> {
         let settings = &self.archive.settings;
-        let scope = settings.scope.project().map_or("all projects".into(), |project| self.clean(project));
+        let scope = settings.scope.project().map_or("all projects".into(), |project| self.clean(short_name(project)));
         let mut window = settings.window;
         match covers {
             Window::Same => {}

@@ -1,6 +1,6 @@
 //! `retrolog audit`, and the gate that turns findings into an exit status.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -12,7 +12,7 @@ use crate::files;
 use crate::inspect::{InspectFlags, install};
 use crate::render;
 use crate::render::terminal::Terminal;
-use crate::rules::{self, Audit, AuditResult, Request, Severity, Status};
+use crate::rules::{self, Audit, AuditResult, Finding, Request, Severity, Status};
 use crate::settings::{Defaults, GlobalFlags};
 use crate::store::Access;
 use crate::text::counted;
@@ -101,8 +101,8 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
 /// Decides the exit status of a run.
 pub(super) struct Gate {
     least: Option<Severity>,
-    /// The fingerprints in the baseline, if one was given.
-    accepted: Option<HashSet<String>>,
+    /// The fingerprints in the baseline, if one was given, and how severe each was.
+    accepted: Option<HashMap<String, Severity>>,
 }
 
 impl Gate {
@@ -126,8 +126,11 @@ impl Gate {
                 tell(&format!("error: {} could not run: {reason}", check.rule));
             }
         }
-        let is_accepted = |fingerprint| self.accepted.as_ref().is_some_and(|accepted| accepted.contains(fingerprint));
-        let counting: Vec<_> = result.findings.iter().filter(|finding| !is_accepted(&finding.fingerprint)).collect();
+        let is_accepted = |finding: &Finding| {
+            let accepted = self.accepted.as_ref().and_then(|accepted| accepted.get(&finding.fingerprint));
+            accepted.is_some_and(|severity| finding.severity <= *severity)
+        };
+        let counting: Vec<_> = result.findings.iter().filter(|finding| !is_accepted(finding)).collect();
         if self.accepted.is_some() {
             tell(&format!("{} not in the baseline", counted(counting.len(), "finding")));
         }
@@ -141,7 +144,7 @@ impl Gate {
     }
 }
 
-fn read_baseline(path: &Path) -> Result<HashSet<String>> {
+fn read_baseline(path: &Path) -> Result<HashMap<String, Severity>> {
     #[derive(Deserialize)]
     struct Baseline {
         findings: Vec<Accepted>,
@@ -149,9 +152,14 @@ fn read_baseline(path: &Path) -> Result<HashSet<String>> {
     #[derive(Deserialize)]
     struct Accepted {
         fingerprint: String,
+        severity: Option<Severity>,
     }
     let baseline: Baseline = serde_json::from_str(&files::read_named_text(path)?).with_context(|| {
         format!("{} is not a baseline; give a report.json or the output of `audit --format json`", path.display())
     })?;
-    Ok(baseline.findings.into_iter().map(|finding| finding.fingerprint).collect())
+    Ok(baseline
+        .findings
+        .into_iter()
+        .map(|finding| (finding.fingerprint, finding.severity.unwrap_or(Severity::Err)))
+        .collect())
 }

@@ -54,7 +54,7 @@ fn commits(project: &Path) -> Result<Vec<u8>> {
     let mut stream = Vec::new();
     for (time, message, state) in [
         (1_793_005_200, "Book seats and price fares", &first),
-        (1_796_810_400, "Price vehicles by length, and hold seats for longer", &sources),
+        (1_795_600_800, "Price vehicles by length, and hold seats for longer", &sources),
         (1_797_609_600, "Add the agents' setup and notes", &today),
     ] {
         let size = message.len();

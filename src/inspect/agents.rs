@@ -118,7 +118,9 @@ impl Reader {
             match entry {
                 Ok(entry) if !entry.file_type().is_dir() && entry.path().extension().is_some_and(|end| end == "md") => {
                     let text = self.text(entry.path());
-                    agents.extend(text.and_then(|text| definition(entry.path(), &text, origin, plugin)));
+                    agents.extend(
+                        text.and_then(|text| definition(entry.path(), &text, origin, plugin, &mut self.problems)),
+                    );
                 }
                 Err(error) if !error.io_error().is_some_and(files::is_absent) => {
                     self.problems.push(format!("cannot read the agents in {}: {error}", folder.display()));
@@ -155,7 +157,13 @@ impl Reader {
 }
 
 /// A file without frontmatter is documentation, to yakOS and to Claude Code alike.
-fn definition(path: &Path, text: &str, origin: Origin, plugin: Option<&str>) -> Option<Agent> {
+fn definition(
+    path: &Path,
+    text: &str,
+    origin: Origin,
+    plugin: Option<&str>,
+    problems: &mut Vec<String>,
+) -> Option<Agent> {
     let stem = path.file_stem()?.to_string_lossy().into_owned();
     if NOT_AGENTS.contains(&stem.to_lowercase().as_str()) {
         return None;
@@ -166,6 +174,17 @@ fn definition(path: &Path, text: &str, origin: Origin, plugin: Option<&str>) -> 
     let is_lead = keys.text("role").as_deref() == Some("orchestrator")
         || keys.text("extends").as_deref() == Some("lead-template")
         || names.iter().any(|name| name == "lead");
+    let max_cost_usd = keys.text("max-cost-per-task").and_then(|cap| {
+        let usd = cap.trim_start_matches('$').parse::<f64>().ok();
+        // A word, such as `none`, plainly sets no cap.
+        if usd.is_none() && cap.contains(|c: char| c.is_ascii_digit()) {
+            problems.push(format!(
+                "{}: max-cost-per-task is {cap}, which is not a plain number such as 0.50",
+                path.display()
+            ));
+        }
+        usd.filter(|usd| usd.is_finite() && *usd > 0.0)
+    });
     Some(Agent {
         agent: with_prefix(names.first()?.clone()),
         names: names.into_iter().map(|name| with_prefix(name).to_lowercase()).collect(),
@@ -176,9 +195,6 @@ fn definition(path: &Path, text: &str, origin: Origin, plugin: Option<&str>) -> 
         runtime_fallback: keys.list("runtime-fallback").unwrap_or_default(),
         model: keys.text("model"),
         tools: keys.list("tools"),
-        max_cost_usd: keys
-            .text("max-cost-per-task")
-            .and_then(|cap| cap.trim_start_matches('$').parse().ok())
-            .filter(|cap: &f64| cap.is_finite() && *cap > 0.0),
+        max_cost_usd,
     })
 }

@@ -85,12 +85,21 @@ fn without_comment(value: &str) -> &str {
 fn read_by_line(block: &str) -> Map<String, Value> {
     let mut keys = Map::new();
     let mut open_list = None;
-    for line in block.lines() {
+    let mut lines = block.lines();
+    while let Some(line) = lines.next() {
         let entry = line.split_once(':').filter(|(key, _)| {
             key.starts_with(char::is_alphabetic) && key.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
         });
         if let Some((key, value)) = entry {
-            let value = without_comment(value);
+            let mut value = without_comment(value).to_owned();
+            // A list in brackets may go on over indented lines.
+            while value.starts_with('[')
+                && !value.contains(']')
+                && let Some(more) = lines.clone().next().filter(|next| next.starts_with([' ', '\t', ']']))
+            {
+                value = format!("{value} {}", without_comment(more));
+                lines.next();
+            }
             open_list = value.is_empty().then_some(key);
             keys.insert(key.to_owned(), if value.is_empty() { Value::Null } else { value.into() });
         } else if let (Some(key), Some(item)) = (open_list, line.trim_start().strip_prefix("- ")) {
@@ -112,7 +121,7 @@ mod tests {
         for description in ["plain", "Designs: screens: and flows"] {
             let text = format!(
                 "---\nname: 'designer'\ndescription: {description}\nmodel: opus # pinned\n\
-                 tools:\n  - Read\n# a note\n  - Agent(a, b)\nruntime-fallback: [codex, agy]\n---\nBody\n"
+                 tools:\n  - Read\n# a note\n  - Agent(a, b)\nruntime-fallback: [codex,\n  agy]\n---\nBody\n"
             );
             let keys = Frontmatter::of(&text).unwrap();
             assert_eq!(keys.text("name").as_deref(), Some("designer"));

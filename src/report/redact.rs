@@ -38,7 +38,8 @@ impl Report {
 }
 
 fn redact_finding(finding: &mut Finding, title: &str) {
-    if Audit::Dispatch.owns(&finding.rule) && finding.file.as_ref() != Some(&finding.subject) {
+    let names_a_command = finding.rule == "dispatch/permission-blocks" && finding.subject.contains('(');
+    if Audit::Dispatch.owns(&finding.rule) && !names_a_command && finding.file.as_ref() != Some(&finding.subject) {
         // These rules put commands and error text in backticks, at the end of the message.
         if let Some((start, _)) = finding.message.split_once('`') {
             finding.message = format!("{} {LEFT_OUT}", start.trim_end_matches(['(', ' ']));
@@ -48,11 +49,13 @@ fn redact_finding(finding: &mut Finding, title: &str) {
         finding.message = title.to_owned();
         finding.fix = format!("See `retrolog audit {}`.", finding.rule.split('/').next().unwrap_or_default());
     }
-    if Audit::Custom.owns(&finding.rule) || Audit::Memory.owns(&finding.rule) {
+    if names_a_command || Audit::Custom.owns(&finding.rule) || Audit::Memory.owns(&finding.rule) {
         finding.subject = LEFT_OUT.into();
     } else if finding.subject.starts_with(['/', '~']) {
         finding.subject = short_name(&finding.subject).to_owned();
     }
+    finding.project = finding.project.as_deref().map(|project| short_name(project).to_owned());
+    finding.ignored_because = finding.ignored_because.take().map(|_| LEFT_OUT.into());
     (finding.file, finding.line) = (None, None);
     finding.evidence.retain(|_, value| value.is_number() || value.is_boolean());
 }

@@ -7,9 +7,12 @@ use anyhow::{Context, Result, bail};
 use serde_json::Value as Json;
 
 use super::{Audit, Rule};
+use crate::projects::Project;
 use crate::settings::Settings;
 use crate::store::{Store, statements};
 use crate::{files, queries, text};
+
+const PROJECT_RULES: &str = ".retrolog/rules";
 
 /// A custom rule whose file could not be used.
 #[derive(Clone, Debug)]
@@ -37,7 +40,7 @@ impl Catalog {
 
     pub(crate) fn load(settings: &Settings) -> Result<Self> {
         let mut catalog = Self { rules: Self::built_in()?, broken: Vec::new(), settings: BTreeMap::new() };
-        let folders = [settings.places.config_folder().join("rules"), settings.project.root.join(".retrolog/rules")];
+        let folders = [settings.places.config_folder().join("rules"), settings.project.root.join(PROJECT_RULES)];
         for (name, path) in custom_files(&folders)? {
             match files::read_named_text(&path).and_then(|sql| Rule::parse(Audit::Custom, &name, &sql)) {
                 Ok(rule) => catalog.rules.push(rule),
@@ -57,6 +60,12 @@ impl Catalog {
             catalog.configure(name, serde_json::to_value(value)?, settings)?;
         }
         Ok(catalog)
+    }
+
+    /// The ids of the rules that a project keeps in its own folder.
+    pub(super) fn own_ids(project: &Project) -> Result<Vec<String>> {
+        let files = custom_files(&[project.root.join(PROJECT_RULES)])?;
+        Ok(files.into_keys().map(|name| format!("custom/{name}")).collect())
     }
 
     fn configure(&mut self, name: &str, value: Json, settings: &Settings) -> Result<()> {

@@ -90,9 +90,29 @@ pub(super) fn compare_and_record(store: &Store, settings: &Settings, result: &mu
         };
         finding.ignored_because.is_none() && !present.contains(&key(finding)) && result.checks.iter().any(looked_again)
     });
+    drop_undecided(store, &mut before)?;
     before.iter_mut().for_each(|finding| finding.state = State::Resolved);
     result.resolved = before;
     record(store, settings, result)
+}
+
+/// An agent that has hardly run since has not shown that its fault is gone.
+fn drop_undecided(store: &Store, gone: &mut Vec<Finding>) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Undecided {
+        rule: String,
+        project: Option<String>,
+        subject: String,
+    }
+    let of_agents: Vec<_> = gone.iter().filter(|finding| Audit::Dispatch.owns(&finding.rule)).collect();
+    if of_agents.is_empty() {
+        return Ok(());
+    }
+    let rows: Vec<Undecided> =
+        store.rows(queries::text("audit/undecided.sql"), &[serde_json::to_string(&of_agents)?.into()])?;
+    let undecided: HashSet<_> = rows.iter().map(|row| (&row.rule, &row.project, &row.subject)).collect();
+    gone.retain(|finding| !undecided.contains(&(&finding.rule, &finding.project, &finding.subject)));
+    Ok(())
 }
 
 /// For each rule and project, the findings of the best earlier run that covered it.

@@ -173,6 +173,20 @@ pub(crate) struct AuditResult {
 }
 
 impl AuditResult {
+    /// Adds a check and its findings. Custom rules of one name in several projects make one check.
+    pub(super) fn add(&mut self, (mut check, findings): (Check, Vec<Finding>)) {
+        self.findings.extend(findings);
+        let Some(known) = self.checks.iter_mut().find(|known| known.rule == check.rule) else {
+            return self.checks.push(check);
+        };
+        let projects = known.projects.take().zip(check.projects.take()).map(|(one, other)| [one, other].concat());
+        let rank = |status| [Status::Pass, Status::Flagged, Status::Error].iter().position(|known| *known == status);
+        if rank(check.status) > rank(known.status) {
+            *known = check;
+        }
+        known.projects = projects;
+    }
+
     pub(crate) fn checks_of(&self, audit: Audit) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(move |check| audit.owns(&check.rule))
     }

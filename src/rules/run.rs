@@ -12,8 +12,9 @@ use crate::archive::Archive;
 use crate::inspect::{self, Context, Input, InspectFlags, Inspection};
 use crate::projects::Project;
 use crate::queries;
-use crate::settings::config::Config;
+use crate::settings::config::{Config, Ignore};
 use crate::store::Record;
+use crate::text;
 
 const DEFAULT_TIME_LIMIT_S: f64 = 20.0;
 const MAX_FINDINGS_PER_RULE: usize = 100_000;
@@ -30,7 +31,21 @@ pub(crate) struct Request {
 pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
     let Archive { store, settings, .. } = archive;
     let catalog = Catalog::load(settings)?;
-    let has_custom = !catalog.broken.is_empty() || catalog.rules.iter().any(|rule| rule.audit == Audit::Custom);
+    let mut problems = archive.problems.clone();
+    let (mut configs, mut visited) = (Vec::new(), Vec::new());
+    for project in archive.inspected_projects()? {
+        match settings.config_for(&project).and_then(|config| Ok((config, Catalog::own_ids(&project)?))) {
+            Ok((config, ids)) => {
+                visited
+                    .extend((project.name != settings.project.name && !ids.is_empty()).then(|| (project.clone(), ids)));
+                configs.push((project, config));
+            }
+            Err(error) => problems.push(format!("{error:#}")),
+        }
+    }
+    let has_custom = !visited.is_empty()
+        || !catalog.broken.is_empty()
+        || catalog.rules.iter().any(|rule| rule.audit == Audit::Custom);
     let audits: Vec<Audit> = Audit::ALL
         .into_iter()
         .filter(|audit| match request.audits[..] {
@@ -40,7 +55,7 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
             _ => request.audits.contains(audit),
         })
         .collect();
-    let rules: Vec<&Rule> = catalog.rules.iter().filter(|rule| audits.contains(&rule.audit)).collect();
+    let runs_custom = audits.contains(&Audit::Custom);
 
     let mut result = AuditResult {
         schema: 1,
@@ -52,41 +67,28 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
         ignored: Vec::new(),
         resolved: Vec::new(),
         notes: Vec::new(),
-        problems: archive.problems.clone(),
+        problems,
     };
-    let mut run =
-        Run { archive, catalog: &catalog, configs: Vec::new(), inspections: Vec::new(), needs: HashMap::new() };
-    for project in archive.inspected_projects()? {
-        match settings.config_for(&project) {
-            Ok(config) => run.configs.push((project, config)),
-            Err(error) => result.problems.push(format!("{error:#}")),
-        }
-    }
-    let projects: Vec<Project> = run.configs.iter().map(|(project, _)| project.clone()).collect();
-    store.narrow(settings, &projects)?;
-    store.copy_window()?;
-    store.set_settings(&catalog.settings)?;
+    let mut run = Run::start(archive, &catalog, configs)?;
     run.inspect(request, &mut result);
 
-    for rule in rules {
-        let (check, findings) = run.check(rule);
-        result.checks.push(check);
-        result.findings.extend(findings);
-    }
-    if result.audits.contains(&Audit::Custom) {
-        result.checks.extend(catalog.broken.iter().map(|broken| Check {
-            rule: broken.id.clone(),
-            status: Status::Error,
-            reason: Some(broken.reason.clone()),
-            title: broken.id.clone(),
-            projects: None,
-            passed_over: Vec::new(),
-        }));
+    run.check_all(|id| result.audits.iter().any(|audit| audit.owns(id)))
+        .into_iter()
+        .for_each(|checked| result.add(checked));
+    for (project, ids) in visited.iter().filter(|_| runs_custom) {
+        match check_elsewhere(archive, project, ids) {
+            Ok(checked) => checked.into_iter().for_each(|checked| result.add(checked)),
+            Err(error) => result.problems.push(format!("{error:#}")),
+        }
     }
     for &audit in &request.audits {
         let is_postponed = run.inspections.iter().any(|(of, _, seen)| *of == audit && seen.is_postponed);
         if let Some(reason) = result.why_not_applicable(audit).filter(|_| !is_postponed) {
-            result.problems.push(format!("audit {audit} found nothing to examine: {reason}"));
+            let mut reasons = vec![reason];
+            for other in result.checks_of(audit).filter_map(|check| check.reason.as_deref()) {
+                reasons.extend(Some(other).filter(|other| audit.inspects_files() && !reasons.contains(other)));
+            }
+            result.problems.push(format!("audit {audit} found nothing to examine: {}", reasons.join("; ")));
         }
     }
 
@@ -94,9 +96,19 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
     result.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     history::identify(&mut result.findings, settings);
     run.apply_ignores(&mut result.findings);
+    result.notes.extend(run.idle_ignores(&result));
     history::compare_and_record(store, settings, &mut result)?;
     result.ignored = result.findings.extract_if(.., |finding| finding.ignored_because.is_some()).collect();
     Ok(result)
+}
+
+/// Under `--all-projects`, runs the rules in another project's folder on that project alone.
+fn check_elsewhere(archive: &Archive, project: &Project, ids: &[String]) -> Result<Vec<(Check, Vec<Finding>)>> {
+    let mut there = archive.twin()?;
+    there.settings.choose_project(project.name.clone())?;
+    let catalog = Catalog::load(&there.settings)?;
+    let mut run = Run::start(&there, &catalog, vec![(project.clone(), there.settings.config.clone())])?;
+    Ok(run.check_all(|id| ids.iter().any(|own| own == id)))
 }
 
 struct Run<'a> {
@@ -108,7 +120,30 @@ struct Run<'a> {
     needs: HashMap<String, Input>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn start(archive: &'a Archive, catalog: &'a Catalog, configs: Vec<(Project, Config)>) -> Result<Self> {
+        let projects: Vec<Project> = configs.iter().map(|(project, _)| project.clone()).collect();
+        archive.store.narrow(&archive.settings, &projects)?;
+        archive.store.copy_window()?;
+        archive.store.set_settings(&catalog.settings)?;
+        Ok(Self { archive, catalog, configs, inspections: Vec::new(), needs: HashMap::new() })
+    }
+
+    /// Runs the rules whose id is wanted. One whose file is broken is a check that failed.
+    fn check_all(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<(Check, Vec<Finding>)> {
+        let Catalog { rules, broken, .. } = self.catalog;
+        let failed = broken.iter().filter(|broken| is_wanted(&broken.id)).map(|broken| Check {
+            rule: broken.id.clone(),
+            status: Status::Error,
+            reason: Some(broken.reason.clone()),
+            title: broken.id.clone(),
+            projects: None,
+            passed_over: Vec::new(),
+        });
+        let checked = rules.iter().filter(|rule| is_wanted(&rule.id)).map(|rule| self.check(rule));
+        checked.chain(failed.map(|check| (check, Vec::new()))).collect()
+    }
+
     fn inspect(&mut self, request: &Request, result: &mut AuditResult) {
         let Archive { store, settings, .. } = self.archive;
         // The brain audit may fix files, which the others should see as it leaves them.
@@ -231,6 +266,22 @@ impl Run<'_> {
             ignored_because: None,
             evidence: row,
         })
+    }
+
+    /// An ignore whose rule is misspelt would silence nothing, and nobody would know why.
+    fn idle_ignores(&self, result: &AuditResult) -> Vec<Note> {
+        let settings = &self.archive.settings;
+        let ids = || {
+            self.catalog.rules.iter().map(|rule| rule.id.as_str()).chain(result.checks.iter().map(|check| &*check.rule))
+        };
+        let idle = settings.config.ignore.iter().filter(|ignore| !ids().any(|id| ignore.covers(id)));
+        let note = |ignore: &Ignore| {
+            let (rule, origin) = (ignore.rule(), settings.config_origin());
+            let text =
+                format!("{origin}: [[ignore]] names {rule}, which is no rule{}", text::did_you_mean(rule, ids()));
+            Some(Note { audit: *result.audits.first()?, project: settings.project.name.clone(), text })
+        };
+        idle.filter_map(note).collect()
     }
 
     fn apply_ignores(&self, findings: &mut [Finding]) {

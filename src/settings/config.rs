@@ -69,9 +69,18 @@ pub(crate) struct Ignore {
 }
 
 impl Ignore {
+    /// The pattern for rules, as written.
+    pub(crate) fn rule(&self) -> &str {
+        self.rule.0.glob().glob()
+    }
+
+    pub(crate) fn covers(&self, rule: &str) -> bool {
+        self.rule.0.is_match(rule)
+    }
+
     pub(crate) fn silences(&self, rule: &str, subject: &str, today: NaiveDate) -> bool {
         self.until.is_none_or(|until| today <= until)
-            && self.rule.0.is_match(rule)
+            && self.covers(rule)
             && self.subject.as_ref().is_none_or(|pattern| pattern.0.is_match(subject))
     }
 }

@@ -112,12 +112,12 @@ impl Settings {
         let root = named.clone().unwrap_or_else(|| checkout.unwrap_or(&here).to_owned());
 
         let config_files = ConfigFiles::read(flags.config.as_deref(), &places.config_folder())?;
-        let (config, warnings) = config_files.merged(Some(&root))?;
+        let (config, mut warnings) = config_files.merged(Some(&root))?;
         let name = Resolver::new(&places, &config.aliases).project_of_folder(&root);
         let narrows_by_default = defaults != Defaults::Everything && !flags.all_projects && checkout.is_some();
         let scope = if named.is_some() || narrows_by_default { Scope::Project(name.clone()) } else { Scope::All };
 
-        let clock = resolve_clock(flags, &config)?;
+        let clock = resolve_clock(flags, &config, &mut warnings)?;
         let default_days = match defaults {
             Defaults::Recent { days } => Some(days),
             Defaults::Everything => None,
@@ -129,6 +129,15 @@ impl Settings {
             Some(path) => Location::File(here.join(path)),
             None => Location::File(places.data_folder().join("retrolog.duckdb")),
         };
+        // A store is made by renaming, so an empty one is never our own work.
+        if let Location::File(path) = &store
+            && path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0)
+        {
+            warnings.push(format!(
+                "{} is empty, so a new store is started; if it held one, restore a backup",
+                path.display()
+            ));
+        }
         Ok(Self {
             store,
             clock,
@@ -181,7 +190,7 @@ fn named_folder(project: &str, here: &Path, places: &Places) -> Option<PathBuf> 
     }
 }
 
-fn resolve_clock(flags: &GlobalFlags, config: &Config) -> Result<Clock> {
+fn resolve_clock(flags: &GlobalFlags, config: &Config, warnings: &mut Vec<String>) -> Result<Clock> {
     let tz = match flags.tz.as_deref().or(config.tz.as_deref()) {
         Some(name) => {
             chrono_tz::TZ_VARIANTS.into_iter().find(|tz| tz.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
@@ -189,7 +198,7 @@ fn resolve_clock(flags: &GlobalFlags, config: &Config) -> Result<Clock> {
                 anyhow!("{name} is not a time zone{hint}; give an IANA name such as UTC or Europe/Berlin")
             })?
         }
-        None => system_zone(),
+        None => system_zone(warnings),
     };
     let now = match &flags.now {
         Some(time) => window::parse_moment(time, tz)
@@ -199,8 +208,30 @@ fn resolve_clock(flags: &GlobalFlags, config: &Config) -> Result<Clock> {
     Ok(Clock { tz, now })
 }
 
-fn system_zone() -> Tz {
-    let from_variable = env::var("TZ").ok().and_then(|name| name.trim_start_matches(':').parse().ok());
-    let zone = from_variable.or_else(|| iana_time_zone::get_timezone().ok()?.parse().ok());
+fn system_zone(warnings: &mut Vec<String>) -> Tz {
+    let variable = env::var("TZ").ok().filter(|name| !name.is_empty() && !name.ends_with("/etc/localtime"));
+    let named = variable.as_deref().and_then(zone_in_variable);
+    if let (Some(name), None) = (variable, named) {
+        warnings.push(format!("TZ={name} is not an IANA time zone, so the system's is used; choose one with --tz"));
+    }
+    let zone = named.or_else(|| iana_time_zone::get_timezone().ok()?.parse().ok());
     zone.filter(|zone| *zone != Tz::Etc__UTC).unwrap_or(Tz::UTC)
+}
+
+/// `TZ` holds a zone's name or the path of its file, perhaps after a colon.
+fn zone_in_variable(value: &str) -> Option<Tz> {
+    if value == "UTC0" { Some(Tz::UTC) } else { value.trim_start_matches(':').rsplit("zoneinfo/").next()?.parse().ok() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_variable_may_name_a_zone_or_its_file() {
+        for value in ["Asia/Tokyo", ":Asia/Tokyo", ":/usr/share/zoneinfo/Asia/Tokyo"] {
+            assert_eq!(zone_in_variable(value), Some(Tz::Asia__Tokyo));
+        }
+        assert_eq!(zone_in_variable("JST-9"), None);
+    }
 }

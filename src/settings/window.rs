@@ -19,6 +19,11 @@ impl Clock {
         day_of(self.now, self.tz)
     }
 
+    /// "16 Dec", with the year unless it is this one.
+    pub(crate) fn short_day(&self, day: NaiveDate) -> String {
+        day.format(if day.year() == self.today().year() { "%-d %b" } else { "%-d %b %Y" }).to_string()
+    }
+
     /// The next midnight, or now if it is midnight.
     fn end_of_today(&self) -> DateTime<Utc> {
         let start = start_of(self.today(), self.tz);

@@ -192,3 +192,25 @@ fn a_scheduled_run_waits_for_a_change_and_for_the_cooldown() {
     edit("## v2\n## v2\n", 0);
     scratch.run(&["audit", "brain"]).expect(1);
 }
+
+#[test]
+fn a_fix_copies_no_secret_and_other_numbers_are_no_versions() {
+    let scratch = with_memory();
+    scratch.write("memory/project_keys.md", "---\ndescription: log in with password=hunter2hunter2\n---\n");
+    let pending =
+        "## v1.1\n\nVERSION = \"1.0\"\nThe cache was slow.\n\nRequires Node 1.0 and takes 1.0 s.\n\n## v1.0\n";
+    scratch.write("CHANGES_PENDING.md", pending);
+    let audit = scratch.audit(&["brain", "--fix"]);
+    assert_eq!(faults(&audit, "brain/top-entry"), ["3 err 1.0"]);
+    assert_has(scratch.read("memory/MEMORY.md"), "log in with password=***");
+    assert!(!String::from_utf8_lossy(&fs::read(scratch.store()).unwrap()).contains("hunter2"));
+}
+
+#[test]
+fn with_nothing_to_check_each_reason_is_given() {
+    let scratch = Scratch::new();
+    scratch.write("VERSION_HISTORY.md", "## 2026-12-01\n");
+    let said = scratch.run(&["audit", "brain"]).expect(2).stderr;
+    assert_has(&said, "CHANGES_PENDING.md is absent");
+    assert_has(&said, "VERSION_HISTORY.md");
+}

@@ -1,5 +1,7 @@
 //! The rule engine: custom rules and their sandbox, ignores, baselines and states.
 
+use serde_json::json;
+
 use crate::scratch::{Scratch, assert_has};
 
 fn rule(scratch: &Scratch, name: &str, sql: &str) {
@@ -116,14 +118,10 @@ fn findings_are_new_then_ongoing_then_resolved() {
     assert_eq!(ongoing["findings"][0]["first_seen"], "2026-12-06");
 
     rule(&scratch, "slow", "select nonsense");
-    assert_eq!(week("2026-W51")["resolved"], serde_json::json!([]), "a check that did not run resolves nothing");
+    assert_eq!(week("2026-W51")["resolved"], json!([]), "a check that did not run resolves nothing");
     rule(&scratch, "slow", "select 'x' as subject, 'y' as message where false");
-    assert_eq!(week("2026-W40")["resolved"], serde_json::json!([]), "nor does a backdated run");
-    assert_eq!(
-        scratch.audit(&["custom", "--since", "2d"]).json["resolved"],
-        serde_json::json!([]),
-        "nor a narrower one"
-    );
+    assert_eq!(week("2026-W40")["resolved"], json!([]), "nor does a backdated run");
+    assert_eq!(scratch.audit(&["custom", "--since", "2d"]).json["resolved"], json!([]), "nor a narrower one");
     assert_eq!(week("2026-W51")["resolved"][0]["subject"], "backend");
 }
 
@@ -132,4 +130,71 @@ fn a_project_cannot_move_the_store() {
     let scratch = Scratch::new();
     scratch.write(".retrolog.toml", "db = 'here.duckdb'");
     assert_has(scratch.run(&["audit"]).expect(0).stderr, "db counts only in your own config");
+}
+
+#[test]
+fn a_baseline_does_not_accept_a_finding_that_got_worse() {
+    let scratch = Scratch::new();
+    let with = |severity: &str| {
+        rule(&scratch, "slow", &format!("select 'a' as subject, 'b' as message, '{severity}' as severity"))
+    };
+    with("warn");
+    let baseline = scratch.write("baseline.json", scratch.audit(&["custom"]).json.to_string());
+    let gate = ["custom", "--fail-on", "info", "--baseline", baseline.to_str().unwrap()];
+    for (severity, status) in [("info", 0), ("warn", 0), ("err", 1)] {
+        with(severity);
+        assert_eq!(scratch.audit(&gate).status, status, "{severity}");
+    }
+}
+
+fn finishes(scratch: &Scratch, project: &str, agent: &str, day: u32, exit_codes: &[i32]) {
+    for (hour, exit_code) in exit_codes.iter().enumerate() {
+        let (ts, project) = (format!("2026-12-{day:02}T{hour:02}:00:00Z"), scratch.path(project));
+        let line =
+            json!({"type": "dispatch_finished", "ts": ts, "agent": agent, "project": project, "exit_code": exit_code});
+        scratch.append("~/.yakos-state/dispatch-log.ndjson", format!("{line}\n"));
+    }
+}
+
+#[test]
+fn only_a_success_resolves_a_streak() {
+    let scratch = Scratch::new();
+    for (agent, next_week) in [("mended", &[0][..]), ("still-failing", &[1, 1]), ("idle", &[])] {
+        finishes(&scratch, "", agent, 8, &[1, 1, 1]);
+        finishes(&scratch, "", agent, 15, next_week);
+    }
+    assert_eq!(scratch.audit(&["dispatch", "--week", "2026-W50"]).subjects("dispatch/repeated-failures").len(), 3);
+    let resolved = scratch.audit(&["dispatch", "--week", "2026-W51"]).json["resolved"].clone();
+    assert_eq!(resolved.as_array().unwrap().iter().map(|found| &found["subject"]).collect::<Vec<_>>(), ["mended"]);
+}
+
+#[test]
+fn all_projects_runs_each_projects_rules_on_that_project() {
+    let scratch = Scratch::new();
+    let counting = "-- title: Counts\n-- severity: err\n-- fix: None.\n\
+                    select count(*)::text as subject, 'runs' as message from window_dispatches";
+    for (project, runs) in [("~/code/one", &[0][..]), ("~/code/two", &[0, 0])] {
+        scratch.write(format!("{project}/.retrolog/rules/count.sql"), counting);
+        finishes(&scratch, project, "backend", 15, runs);
+    }
+    let audit = scratch.audit(&["custom", "--all-projects"]);
+    assert_eq!((audit.status, audit.subjects("custom/count")), (1, vec!["1", "2"]), "{}", audit.stderr);
+    assert_eq!(audit.json["checks"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn slips_in_the_set_up_are_named() {
+    let scratch = Scratch::new();
+    finishes(&scratch, "", "backend", 15, &[0]);
+    scratch.write(".retrolog.toml", "[[ignore]]\nrule = 'dispatch/repeated-failure'\nwhy = 'known'");
+    scratch.write(".claude/agents/backend.md", "---\nname: backend\nmax-cost-per-task: 0,05\n---\n");
+    let audit = scratch.audit(&["dispatch"]);
+    assert_has(&audit.json["notes"], "which is no rule (did you mean dispatch/repeated-failures?)");
+    assert_has(&audit.stderr, "backend.md: max-cost-per-task is 0,05, which is not a plain number");
+
+    std::fs::remove_file(scratch.path(".claude/agents/backend.md")).unwrap();
+    std::fs::write(scratch.store(), "").unwrap();
+    let ran = scratch.run(&["report", "--no-ingest"]).expect(0);
+    assert_has(ran.stderr, "is empty, so a new store is started");
+    assert_has(ran.stdout, "--no-ingest kept the logs from being read");
 }

@@ -8,7 +8,7 @@ select
     100.0 * failed / calls as failure_rate_pct,
     count(*) filter (outcome = 'blocked') as blocked,
     count(*) filter (outcome = 'refused') as refused,
-    left(arg_max(error, (ts, line)) filter (outcome = 'failed'), 80) as latest_error
+    clipped(arg_max(error, (ts, line)) filter (outcome = 'failed'), 80) as latest_error
 from window_tool_calls
 where outcome is not null
 group by tool

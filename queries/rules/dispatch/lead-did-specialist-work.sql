@@ -83,7 +83,7 @@ by_project as (
 select
     project,
     'lead' as subject,
-    format('The lead did specialist work itself: {}. The latest, on {}: `{}`', tally, short_day(latest.ts), left(latest.what, 120)) as message,
+    format('The lead did specialist work itself: {}. The latest, on {}: `{}`', tally, short_day(latest.ts), clipped(latest.what, 120)) as message,
     latest.file as file,
     latest.line as line,
     times,

@@ -8,13 +8,39 @@
 -- the agents should be told. The subject is the call as Claude Code's permission rules spell it. A
 -- user who says no is making a decision, and that is not counted.
 -- False positives: blocks that are doing their job.
-with blocks as (
+with blocked as (
     select
         *,
-        list_filter(programs, lambda program: program <> 'cd')[1] as program,
-        case when program is null then tool else format('{}({}:*)', tool, array_to_string(string_split(program, ' ')[:2], ' ')) end as kind
+        -- Each part of a compound command needs a permission of its own.
+        string_split_regex(regexp_replace(command, '"[^"]*"|''[^'']*''|\d*>&\d', '', 'g'), '[&|;\n]+') as parts,
+        [string_split(program, ' ')[2] for program in programs] as subcommands
     from window_tool_calls
     where outcome = 'blocked'
+),
+split as (
+    select
+        *,
+        [string_split_regex(trim(regexp_replace(part, '^[\s(]*(\w+=\S*\s*)*', '')), '\s+') for part in parts] as commands
+    from blocked
+),
+-- A permission is a prefix of the command as written: up to its subcommand, else its first word.
+prefixed as (
+    select
+        *,
+        [
+            array_to_string(words[:coalesce(list_position([list_contains(subcommands, word) for word in words[2:5]], true), 0) + 1], ' ')
+            for words in commands
+            if words[1] not in ('', 'cd')
+        ] as prefixes,
+        [prefix for prefix in prefixes if prefix not in ('ls', 'pwd', 'echo', 'cat', 'head', 'tail', 'grep', 'wc', 'true')] as weighty
+    from split
+),
+blocks as (
+    select
+        *,
+        list_sort(list_distinct([format('{}({}:*)', tool, prefix) for prefix in if(len(weighty) > 0, weighty, prefixes)]))[:4] as rules,
+        coalesce(nullif(array_to_string(rules, ', '), ''), tool) as kind
+    from prefixed
 ),
 by_kind as (
     select
@@ -35,8 +61,8 @@ select
         when latest.error = 'blocked by a hook' then 'Change the PreToolUse hook under `hooks` in .claude/settings.json, or tell the agents not to try it.'
         when latest.error = 'outside the allowed folders' then 'Add the folder to `permissions.additionalDirectories` in .claude/settings.json.'
         when latest.error = 'denied by a permission rule'
-            then format('If it is safe, take it out of `permissions.deny` and add "{}" to `permissions.allow` in .claude/settings.json.', kind)
-        else format('If it is safe, add "{}" to `permissions.allow` in .claude/settings.json.', kind)
+            then format('If it is safe, take it out of `permissions.deny` and add "{}" to `permissions.allow` in .claude/settings.json.', replace(kind, '), ', ')", "'))
+        else format('If it is safe, add "{}" to `permissions.allow` in .claude/settings.json.', replace(kind, '), ', ')", "'))
     end as fix,
     latest.file as file,
     latest.line as line,

@@ -48,8 +48,12 @@ select
             else format('from {} to {}', short_day(first_at), short_day(latest.ts))
         end,
         ' (exit ' || nullif(array_to_string(exit_codes, ', '), '') || ')',
-        coalesce(', and recovered on ' || short_day(recovered_at), ', and has not succeeded since'),
-        '. Last error: `' || left(string_split(trim(last_error), chr(10))[-1], 160) || '`'
+        case
+            when recovered_at is null then ', and has not succeeded since'
+            when recovered_at::date = latest.ts::date then ', and recovered that day'
+            else ', and recovered on ' || short_day(recovered_at)
+        end,
+        '. Last error: `' || clipped(string_split(trim(last_error), chr(10))[-1], 160) || '`'
     ) as message,
     case
         when exit_codes = [127] then 'Exit 127 means that a command was not found: check that the runtime''s CLI is on the dispatcher''s PATH.'

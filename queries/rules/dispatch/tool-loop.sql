@@ -36,8 +36,8 @@ select
     agent as subject,
     concat(
         format('{} repeated the same failing {} call {} times on {}', agent, tool, failures, short_day(latest.ts)),
-        ': `' || left(latest.command, 120) || '`',
-        ' (`' || left(latest.error, 120) || '`)'
+        ': `' || clipped(latest.command, 120) || '`',
+        ' (`' || clipped(latest.error, 120) || '`)'
     ) as message,
     latest.file as file,
     latest.line as line,

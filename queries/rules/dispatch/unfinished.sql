@@ -12,7 +12,7 @@ select
     agent as subject,
     format(
         '{} has {} that started and never finished; the latest started on {}',
-        coalesce(agent, 'An agent'), counted(count(*), 'dispatch'), strftime(max(ts), '%-d %b at %H:%M')
+        coalesce(agent, 'An agent'), counted(count(*), 'dispatch'), short_day(max(ts)) || strftime(max(ts), ' at %H:%M')
     ) as message,
     arg_max(file, (ts, log_order)) as file,
     arg_max(line, (ts, log_order)) as line,

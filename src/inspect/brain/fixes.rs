@@ -121,7 +121,10 @@ fn kind(note: &Note) -> Option<String> {
 /// One line for the index; `None` if even the link alone is too long.
 fn entry(marker: &str, note: &Note) -> Option<String> {
     let plain = |words: &str| {
-        let words = text::printable(words).replace('[', "(").replace(']', ")").replace(['`', '\\', '<'], "");
+        let words = text::printable(&crate::secrets::mask(words))
+            .replace('[', "(")
+            .replace(']', ")")
+            .replace(['`', '\\', '<'], "");
         words.split_whitespace().collect::<Vec<_>>().join(" ")
     };
     let headings = Document::new(&note.text).headings();
@@ -176,7 +179,7 @@ fn stubs(layer: &Layer, config: &BrainConfig) -> Option<Vec<Fix>> {
 }
 
 fn stub(layer: &Layer, below: &Release, version: &Version, subject: String, title: &str) -> Fix {
-    let (file, title) = (layer.pending.name(), text::markdown(title));
+    let (file, title) = (layer.pending.name(), text::markdown(&crate::secrets::mask(title)));
     let heading = format!("{} {version} (stub)", "#".repeat(below.heading.level));
     Fix {
         subject,

@@ -23,6 +23,7 @@ static LOOKS_BACK: LazyLock<Regex> = pattern!(
     r"→|->|=>|(?i-u:\b(?:from|since|was|were|previous(?:ly)?|former(?:ly)?|prior|supersedes?|superseded|fix(?:es|ed)|reverts?|reverted|replace[sd]|renamed|removed|unlike|introduced|no longer|used to|instead of)\b)"
 );
 static ASSIGNS: LazyLock<Regex> = pattern!(r#"(?:(?i:version)\w*["']? *=|VERSION\w*["']? *:) *["']?$"#);
+static UNIT: LazyLock<Regex> = pattern!(r"^ ?(?:%|(?:m?s|sec|seconds|x|[KkMG]B)(?-u:\b))");
 static SETTLED: LazyLock<Regex> = pattern!(r"→|->|=>|(?i-u:\b(?:resolved|cleared|was|were|removed)\b)");
 static NONE_OF: LazyLock<Regex> = pattern!(r"(?i)(?-u:\b)(?:zero|no|0) +(?:more +|remaining +|open +)?$");
 
@@ -125,9 +126,13 @@ pub(super) fn observe(layer: &Layer, config: &BrainConfig) -> Result<Vec<Leftove
             for (bytes, _) in versions.iter().filter(|(_, version)| version < own && is_known(version)) {
                 let is_section = text[..bytes.start].trim_end().ends_with('§');
                 let line = clause.line_at(bytes.start).filter(|line| *line != top.line && !is_section);
-                if let Some(line) = line.filter(|_| !is_bump && !LOOKS_BACK.is_match(text)) {
-                    let kind =
-                        if ASSIGNS.is_match(&text[..bytes.start]) { Kind::OldAssignment } else { Kind::OldVersion };
+                let is_assigned = ASSIGNS.is_match(&text[..bytes.start]);
+                // An assignment ends with its line, even where the next line joins its paragraph.
+                let looks_back =
+                    LOOKS_BACK.find_iter(text).any(|cue| !is_assigned || clause.line_at(cue.start()) == line);
+                let is_ours = is_assigned || !is_other_number(text, bytes);
+                if let Some(line) = line.filter(|_| is_ours && !is_bump && !looks_back) {
+                    let kind = if is_assigned { Kind::OldAssignment } else { Kind::OldVersion };
                     add(line, kind, &text[bytes.clone()], Some(&own.to_string()), Some(top.line));
                 }
             }
@@ -156,6 +161,15 @@ pub(super) fn observe(layer: &Layer, config: &BrainConfig) -> Result<Vec<Leftove
         }
     }
     Ok(leftovers)
+}
+
+/// "Node 1.0" and "1.0 s" only look like an earlier release.
+fn is_other_number(text: &str, bytes: &Range<usize>) -> bool {
+    let before: Vec<&str> = text[..bytes.start].split_whitespace().collect();
+    let follows_name = matches!(before[..], [_, .., word] if word.starts_with(char::is_uppercase) && !word.eq_ignore_ascii_case("version"));
+    let is_bare =
+        text[bytes.clone()].starts_with(|c: char| c.is_ascii_digit()) && text[bytes.clone()].matches('.').count() == 1;
+    is_bare && (follows_name || UNIT.is_match(&text[bytes.end..]))
 }
 
 fn clauses(passage: &Passage) -> Vec<Clause<'_>> {

@@ -62,10 +62,12 @@ pub(super) fn resolve(context: &Context, seen: &mut Inspection) -> Result<Source
     let chosen = seen.ready_if("manifest", chosen);
     if let Some(None) = chosen {
         let lack = if matches!(local, Ok(None)) { "there is no" } else { "no skills are listed in" };
-        let reason = format!(
-            "no manifest to check against: {lack} {MANIFEST}; give --manifest FILE, or --online to fetch it from \
-             that file's canonical-registry"
-        );
+        let remedy = if context.flags.install.online {
+            "--online brought none either, so give --manifest FILE"
+        } else {
+            "give --manifest FILE, or --online to fetch it from that file's canonical-registry"
+        };
+        let reason = format!("no manifest to check against: {lack} {MANIFEST}; {remedy}");
         if context.is_named {
             seen.problems.push(format!("{}: {reason}", context.project.root.display()));
         }

@@ -64,6 +64,8 @@ pub(super) fn extract(text: &str, own_cues: &[String]) -> Vec<Claim> {
                 excuses.extend(excuse.map(|excuse| (anchor.clone(), excuse)));
                 excuses.get(&anchor).cloned()
             };
+            let is_guess =
+                is_guess || (matches!(subject, Subject::Value { .. }) && is_supposed(&masked[..bytes.start]));
             claims.push(Claim { line, anchor, subject, is_guess, excuse });
         }
     }
@@ -82,6 +84,12 @@ fn ignored_lines(text: &str) -> (HashSet<usize>, bool) {
         }
     }
     (lines, is_whole_file)
+}
+
+/// "Set `DEBUG=true`" and "if `DEBUG = True`" do not say what the code's value is.
+fn is_supposed(before: &str) -> bool {
+    let last_word = before.split_whitespace().next_back().unwrap_or_default().to_lowercase();
+    super::sources::is_among(&last_word, "set setting export pass try use with if when unless")
 }
 
 fn in_spans(passage: &Passage) -> Vec<Found> {

@@ -22,6 +22,8 @@ const MOVES: &str = "moved migrated changed extracted split ported switched conv
     consolidated refactored absorbed inlined evolved promoted";
 /// These lead from a cue to the new side of a change, or to a place that still exists.
 const LEADS_ON: &str = "to with by into in inside as at under via see but only now from on and when if because";
+/// What one is told not to do to a thing that exists.
+const HANDLES: &str = "edit hand-edit modify change touch overwrite commit forget skip bypass";
 const OLD_COLUMNS: &str = "old before was previous former from wrong incorrect legacy";
 
 /// Cues in scripts without spaces. Like the user's own, they count anywhere in the clause.
@@ -131,7 +133,7 @@ fn cue_before<'a>(before: &[&'a str]) -> Option<&'a str> {
                 passed(at).all(|word| is_among(word, "from out of away"))
             }
             _ if is_among(word, DENIALS) || is_among(word, FATES) || is_among(word, REMOVALS) => {
-                at < 4 && !passed(at).any(|word| is_among(word, LEADS_ON))
+                at < 4 && !passed(at).any(|word| is_among(word, LEADS_ON) || is_among(word, HANDLES))
             }
             _ => false,
         };

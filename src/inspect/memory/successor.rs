@@ -14,7 +14,10 @@ const MAX_MOVES: usize = 8;
 pub(super) fn of_path(old: &str, tree: &Tree, history: &History) -> Option<String> {
     let mut path = old;
     for _ in 0..MAX_MOVES {
-        if let Some(new) = [path, without_extension(path)].into_iter().find(|new| tree.paths.contains(new)) {
+        // A folder of its name may have nothing to do with a file that moved unchanged.
+        let was_moved = history.added_with_removal(path).iter().any(|(_, is_same)| *is_same);
+        let as_folder = Some(without_extension(path)).filter(|_| !was_moved);
+        if let Some(new) = [path].into_iter().chain(as_folder).find(|new| tree.paths.contains(new)) {
             return Some(shown(new, tree));
         }
         match moved_to(path, history) {

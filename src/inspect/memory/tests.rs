@@ -70,6 +70,19 @@ impl Repository {
 }
 
 #[test]
+fn an_instruction_claims_that_its_object_exists_but_not_its_value() {
+    let (settings, other, moved) = (("app.py", "DEBUG = False"), ("src/util/a.js", "other"), "a long enough body");
+    let before = [settings, other, ("src/made.py", "x"), ("src/util.js", moved)];
+    let repository = Repository::new(&before, &[settings, other, ("src/helpers.js", moved)]);
+    repository.expect(&[
+        ("Do not edit `src/made.py` by hand.", &[Stale]),
+        ("Set `DEBUG=true` to see SQL.", &[Unverified]),
+        ("The default is `DEBUG = True`.", &[Stale]),
+    ]);
+    assert_eq!(repository.anchors("See `src/util.js`.")[0].outcome.successor.as_deref(), Some("src/helpers.js"));
+}
+
+#[test]
 fn what_a_note_calls_gone_is_no_claim() {
     let repository = Repository::new(&[("a.py", "def old_fn(): 1\ndef old_two(): 1")], &[("a.py", "def new_fn(): 1")]);
     repository.expect(&[

@@ -84,7 +84,11 @@ impl Surroundings<'_> {
         let unset = Vec::from_iter(self.unset(launch)).join(", ");
         if !unset.is_empty() {
             let remedy = format!("Export {unset} in the shell that runs the audit.");
-            return Err(Obstacle::new(Cause::UnsetVariable, format!("it needs {unset}, which is not set"), remedy));
+            return Err(Obstacle::new(
+                Cause::UnsetVariable,
+                format!("it needs {unset}, which is not set or is empty"),
+                remedy,
+            ));
         }
         let mut filler = Filler { surroundings: self, redactor };
         match launch {

@@ -78,7 +78,7 @@ pub(super) fn note_unset_variables(declared: &Declared, surroundings: &Surroundi
         unset.retain(|name| server.client != Client::Claude || !declared.claude_variables.contains(*name));
         if !unset.is_empty() {
             let names = Vec::from_iter(unset).join(", ");
-            let message = format!("{} needs {names}, which is not set", server.name);
+            let message = format!("{} needs {names}, which is not set or is empty", server.name);
             let fix = format!("Export {names} in the shell that starts the agent client.");
             faults.add(&server.file, server.line, Some(&server.name), &message, &fix);
         }

@@ -46,7 +46,7 @@ impl Item {
             is_new: finding.state == State::New,
             state: match finding.state {
                 State::New => "new".into(),
-                State::Ongoing => format!("ongoing since {}", finding.first_seen.format("%-d %b")),
+                State::Ongoing => format!("ongoing since {}", settings.clock.short_day(finding.first_seen)),
                 State::Resolved => "resolved".into(),
             },
         }

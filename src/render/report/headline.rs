@@ -1,11 +1,11 @@
 //! The headline numbers and what changed, in words.
 
 use chrono::NaiveDate;
-use chrono_tz::Tz;
 use serde::Serialize;
 
 use crate::render::chart::Unit;
 use crate::report::Report;
+use crate::settings::window::{Clock, day_of};
 use crate::text::{counted, grouped};
 use crate::trends::changes::{Change, Measure, Outlier, Totals};
 use crate::trends::headline::{Coverage, Figure, Verdict};
@@ -38,13 +38,13 @@ struct Spark {
     description: String,
 }
 
-pub(super) fn tiles(report: &Report, tz: Tz) -> Vec<Tile> {
+pub(super) fn tiles(report: &Report, clock: Clock) -> Vec<Tile> {
     let tile = |figure: &Figure| {
         let is_lower_bound = figure.name == "equivalent_usd" && report.coverage.placeholders > 0;
         Tile {
             label: figure.label,
             value: format!("{}{}", if is_lower_bound { "≥ " } else { "" }, figure.unit.value(figure.value)),
-            comparison: comparison(figure, tz),
+            comparison: comparison(figure, clock),
             verdict: figure.verdict,
             note: note(figure, report.coverage),
             spark: spark(figure),
@@ -53,7 +53,7 @@ pub(super) fn tiles(report: &Report, tz: Tz) -> Vec<Tile> {
     report.headline.iter().map(tile).collect()
 }
 
-fn comparison(figure: &Figure, tz: Tz) -> String {
+fn comparison(figure: &Figure, clock: Clock) -> String {
     let Some(before) = figure.before.map(|before| figure.unit.value(before)) else {
         return "no earlier figure".into();
     };
@@ -70,7 +70,7 @@ fn comparison(figure: &Figure, tz: Tz) -> String {
         None => format!("up from {before}"),
     };
     match figure.records_begin {
-        Some(begin) => format!("{compared} (records begin {})", begin.with_timezone(&tz).format("%-d %b")),
+        Some(begin) => format!("{compared} (records begin {})", clock.short_day(day_of(begin, clock.tz))),
         None => compared,
     }
 }
@@ -122,8 +122,8 @@ fn spark(figure: &Figure) -> Spark {
     }
 }
 
-pub(super) fn changes(report: &Report) -> Vec<String> {
-    report.changes.iter().map(change).chain(report.outliers.iter().map(outlier)).collect()
+pub(super) fn changes(report: &Report, clock: Clock) -> Vec<String> {
+    report.changes.iter().map(change).chain(report.outliers.iter().map(|found| outlier(found, clock))).collect()
 }
 
 fn unit(measure: Measure) -> Unit {
@@ -173,9 +173,11 @@ fn cause(totals: &Totals) -> &'static str {
     }
 }
 
-fn outlier(outlier: &Outlier) -> String {
-    let day =
-        outlier.day.parse().map_or_else(|_| outlier.day.clone(), |day: NaiveDate| day.format("%A %-d %b").to_string());
+fn outlier(outlier: &Outlier, clock: Clock) -> String {
+    let day = outlier.day.parse().map_or_else(
+        |_| outlier.day.clone(),
+        |day: NaiveDate| format!("{} {}", day.format("%A"), clock.short_day(day)),
+    );
     let [value, median] = [outlier.value, outlier.median].map(|amount| unit(outlier.measure).value(amount));
     let who = outlier.agent.as_deref().unwrap_or("all agents together");
     let what = match outlier.measure {

@@ -1,12 +1,12 @@
 //! A report's tables. A column's name gives its heading, and the end of the name its format.
 
 use chrono::DateTime;
-use chrono_tz::Tz;
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::render::chart::Unit;
 use crate::report;
+use crate::settings::window::Clock;
 use crate::text::grouped;
 
 /// More rows than this are only in `report.json`.
@@ -42,22 +42,22 @@ struct Cell {
     order: Option<f64>,
 }
 
-pub(super) fn sections(tables: &[report::Table], tz: Tz) -> Vec<Section> {
+pub(super) fn sections(tables: &[report::Table], clock: Clock) -> Vec<Section> {
     let mut sections: Vec<Section> = Vec::new();
     for table in tables {
         match sections.iter_mut().find(|section| section.title == table.section) {
-            Some(section) => section.tables.push(draw(table, tz)),
-            None => sections.push(Section { title: table.section, tables: vec![draw(table, tz)] }),
+            Some(section) => section.tables.push(draw(table, clock)),
+            None => sections.push(Section { title: table.section, tables: vec![draw(table, clock)] }),
         }
     }
     sections
 }
 
-fn draw(table: &report::Table, tz: Tz) -> Table {
+fn draw(table: &report::Table, clock: Clock) -> Table {
     let names = table.rows.first().into_iter().flat_map(|row| row.keys());
     let is_numeric = |name: &String| table.rows.iter().any(|row| row.get(name).is_some_and(Json::is_number));
     let cells = |row: &crate::store::Record| {
-        names.clone().map(|name| cell(name, row.get(name).unwrap_or(&Json::Null), tz)).collect()
+        names.clone().map(|name| cell(name, row.get(name).unwrap_or(&Json::Null), clock)).collect()
     };
     Table {
         title: table.title,
@@ -79,19 +79,20 @@ fn label(name: &str) -> String {
     words.chars().take(1).flat_map(char::to_uppercase).chain(words.chars().skip(1)).collect()
 }
 
-fn cell(name: &str, value: &Json, tz: Tz) -> Cell {
+fn cell(name: &str, value: &Json, clock: Clock) -> Cell {
     let text = match value {
         Json::Null => "–".into(),
         Json::Bool(is_so) => if *is_so { "yes" } else { "no" }.into(),
         Json::Number(number) => number_text(name, number.as_f64().unwrap_or_default()),
         Json::String(text) => match DateTime::parse_from_rfc3339(text) {
             Ok(time) if name.ends_with("_at") => {
-                let text = time.with_timezone(&tz).format("%-d %b %H:%M").to_string();
+                let local = time.with_timezone(&clock.tz);
+                let text = format!("{} {}", clock.short_day(local.date_naive()), local.format("%H:%M"));
                 return Cell { text, order: Some(time.timestamp() as f64) };
             }
             _ => text.clone(),
         },
-        Json::Array(items) => items.iter().map(|item| cell("", item, tz).text).collect::<Vec<_>>().join(", "),
+        Json::Array(items) => items.iter().map(|item| cell("", item, clock).text).collect::<Vec<_>>().join(", "),
         Json::Object(_) => value.to_string(),
     };
     Cell { text, order: value.as_f64() }

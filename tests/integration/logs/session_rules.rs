@@ -61,6 +61,32 @@ fn repeated_blocks_name_the_setting_that_would_end_them() {
 }
 
 #[test]
+fn a_permission_is_a_prefix_of_the_command_as_written() {
+    let scratch = Scratch::new();
+    let cases = [
+        ("./scripts/deploy.sh prod", "Bash(./scripts/deploy.sh:*)"),
+        ("CI=1 git -C sub push 2>&1 | tail", "Bash(git -C sub push:*)"),
+        ("grep 'a|b' src", "Bash(grep:*)"),
+        ("make build; curl x", "Bash(curl:*), Bash(make build:*)"),
+        ("python -m pip install x", "Bash(python -m pip install:*)"),
+        ("ls src && rm -rf build", "Bash(rm:*)"),
+    ];
+    let mut lead = Transcript::lead("s", shop(&scratch), 0);
+    for (command, _) in cases.repeat(3) {
+        lead.runs(command, Some("This command requires approval"));
+    }
+    lead.save(&scratch);
+    let mut expected = cases.map(|(_, rule)| rule);
+    expected.sort();
+    assert_eq!(findings(&scratch.audit(&["dispatch"]), "permission-blocks", &["subject"]), expected);
+
+    scratch.ok(&["report", "--redact", "--since", "30d", "--out", "safe"]);
+    let redacted = scratch.read("safe/report.json");
+    assert!(redacted.contains("keeps being blocked"));
+    assert!(!redacted.contains("deploy.sh"));
+}
+
+#[test]
 fn a_runaway_needs_history_and_a_real_sum() {
     let scratch = Scratch::new();
     // A thousand output tokens cost a cent and a half.

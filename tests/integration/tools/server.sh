@@ -36,6 +36,7 @@ while read -r line; do
         answer '"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}'
         ;;
     *server/discover*) exit 1 ;;
+    ancient:*'"initialize"'*) answer '"result":{"protocolVersion":"1999-01-01","capabilities":{}}' ;;
     no-tools:*'"initialize"'*) answer '"result":{"protocolVersion":"2025-06-18","capabilities":{}}' ;;
     *'"initialize"'*)
         answer '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"stand-in'"$PLANTED"'","version":"1"}}'

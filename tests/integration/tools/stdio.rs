@@ -79,6 +79,13 @@ fn a_failed_list_is_degraded_though_the_handshake_worked() {
 }
 
 #[test]
+fn a_protocol_version_that_no_client_speaks_is_a_fault() {
+    let scratch = Scratch::new();
+    declare_modes(&scratch, &["ancient"]);
+    Probed::trusting(&scratch, &[]).expect("ancient", "unreachable not-checked", "1999-01-01, which no client speaks");
+}
+
+#[test]
 fn a_banner_is_skipped_counted_and_degrades() {
     let scratch = Scratch::new();
     declare_modes(&scratch, &["banner"]);

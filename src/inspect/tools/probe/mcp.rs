@@ -13,6 +13,7 @@ use crate::inspect::tools::health::{Cause, Obstacle};
 
 pub(super) const MODERN: &str = "2026-07-28";
 const NEWEST_LEGACY: &str = "2025-11-25";
+const OLDEST: &str = "2024-10-07";
 const METHOD_NOT_FOUND: i64 = -32601;
 const UNSUPPORTED_VERSION: i64 = -32022;
 const MAX_PAGES: usize = 100;
@@ -82,6 +83,11 @@ impl<'a> Session<'a> {
         let Some(revision) = result["protocolVersion"].as_str() else {
             return Err(Failure::Garbled("its answer to initialize names no protocol version".into()));
         };
+        if revision < OLDEST {
+            return Err(Failure::Garbled(format!(
+                "it answers with the protocol version {revision}, which no client speaks"
+            )));
+        }
         self.channel.set_revision(Some(revision));
         self.shake_hands(revision, &result["serverInfo"], &result["capabilities"]);
         self.channel.notify(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}), limit, self.trace)
