@@ -1,6 +1,7 @@
 //! The rule engine: loads rule files, runs them, and records checks and findings.
 
 mod catalog;
+mod checker;
 mod history;
 mod result;
 mod rule;

@@ -1,23 +1,13 @@
-//! Runs audits: inspects, decides which rules have something to examine, and runs those.
+//! One run of the audits, from choosing them to recording what they found.
 
-use std::collections::HashMap;
-use std::time::Duration;
-
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::Result;
 use serde_json::Value as Json;
 
-use super::result::Note;
-use super::{Audit, AuditResult, Catalog, Check, Finding, Rule, Severity, State, Status, history};
+use super::checker::Checker;
+use super::{Audit, AuditResult, Catalog, Check, Finding, history};
 use crate::archive::Archive;
-use crate::inspect::{self, Context, Input, InspectFlags, Inspection};
+use crate::inspect::InspectFlags;
 use crate::projects::Project;
-use crate::queries;
-use crate::settings::config::{Config, Ignore};
-use crate::store::Record;
-use crate::text;
-
-const DEFAULT_TIME_LIMIT_S: f64 = 20.0;
-const MAX_FINDINGS_PER_RULE: usize = 100_000;
 
 /// Which audits to run, and how.
 #[derive(Clone, Debug, Default)]
@@ -27,41 +17,42 @@ pub(crate) struct Request {
     pub(crate) flags: InspectFlags,
 }
 
+impl Request {
+    fn covers(&self, audit: Audit, has_custom_rules: bool) -> bool {
+        match self.audits[..] {
+            [] => audit != Audit::Custom || has_custom_rules,
+            // Validating receipts is one phase of checking an installation.
+            _ if audit == Audit::Receipts && self.audits.contains(&Audit::Install) => true,
+            _ => self.audits.contains(&audit),
+        }
+    }
+}
+
 /// Runs the audits, and records the run in the store.
 pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
     let Archive { store, settings, .. } = archive;
     let catalog = Catalog::load(settings)?;
     let mut problems = archive.problems.clone();
-    let (mut configs, mut visited) = (Vec::new(), Vec::new());
+    let (mut configs, mut rules_elsewhere) = (Vec::new(), Vec::new());
     for project in archive.inspected_projects()? {
         match settings.config_for(&project).and_then(|config| Ok((config, Catalog::own_ids(&project)?))) {
             Ok((config, ids)) => {
-                visited
-                    .extend((project.name != settings.project.name && !ids.is_empty()).then(|| (project.clone(), ids)));
+                if project.name != settings.project.name && !ids.is_empty() {
+                    rules_elsewhere.push((project.clone(), ids));
+                }
                 configs.push((project, config));
             }
             Err(error) => problems.push(format!("{error:#}")),
         }
     }
-    let has_custom = !visited.is_empty()
+    let has_custom_rules = !rules_elsewhere.is_empty()
         || !catalog.broken.is_empty()
         || catalog.rules.iter().any(|rule| rule.audit == Audit::Custom);
-    let audits: Vec<Audit> = Audit::ALL
-        .into_iter()
-        .filter(|audit| match request.audits[..] {
-            [] => *audit != Audit::Custom || has_custom,
-            // Validating receipts is one phase of checking an installation.
-            _ if *audit == Audit::Receipts && request.audits.contains(&Audit::Install) => true,
-            _ => request.audits.contains(audit),
-        })
-        .collect();
-    let runs_custom = audits.contains(&Audit::Custom);
-
     let mut result = AuditResult {
         schema: 1,
         window: settings.window,
         project: settings.scope.project().map(String::from),
-        audits,
+        audits: Audit::ALL.into_iter().filter(|audit| request.covers(*audit, has_custom_rules)).collect(),
         checks: Vec::new(),
         findings: Vec::new(),
         ignored: Vec::new(),
@@ -69,37 +60,41 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
         notes: Vec::new(),
         problems,
     };
-    let mut run = Run::start(archive, &catalog, configs)?;
-    run.inspect(request, &mut result);
 
-    run.check_all(|id| result.audits.iter().any(|audit| audit.owns(id)))
-        .into_iter()
-        .for_each(|checked| result.add(checked));
-    for (project, ids) in visited.iter().filter(|_| runs_custom) {
+    let mut checker = Checker::start(archive, &catalog, configs)?;
+    checker.inspect(request, &mut result);
+    let mut checked = checker.check_all(|id| result.audits.iter().any(|audit| audit.owns(id)));
+    for (project, ids) in rules_elsewhere.iter().filter(|_| result.audits.contains(&Audit::Custom)) {
         match check_elsewhere(archive, project, ids) {
-            Ok(checked) => checked.into_iter().for_each(|checked| result.add(checked)),
+            Ok(more) => checked.extend(more),
             Err(error) => result.problems.push(format!("{error:#}")),
         }
     }
-    for &audit in &request.audits {
-        let is_postponed = run.inspections.iter().any(|(of, _, seen)| *of == audit && seen.is_postponed);
-        if let Some(reason) = result.why_not_applicable(audit).filter(|_| !is_postponed) {
-            let mut reasons = vec![reason];
-            for other in result.checks_of(audit).filter_map(|check| check.reason.as_deref()) {
-                reasons.extend(Some(other).filter(|other| audit.inspects_files() && !reasons.contains(other)));
-            }
-            result.problems.push(format!("audit {audit} found nothing to examine: {}", reasons.join("; ")));
-        }
+    checked.into_iter().for_each(|checked| result.add(checked));
+    for &audit in request.audits.iter().filter(|audit| !checker.is_postponed(**audit)) {
+        result.problems.extend(nothing_to_examine(&result, audit));
     }
 
     drop_repeats(&mut result.findings);
     result.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     history::identify(&mut result.findings, settings);
-    run.apply_ignores(&mut result.findings);
-    result.notes.extend(run.idle_ignores(&result));
+    checker.apply_ignores(&mut result.findings);
+    result.notes.extend(checker.idle_ignores(&result));
     history::compare_and_record(store, settings, &mut result)?;
     result.ignored = result.findings.extract_if(.., |finding| finding.ignored_because.is_some()).collect();
     Ok(result)
+}
+
+/// The error for an audit that was asked for by name, if none of its checks applied.
+fn nothing_to_examine(result: &AuditResult, audit: Audit) -> Option<String> {
+    let mut reasons = vec![result.why_not_applicable(audit)?];
+    // Each file has its own reason, and the one that exists has the most telling.
+    for reason in result.checks_of(audit).filter_map(|check| check.reason.as_deref()) {
+        if audit.inspects_files() && !reasons.contains(&reason) {
+            reasons.push(reason);
+        }
+    }
+    Some(format!("audit {audit} found nothing to examine: {}", reasons.join("; ")))
 }
 
 /// Under `--all-projects`, runs the rules in another project's folder on that project alone.
@@ -107,195 +102,8 @@ fn check_elsewhere(archive: &Archive, project: &Project, ids: &[String]) -> Resu
     let mut there = archive.twin()?;
     there.settings.choose_project(project.name.clone())?;
     let catalog = Catalog::load(&there.settings)?;
-    let mut run = Run::start(&there, &catalog, vec![(project.clone(), there.settings.config.clone())])?;
-    Ok(run.check_all(|id| ids.iter().any(|own| own == id)))
-}
-
-struct Run<'a> {
-    archive: &'a Archive,
-    catalog: &'a Catalog,
-    configs: Vec<(Project, Config)>,
-    inspections: Vec<(Audit, String, Inspection)>,
-    /// The answers of the queries in `queries/needs`, each asked once.
-    needs: HashMap<String, Input>,
-}
-
-impl<'a> Run<'a> {
-    fn start(archive: &'a Archive, catalog: &'a Catalog, configs: Vec<(Project, Config)>) -> Result<Self> {
-        let projects: Vec<Project> = configs.iter().map(|(project, _)| project.clone()).collect();
-        archive.store.narrow(&archive.settings, &projects)?;
-        archive.store.copy_window()?;
-        archive.store.set_settings(&catalog.settings)?;
-        Ok(Self { archive, catalog, configs, inspections: Vec::new(), needs: HashMap::new() })
-    }
-
-    /// Runs the rules whose id is wanted. One whose file is broken is a check that failed.
-    fn check_all(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<(Check, Vec<Finding>)> {
-        let Catalog { rules, broken, .. } = self.catalog;
-        let failed = broken.iter().filter(|broken| is_wanted(&broken.id)).map(|broken| Check {
-            rule: broken.id.clone(),
-            status: Status::Error,
-            reason: Some(broken.reason.clone()),
-            title: broken.id.clone(),
-            projects: None,
-            passed_over: Vec::new(),
-        });
-        let checked = rules.iter().filter(|rule| is_wanted(&rule.id)).map(|rule| self.check(rule));
-        checked.chain(failed.map(|check| (check, Vec::new()))).collect()
-    }
-
-    fn inspect(&mut self, request: &Request, result: &mut AuditResult) {
-        let Archive { store, settings, .. } = self.archive;
-        // The brain audit may fix files, which the others should see as it leaves them.
-        let mut audits = result.audits.clone();
-        audits.sort_by_key(|audit| *audit != Audit::Brain);
-        for audit in audits.into_iter().filter(|audit| audit.inspects_files()) {
-            for (project, config) in &self.configs {
-                let is_named = request.audits.contains(&audit);
-                let context = Context { store, settings, project, config, flags: &request.flags, is_named };
-                let mut inspection = inspect::inspect(audit, &context);
-                let notes = inspection.notes.drain(..);
-                result.notes.extend(notes.map(|text| Note { audit, project: project.name.clone(), text }));
-                result.problems.append(&mut inspection.problems);
-                self.inspections.push((audit, project.name.clone(), inspection));
-            }
-        }
-    }
-
-    fn check(&mut self, rule: &Rule) -> (Check, Vec<Finding>) {
-        let mut passed_over = Vec::new();
-        let (input, projects) = self.availability(rule, &mut passed_over);
-        let has_ready_project = projects.as_ref().is_some_and(|projects| !projects.is_empty());
-        let found = if input == Input::Ready || has_ready_project { self.findings(rule) } else { Ok(Vec::new()) };
-        let (input, mut findings) = match found {
-            Ok(findings) => (input, findings),
-            Err(error) => (Input::Failed(format!("{error:#}")), Vec::new()),
-        };
-        if let (true, Some(ready)) = (rule.audit.inspects_files(), &projects) {
-            findings.retain(|finding| finding.project.as_ref().is_none_or(|project| ready.contains(project)));
-        }
-        let (status, reason) = match input {
-            Input::Ready if findings.is_empty() => (Status::Pass, None),
-            Input::Ready => (Status::Flagged, None),
-            Input::Absent(reason) => (Status::NotApplicable, Some(reason)),
-            Input::Failed(reason) => (Status::Error, Some(reason)),
-        };
-        (Check { rule: rule.id.clone(), status, reason, title: rule.title.clone(), projects, passed_over }, findings)
-    }
-
-    /// Whether the rule can run, and for which projects; `None` stands for all of them.
-    fn availability(&mut self, rule: &Rule, passed_over: &mut Vec<(String, Input)>) -> (Input, Option<Vec<String>>) {
-        if !rule.audit.inspects_files() {
-            let missing = rule.needs.iter().map(|need| self.ask(need)).find(|input| *input != Input::Ready);
-            return match missing {
-                Some(input) => (input, Some(Vec::new())),
-                None => (Input::Ready, self.archive.settings.scope.project().map(|project| vec![project.to_owned()])),
-            };
-        }
-        let reported: Vec<(String, Vec<Option<Input>>)> = (self.inspections.iter())
-            .filter(|(audit, ..)| *audit == rule.audit)
-            .map(|(_, project, seen)| {
-                (project.clone(), rule.needs.iter().map(|need| seen.input(need).cloned()).collect())
-            })
-            .collect();
-        let mut ready = Vec::new();
-        for (project, inputs) in reported {
-            let mut inputs =
-                inputs.into_iter().zip(&rule.needs).map(|(input, need)| input.unwrap_or_else(|| self.ask(need)));
-            match inputs.find(|input| *input != Input::Ready) {
-                None => ready.push(project),
-                Some(input) => passed_over.push((project, input)),
-            }
-        }
-        let reasons = || passed_over.iter().map(|(_, input)| input.clone());
-        let (absent, failed) = (reasons().next(), reasons().find(|input| matches!(input, Input::Failed(_))));
-        let nothing = || absent.unwrap_or(Input::Absent("no known project is on disk".into()));
-        (failed.unwrap_or_else(|| if ready.is_empty() { nothing() } else { Input::Ready }), Some(ready))
-    }
-
-    /// A need's query returns a reason when there is nothing to examine, and else no row.
-    fn ask(&mut self, need: &str) -> Input {
-        let store = &self.archive.store;
-        let answer = || match queries::find(&format!("needs/{need}.sql")).map(|sql| store.column(sql, &[])) {
-            Some(Ok(mut reasons)) => reasons.pop().map_or(Input::Ready, Input::Absent),
-            Some(Err(error)) => Input::Failed(format!("{error:#}")),
-            None => {
-                let known: Vec<_> = queries::folder("needs").iter().map(|file| file.name).collect();
-                Input::Failed(format!("it needs {need}, which is not one of: {}", known.join(", ")))
-            }
-        };
-        self.needs.entry(need.to_owned()).or_insert_with(answer).clone()
-    }
-
-    fn findings(&self, rule: &Rule) -> Result<Vec<Finding>> {
-        let Archive { store, settings, .. } = self.archive;
-        self.catalog.check_variables(&rule.sql)?;
-        let time_limit = Duration::from_secs_f64(settings.config.rule_time_limit_s.unwrap_or(DEFAULT_TIME_LIMIT_S));
-        let records = store.untrusted_records(&rule.sql, time_limit, MAX_FINDINGS_PER_RULE)?;
-        records.into_iter().map(|record| self.finding(rule, record)).collect()
-    }
-
-    /// The columns with a fixed meaning are taken out of the row; the rest is evidence.
-    fn finding(&self, rule: &Rule, mut row: Record) -> Result<Finding> {
-        let settings = &self.archive.settings;
-        let names_project = row.contains_key("project");
-        if let Some(missing) = ["subject", "message"].into_iter().find(|column| !row.contains_key(*column)) {
-            return Err(anyhow!("it must return a column named {missing}"));
-        }
-        let mut take = |column: &str| match row.shift_remove(column)? {
-            Json::Null => None,
-            Json::String(text) => Some(text),
-            other => Some(other.to_string()),
-        };
-        let severity = take("severity").map(|name| {
-            Severity::parse(&name).with_context(|| format!("it returned the severity {name}; use info, warn or err"))
-        });
-        Ok(Finding {
-            rule: rule.id.clone(),
-            severity: severity.transpose()?.unwrap_or(rule.severity),
-            project: take("project").or_else(|| settings.scope.project().filter(|_| !names_project).map(String::from)),
-            subject: take("subject").unwrap_or_else(|| "(unknown)".into()),
-            message: take("message").unwrap_or_else(|| rule.title.clone()),
-            fix: take("fix").unwrap_or_else(|| rule.fix.clone()),
-            file: take("file"),
-            line: take("line").and_then(|line| line.parse().ok()),
-            identity: take("identity").unwrap_or_default(),
-            fingerprint: String::new(),
-            state: State::New,
-            first_seen: settings.window.last_day().unwrap_or(settings.clock.today()).min(settings.clock.today()),
-            ignored_because: None,
-            evidence: row,
-        })
-    }
-
-    /// An ignore whose rule is misspelt would silence nothing, and nobody would know why.
-    fn idle_ignores(&self, result: &AuditResult) -> Vec<Note> {
-        let settings = &self.archive.settings;
-        let ids = || {
-            self.catalog.rules.iter().map(|rule| rule.id.as_str()).chain(result.checks.iter().map(|check| &*check.rule))
-        };
-        let idle = settings.config.ignore.iter().filter(|ignore| !ids().any(|id| ignore.covers(id)));
-        let note = |ignore: &Ignore| {
-            let (rule, origin) = (ignore.rule(), settings.config_origin());
-            let text =
-                format!("{origin}: [[ignore]] names {rule}, which is no rule{}", text::did_you_mean(rule, ids()));
-            Some(Note { audit: *result.audits.first()?, project: settings.project.name.clone(), text })
-        };
-        idle.filter_map(note).collect()
-    }
-
-    fn apply_ignores(&self, findings: &mut [Finding]) {
-        let settings = &self.archive.settings;
-        for finding in findings {
-            let own_config = self.configs.iter().find(|(project, _)| finding.project.as_ref() == Some(&project.name));
-            let ignores = &own_config.map_or(&settings.config, |(_, config)| config).ignore;
-            let subjects = [finding.subject.clone(), settings.places.abbreviate(&finding.subject)];
-            let silencer = ignores.iter().find(|ignore| {
-                subjects.iter().any(|subject| ignore.silences(&finding.rule, subject, settings.clock.today()))
-            });
-            finding.ignored_because = silencer.map(|ignore| ignore.why.clone());
-        }
-    }
+    let mut checker = Checker::start(&there, &catalog, vec![(project.clone(), there.settings.config.clone())])?;
+    Ok(checker.check_all(|id| ids.iter().any(|own| own == id)))
 }
 
 /// Two audits may see the same fault. A finding whose `same_as` column names another rule gives way

@@ -1,10 +1,8 @@
-//! Puts rows into tables: log rows in Arrow batches, and inspectors' few rows as one JSON value.
+//! Loads log rows in Arrow batches, and reads their keys back in bulk.
 
 use anyhow::{Context, Result};
 use duckdb::arrow::array::{RecordBatch, UInt64Array, new_null_array};
 use duckdb::arrow::datatypes::{FieldRef, Schema};
-use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::query::plain;
 use super::{Batch, Param, Row, Store, table_row};
@@ -70,20 +68,6 @@ impl Loader<'_> {
     }
 }
 
-/// A hash of one project's rows in one of the inspectors' tables.
-#[derive(Deserialize)]
-pub(super) struct Digest {
-    table_name: String,
-    project: Option<String>,
-    digest: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct ColumnType {
-    column_name: String,
-    column_type: String,
-}
-
 impl Store {
     /// Runs a large load. An append is one task, and whenever another of DuckDB's threads takes it,
     /// the calling thread spins and takes a core from the parsers.
@@ -131,68 +115,5 @@ impl Store {
             keys.iter().flatten().for_each(&mut visit);
         }
         Ok(())
-    }
-
-    /// Inserts rows by field name, in one statement. A column without a field is NULL.
-    pub(crate) fn insert<T: Serialize>(&self, table: &str, rows: &[T]) -> Result<()> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        self.insert_json(table, serde_json::to_string(rows)?)
-    }
-
-    fn insert_json(&self, table: &str, rows: String) -> Result<()> {
-        let columns: Vec<ColumnType> = self.rows(&format!("describe {table}"), &[])?;
-        let shape: serde_json::Map<_, _> =
-            columns.into_iter().map(|column| (column.column_name, column.column_type.into())).collect();
-        let sql = format!(
-            "insert into {table} select entry.* from (select unnest(json_transform(?, '[{}]')) as entry)",
-            serde_json::Value::Object(shape)
-        );
-        self.execute(&sql, &[rows.into()]).map(drop).with_context(|| format!("cannot fill {table}"))
-    }
-
-    /// Replaces one project's rows in a table with a `project` column, which this fills in.
-    ///
-    /// `None` stands for the rows that belong to no project. Unchanged rows are not written again.
-    pub(crate) fn replace<T: Serialize>(&self, table: &str, project: Option<&str>, rows: &[T]) -> Result<()> {
-        #[derive(Serialize)]
-        struct InProject<'a, T> {
-            project: Option<&'a str>,
-            #[serde(flatten)]
-            row: &'a T,
-        }
-        let json = serde_json::to_string(&rows.iter().map(|row| InProject { project, row }).collect::<Vec<_>>())?;
-        let digest = (!rows.is_empty()).then(|| xxh3_64(json.as_bytes()));
-        let entry = [Param::from(table), project.into()];
-        let this_entry = "from inspected.digests where table_name = ? and project is not distinct from ?";
-        if self.stored_digest(table, project)? == digest {
-            return Ok(());
-        }
-        self.transaction(|| {
-            self.execute(&format!("delete {this_entry}"), &entry)?;
-            self.execute(&format!("delete from {table} where project is not distinct from ?"), &[project.into()])?;
-            if digest.is_some() {
-                self.execute(
-                    "insert into inspected.digests values (?, ?, ?)",
-                    &[table.into(), project.into(), digest.into()],
-                )?;
-                self.insert_json(table, json)?;
-            }
-            let written = Digest { table_name: table.to_owned(), project: project.map(String::from), digest };
-            self.digests.borrow_mut().get_or_insert_default().push(written);
-            Ok(())
-        })
-    }
-
-    /// An audit asks for dozens of these, so all are read at once.
-    fn stored_digest(&self, table: &str, project: Option<&str>) -> Result<Option<u64>> {
-        let mut digests = self.digests.borrow_mut();
-        let digests = match &mut *digests {
-            Some(digests) => digests,
-            None => digests.insert(self.rows("from inspected.digests", &[])?),
-        };
-        let latest = digests.iter().rfind(|known| known.table_name == table && known.project.as_deref() == project);
-        Ok(latest.and_then(|known| known.digest))
     }
 }

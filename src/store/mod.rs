@@ -5,6 +5,7 @@ mod batch;
 mod faults;
 mod frame;
 mod guard;
+mod insert;
 mod load;
 mod lock;
 mod migrate;
@@ -52,7 +53,7 @@ pub(crate) struct Store {
     /// `None` until the connection is narrowed.
     provided: RefCell<Option<window::Provided>>,
     /// `inspected.digests`, once it has been read, and what was written to it since.
-    digests: RefCell<Option<Vec<load::Digest>>>,
+    digests: RefCell<Option<Vec<insert::Digest>>>,
 }
 
 impl Store {

@@ -68,7 +68,7 @@ fn named_charts_state_the_numbers_of_the_log() {
     ] {
         let svg = svg(&scratch, &[name, "--week", "last"]);
         assert_has(&captures("<desc>(.*)</desc>", &svg)[0], expected);
-        assert_has(labels(&svg).join("\n"), "~/code/shop · 14 Dec 2026 to 20 Dec 2026 (UTC)");
+        assert_has(labels(&svg).join("\n"), "shop · 14 Dec 2026 to 20 Dec 2026 (UTC)");
         assert_eq!(svg.contains("4 of 5 runs priced."), name.starts_with("spend"));
     }
 }

@@ -205,7 +205,9 @@ impl Framer {
 mod tests {
     use super::*;
 
-    fn frame(input: impl Read + Send + 'static) -> (Vec<(u64, Result<String, Fault>)>, u64) {
+    type Framed = (u64, Result<String, Fault>);
+
+    fn frame(input: impl Read + Send + 'static) -> (Vec<Framed>, u64) {
         let mut framer = Framer::new(Box::new(input), 0, None);
         let mut found = Vec::new();
         while let Some(chunk) = framer.next_chunk().unwrap() {

@@ -1,0 +1,210 @@
+//! Decides whether a rule has something to examine, runs it, and turns its rows into findings.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, anyhow};
+use serde_json::Value as Json;
+
+use super::{Audit, AuditResult, Catalog, Check, Finding, Note, Request, Rule, Severity, State, Status};
+use crate::archive::Archive;
+use crate::inspect::{self, Context, Input, Inspection};
+use crate::projects::Project;
+use crate::settings::config::{Config, Ignore};
+use crate::store::Record;
+use crate::{queries, text};
+
+const DEFAULT_TIME_LIMIT_S: f64 = 20.0;
+const MAX_FINDINGS_PER_RULE: usize = 100_000;
+
+pub(super) struct Checker<'a> {
+    archive: &'a Archive,
+    catalog: &'a Catalog,
+    configs: Vec<(Project, Config)>,
+    inspections: Vec<(Audit, String, Inspection)>,
+    /// The answers of the queries in `queries/needs`, each asked once.
+    needs: HashMap<String, Input>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn start(archive: &'a Archive, catalog: &'a Catalog, configs: Vec<(Project, Config)>) -> Result<Self> {
+        let projects: Vec<Project> = configs.iter().map(|(project, _)| project.clone()).collect();
+        archive.store.narrow(&archive.settings, &projects)?;
+        archive.store.copy_window()?;
+        archive.store.set_settings(&catalog.settings)?;
+        Ok(Self { archive, catalog, configs, inspections: Vec::new(), needs: HashMap::new() })
+    }
+
+    /// Runs the rules whose id is wanted. One whose file is broken is a check that failed.
+    pub(super) fn check_all(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<(Check, Vec<Finding>)> {
+        let Catalog { rules, broken, .. } = self.catalog;
+        let failed = broken.iter().filter(|broken| is_wanted(&broken.id)).map(|broken| Check {
+            rule: broken.id.clone(),
+            status: Status::Error,
+            reason: Some(broken.reason.clone()),
+            title: broken.id.clone(),
+            projects: None,
+            passed_over: Vec::new(),
+        });
+        let checked = rules.iter().filter(|rule| is_wanted(&rule.id)).map(|rule| self.check(rule));
+        checked.chain(failed.map(|check| (check, Vec::new()))).collect()
+    }
+
+    pub(super) fn inspect(&mut self, request: &Request, result: &mut AuditResult) {
+        let Archive { store, settings, .. } = self.archive;
+        // The brain audit may fix files, which the others should see as it leaves them.
+        let mut audits = result.audits.clone();
+        audits.sort_by_key(|audit| *audit != Audit::Brain);
+        for audit in audits.into_iter().filter(|audit| audit.inspects_files()) {
+            for (project, config) in &self.configs {
+                let is_named = request.audits.contains(&audit);
+                let context = Context { store, settings, project, config, flags: &request.flags, is_named };
+                let mut inspection = inspect::inspect(audit, &context);
+                let notes = inspection.notes.drain(..);
+                result.notes.extend(notes.map(|text| Note { audit, project: project.name.clone(), text }));
+                result.problems.append(&mut inspection.problems);
+                self.inspections.push((audit, project.name.clone(), inspection));
+            }
+        }
+    }
+
+    /// Whether an inspector put its work off, as a scheduled audit may.
+    pub(super) fn is_postponed(&self, audit: Audit) -> bool {
+        self.inspections.iter().any(|(of, _, seen)| *of == audit && seen.is_postponed)
+    }
+
+    fn check(&mut self, rule: &Rule) -> (Check, Vec<Finding>) {
+        let mut passed_over = Vec::new();
+        let (input, projects) = self.availability(rule, &mut passed_over);
+        let has_ready_project = projects.as_ref().is_some_and(|projects| !projects.is_empty());
+        let found = if input == Input::Ready || has_ready_project { self.findings(rule) } else { Ok(Vec::new()) };
+        let (input, mut findings) = match found {
+            Ok(findings) => (input, findings),
+            Err(error) => (Input::Failed(format!("{error:#}")), Vec::new()),
+        };
+        if let (true, Some(ready)) = (rule.audit.inspects_files(), &projects) {
+            findings.retain(|finding| finding.project.as_ref().is_none_or(|project| ready.contains(project)));
+        }
+        let (status, reason) = match input {
+            Input::Ready if findings.is_empty() => (Status::Pass, None),
+            Input::Ready => (Status::Flagged, None),
+            Input::Absent(reason) => (Status::NotApplicable, Some(reason)),
+            Input::Failed(reason) => (Status::Error, Some(reason)),
+        };
+        (Check { rule: rule.id.clone(), status, reason, title: rule.title.clone(), projects, passed_over }, findings)
+    }
+
+    /// Whether the rule can run, and for which projects; `None` stands for all of them.
+    fn availability(&mut self, rule: &Rule, passed_over: &mut Vec<(String, Input)>) -> (Input, Option<Vec<String>>) {
+        if !rule.audit.inspects_files() {
+            let missing = rule.needs.iter().map(|need| self.ask(need)).find(|input| *input != Input::Ready);
+            return match missing {
+                Some(input) => (input, Some(Vec::new())),
+                None => (Input::Ready, self.archive.settings.scope.project().map(|project| vec![project.to_owned()])),
+            };
+        }
+        let reported: Vec<(String, Vec<Option<Input>>)> = (self.inspections.iter())
+            .filter(|(audit, ..)| *audit == rule.audit)
+            .map(|(_, project, seen)| {
+                (project.clone(), rule.needs.iter().map(|need| seen.input(need).cloned()).collect())
+            })
+            .collect();
+        let mut ready = Vec::new();
+        for (project, inputs) in reported {
+            let mut inputs =
+                inputs.into_iter().zip(&rule.needs).map(|(input, need)| input.unwrap_or_else(|| self.ask(need)));
+            match inputs.find(|input| *input != Input::Ready) {
+                None => ready.push(project),
+                Some(input) => passed_over.push((project, input)),
+            }
+        }
+        let reasons = || passed_over.iter().map(|(_, input)| input.clone());
+        let (absent, failed) = (reasons().next(), reasons().find(|input| matches!(input, Input::Failed(_))));
+        let nothing = || absent.unwrap_or(Input::Absent("no known project is on disk".into()));
+        (failed.unwrap_or_else(|| if ready.is_empty() { nothing() } else { Input::Ready }), Some(ready))
+    }
+
+    /// A need's query returns a reason when there is nothing to examine, and else no row.
+    fn ask(&mut self, need: &str) -> Input {
+        let store = &self.archive.store;
+        let answer = || match queries::find(&format!("needs/{need}.sql")).map(|sql| store.column(sql, &[])) {
+            Some(Ok(mut reasons)) => reasons.pop().map_or(Input::Ready, Input::Absent),
+            Some(Err(error)) => Input::Failed(format!("{error:#}")),
+            None => {
+                let known: Vec<_> = queries::folder("needs").iter().map(|file| file.name).collect();
+                Input::Failed(format!("it needs {need}, which is not one of: {}", known.join(", ")))
+            }
+        };
+        self.needs.entry(need.to_owned()).or_insert_with(answer).clone()
+    }
+
+    fn findings(&self, rule: &Rule) -> Result<Vec<Finding>> {
+        let Archive { store, settings, .. } = self.archive;
+        self.catalog.check_variables(&rule.sql)?;
+        let time_limit = Duration::from_secs_f64(settings.config.rule_time_limit_s.unwrap_or(DEFAULT_TIME_LIMIT_S));
+        let records = store.untrusted_records(&rule.sql, time_limit, MAX_FINDINGS_PER_RULE)?;
+        records.into_iter().map(|record| self.finding(rule, record)).collect()
+    }
+
+    /// The columns with a fixed meaning are taken out of the row; the rest is evidence.
+    fn finding(&self, rule: &Rule, mut row: Record) -> Result<Finding> {
+        let settings = &self.archive.settings;
+        let names_project = row.contains_key("project");
+        if let Some(missing) = ["subject", "message"].into_iter().find(|column| !row.contains_key(*column)) {
+            return Err(anyhow!("it must return a column named {missing}"));
+        }
+        let mut take = |column: &str| match row.shift_remove(column)? {
+            Json::Null => None,
+            Json::String(text) => Some(text),
+            other => Some(other.to_string()),
+        };
+        let severity = take("severity").map(|name| {
+            Severity::parse(&name).with_context(|| format!("it returned the severity {name}; use info, warn or err"))
+        });
+        Ok(Finding {
+            rule: rule.id.clone(),
+            severity: severity.transpose()?.unwrap_or(rule.severity),
+            project: take("project").or_else(|| settings.scope.project().filter(|_| !names_project).map(String::from)),
+            subject: take("subject").unwrap_or_else(|| "(unknown)".into()),
+            message: take("message").unwrap_or_else(|| rule.title.clone()),
+            fix: take("fix").unwrap_or_else(|| rule.fix.clone()),
+            file: take("file"),
+            line: take("line").and_then(|line| line.parse().ok()),
+            identity: take("identity").unwrap_or_default(),
+            fingerprint: String::new(),
+            state: State::New,
+            first_seen: settings.window.last_day().unwrap_or(settings.clock.today()).min(settings.clock.today()),
+            ignored_because: None,
+            evidence: row,
+        })
+    }
+
+    /// An ignore whose rule is misspelt would silence nothing, and nobody would know why.
+    pub(super) fn idle_ignores(&self, result: &AuditResult) -> Vec<Note> {
+        let settings = &self.archive.settings;
+        let ids = || {
+            self.catalog.rules.iter().map(|rule| rule.id.as_str()).chain(result.checks.iter().map(|check| &*check.rule))
+        };
+        let idle = settings.config.ignore.iter().filter(|ignore| !ids().any(|id| ignore.covers(id)));
+        let note = |ignore: &Ignore| {
+            let (rule, origin) = (ignore.rule(), settings.config_origin());
+            let text =
+                format!("{origin}: [[ignore]] names {rule}, which is no rule{}", text::did_you_mean(rule, ids()));
+            Some(Note { audit: *result.audits.first()?, project: settings.project.name.clone(), text })
+        };
+        idle.filter_map(note).collect()
+    }
+
+    pub(super) fn apply_ignores(&self, findings: &mut [Finding]) {
+        let settings = &self.archive.settings;
+        for finding in findings {
+            let own_config = self.configs.iter().find(|(project, _)| finding.project.as_ref() == Some(&project.name));
+            let ignores = &own_config.map_or(&settings.config, |(_, config)| config).ignore;
+            let subjects = [finding.subject.clone(), settings.places.abbreviate(&finding.subject)];
+            let silencer = ignores.iter().find(|ignore| {
+                subjects.iter().any(|subject| ignore.silences(&finding.rule, subject, settings.clock.today()))
+            });
+            finding.ignored_because = silencer.map(|ignore| ignore.why.clone());
+        }
+    }
+}
