@@ -18,7 +18,7 @@ DEBUG_BINARY := $(abspath $(CARGO_TARGET_DIR))/debug/retrolog
 RELEASE_BINARY := $(abspath $(CARGO_TARGET_DIR))/release/retrolog
 
 .PHONY: build release demo example test soak store-fixture bench lint install
-.PHONY: e2e e2e-browser e2e-duckdb e2e-mcp
+.PHONY: e2e e2e-browser e2e-duckdb e2e-mcp e2e-install
 
 build:
 	cargo build $(CARGO_FLAGS)
@@ -60,6 +60,10 @@ e2e-mcp: build
 	python3 tests/e2e/probe_mcp.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-mcp"
 
 # CASES picks some of benches/bench.py's cases, such as CASES="ingest scale".
+# Not part of `e2e`, since it compiles DuckDB.
+e2e-install:
+	tests/e2e/install.sh "$(CARGO_TARGET_DIR)/e2e-install"
+
 bench: release
 	python3 benches/bench.py "$(RELEASE_BINARY)" "$(CARGO_TARGET_DIR)/bench" $(CASES)
 

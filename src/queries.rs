@@ -40,6 +40,11 @@ pub(crate) fn header(sql: &str) -> impl Iterator<Item = &str> {
     sql.trim_start().lines().map_while(|line| line.trim_start().strip_prefix("--")).map(str::trim)
 }
 
+/// Whether a table or chart of the report says that it need not wait for the audits.
+pub(crate) fn reads_only_logs(sql: &str) -> bool {
+    header(sql).any(|line| line == "reads: logs")
+}
+
 /// A query without its opening comment.
 pub(crate) fn body(sql: &str) -> String {
     sql.trim().lines().skip(header(sql).count()).collect::<Vec<_>>().join("\n")

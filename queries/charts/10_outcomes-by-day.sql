@@ -2,6 +2,7 @@
 -- kind: stacked
 -- units: Dispatches
 -- about: How many dispatches there were each day, and how they ended.
+-- reads: logs
 -- empty: No dispatches in this window
 select ts::date as day, outcome, count(*) as dispatches
 from window_dispatches

@@ -2,6 +2,7 @@
 -- kind: bar
 -- units: US dollars
 -- about: Money spent by each agent, and beside it the price of its other work at API rates.
+-- reads: logs
 -- empty: No priced work in this window
 with totals as (
     select agent, sum(cost_usd) as "Spend", sum(api_equivalent_usd) as "API equivalent"

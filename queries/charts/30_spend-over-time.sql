@@ -2,6 +2,7 @@
 -- kind: line
 -- units: US dollars a {period}
 -- about: Money spent each day, and as a line of its own the price of other work at API rates.
+-- reads: logs
 -- empty: No priced work in this window
 --
 -- A day whose only work has no price is NULL, which is drawn as a gap.

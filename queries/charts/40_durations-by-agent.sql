@@ -3,6 +3,7 @@
 -- units: Duration of a dispatch
 -- combine: highest
 -- about: The median and the 95th percentile of each agent's durations.
+-- reads: logs
 -- empty: No timed dispatches in this window
 with durations as (
     select

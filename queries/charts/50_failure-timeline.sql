@@ -2,6 +2,7 @@
 -- kind: scatter
 -- units: A dot for each dispatch that went wrong
 -- about: When each agent's dispatches failed, or were refused or killed.
+-- reads: logs
 -- empty: No failures in this window
 select ts, outcome, agent
 from window_dispatches

@@ -2,6 +2,7 @@
 -- kind: heatmap
 -- units: Dispatches
 -- about: How often each agent ran on each runtime.
+-- reads: logs
 -- empty: No dispatches in this window
 select runtime, agent, count(*) as dispatches
 from window_dispatches

@@ -2,6 +2,7 @@
 -- kind: heatmap
 -- units: Dispatches
 -- about: The hours of the week in which agents are busiest.
+-- reads: logs
 -- empty: No dispatches in this window
 --
 -- An hour of the week that the logs never covered in this window is NULL, not 0.

@@ -43,10 +43,13 @@ pub(crate) struct DrawnChart {
 }
 
 /// Every named chart that has data. The store must have been narrowed.
-pub(crate) fn named(archive: &Archive) -> Result<Vec<DrawnChart>> {
+pub(crate) fn named(archive: &Archive, wait_for_audits: impl Fn()) -> Result<Vec<DrawnChart>> {
     let maker = Maker::new(archive);
     let mut drawn = Vec::new();
     for spec in Spec::named() {
+        if !queries::reads_only_logs(spec.sql) {
+            wait_for_audits();
+        }
         let chart = maker.run(&spec, Size::Wide).with_context(|| format!("cannot draw the chart {}", spec.name))?;
         if !matches!(chart.plot, Plot::Empty(_)) {
             drawn.push(DrawnChart {

@@ -1,6 +1,7 @@
 //! `retrolog report`.
 
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use anyhow::{Context, Result};
 
@@ -61,8 +62,10 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
 pub(super) fn publish(archive: Archive, report: &Report, folder: &Path, opens: bool) -> Result<()> {
     // A browser that we start must not keep the store locked.
     let Archive { store, settings, .. } = archive;
-    drop(store);
-    let rendered = render::report::render(report, &settings, Terminal::stdout())?;
+    let rendered = thread::scope(|scope| {
+        scope.spawn(|| drop(store));
+        render::report::render(report, &settings, Terminal::stdout())
+    })?;
     report::write(folder, &rendered.files)?;
     let page = folder.join("report.html");
     print(&format!(

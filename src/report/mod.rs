@@ -4,7 +4,7 @@ mod folder;
 mod redact;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::mpsc;
 use std::thread;
 
@@ -16,7 +16,7 @@ pub(crate) use self::folder::write;
 use crate::activity::Activity;
 use crate::archive::Archive;
 use crate::charts::{self, DrawnChart};
-use crate::queries;
+use crate::queries::{self, QueryFile};
 use crate::rules::{self, AuditResult, Finding, Request, Severity, State};
 use crate::store::Record;
 use crate::trends::changes::{Change, Measure, Outlier};
@@ -60,8 +60,15 @@ pub(crate) struct Report {
 impl Report {
     /// Runs every audit that applies, and measures the window.
     pub(crate) fn gather(archive: &Archive, request: &Request) -> Result<Self> {
+        let gather = || Self::gather_on_two_connections(archive, request);
+        if archive.store.is_small()? { archive.store.on_one_thread(gather) } else { gather() }
+    }
+
+    fn gather_on_two_connections(archive: &Archive, request: &Request) -> Result<Self> {
         // Planning queries is most of the work, and one connection plans on one core.
         let aside = archive.twin()?;
+        let (of_logs, of_audits) =
+            queries::folder("report/tables").into_iter().partition(|file| queries::reads_only_logs(file.sql));
         let (audited, wait) = mpsc::channel::<()>();
         let (first, second) = thread::scope(|scope| {
             let second = scope.spawn(move || {
@@ -69,16 +76,16 @@ impl Report {
                 aside.store.copy_window()?;
                 let trends = Trends::measure(&aside)?;
                 let remarks = Activity::measure(&aside)?.remarks(&aside);
-                // One of the charts shows this run's findings.
-                wait.recv().ok();
-                anyhow::Ok((trends, remarks, charts::named(&aside)?))
+                let tables = tables(&aside, of_logs)?;
+                anyhow::Ok((trends, remarks, tables, charts::named(&aside, || wait.recv().unwrap_or_default())?))
             });
             let audit = rules::run(archive, request);
             drop(audited);
-            (audit.and_then(|audit| Ok((audit, tables(archive)?))), second.join())
+            (audit.and_then(|audit| Ok((audit, tables(archive, of_audits)?))), second.join())
         });
-        let (audit, tables) = first?;
-        let (trends, remarks, charts) = second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        let (audit, mut tables) = first?;
+        let (trends, remarks, more, charts) = second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        tables.extend(more);
         let Trends { headline, changes, outliers, unpriced_models } = trends;
         Ok(Self {
             audit,
@@ -88,7 +95,7 @@ impl Report {
             coverage: headline.coverage,
             changes,
             outliers,
-            tables,
+            tables: tables.into_values().collect(),
             unpriced_models,
             remarks,
             charts,
@@ -137,10 +144,10 @@ impl Trends {
     }
 }
 
-/// Every table that has rows, without the columns that have no value.
-fn tables(archive: &Archive) -> Result<Vec<Table>> {
-    let mut tables = Vec::new();
-    for file in queries::folder("report/tables") {
+/// The tables that have rows, by the name of their file and without the columns that have no value.
+fn tables(archive: &Archive, files: Vec<QueryFile>) -> Result<BTreeMap<&'static str, Table>> {
+    let mut tables = BTreeMap::new();
+    for file in files {
         let mut rows =
             archive.store.records(file.sql, &[]).with_context(|| format!("cannot make the table {}", file.name))?;
         let Some(first) = rows.first() else { continue };
@@ -148,14 +155,15 @@ fn tables(archive: &Archive) -> Result<Vec<Table>> {
         let blank: Vec<String> = first.keys().filter(is_blank).cloned().collect();
         rows.iter_mut().for_each(|row| row.retain(|name, _| !blank.contains(name)));
         let field = |key| queries::header(file.sql).find_map(|line| line.strip_prefix(key)).unwrap_or_default().trim();
-        tables.push(Table {
+        let table = Table {
             name: file.name.split_once('_').map_or(file.name, |(_, name)| name),
             section: field("section:"),
             title: field("title:"),
             about: field("about:"),
             sql: queries::body(file.sql),
             rows,
-        });
+        };
+        tables.insert(file.name, table);
     }
     Ok(tables)
 }

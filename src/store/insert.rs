@@ -54,12 +54,15 @@ impl Store {
         let digest = (!rows.is_empty()).then(|| xxh3_64(json.as_bytes()));
         let entry = [Param::from(table), project.into()];
         let this_entry = "from inspected.digests where table_name = ? and project is not distinct from ?";
-        if self.stored_digest(table, project)? == digest {
+        let stored = self.stored_digest(table, project)?;
+        if stored == digest {
             return Ok(());
         }
         self.transaction(|| {
-            self.execute(&format!("delete {this_entry}"), &entry)?;
-            self.execute(&format!("delete from {table} where project is not distinct from ?"), &[project.into()])?;
+            if stored.is_some() {
+                self.execute(&format!("delete {this_entry}"), &entry)?;
+                self.execute(&format!("delete from {table} where project is not distinct from ?"), &[project.into()])?;
+            }
             if digest.is_some() {
                 self.execute(
                     "insert into inspected.digests values (?, ?, ?)",

@@ -69,15 +69,6 @@ impl Loader<'_> {
 }
 
 impl Store {
-    /// Runs a large load. An append is one task, and whenever another of DuckDB's threads takes it,
-    /// the calling thread spins and takes a core from the parsers.
-    pub(crate) fn on_one_thread<T>(&self, load: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.script("set threads = 1")?;
-        let loaded = load();
-        let restored = self.script("reset threads");
-        loaded.and_then(|value| restored.map(|()| value))
-    }
-
     /// Starts a load into `schema.table`, or into a temporary table if there is no schema.
     pub(crate) fn loader<'a>(&'a self, table: &'a str) -> Loader<'a> {
         Loader { store: self, table, columns: Vec::new(), appender: None, rows_in_group: 0 }

@@ -62,9 +62,12 @@ impl Store {
             for migration in migrations.iter().skip(applied) {
                 self.script(migration.sql).with_context(|| format!("migration {} failed", migration.name))?;
             }
+            // The optimizer has nothing to improve in hundreds of comments, but would try.
+            self.script("set enable_optimizer = false")?;
             for view in queries::folder("views") {
                 self.script(&create_view(view)).with_context(|| format!("cannot create the view {}", view.name))?;
             }
+            self.script("reset enable_optimizer")?;
             self.set_meta("format", &migrations.len().to_string())?;
             self.set_meta("views", &views_digest())
         })

@@ -30,7 +30,7 @@ impl Store {
                 // Nothing is kept, so nothing may spill into the current folder either.
                 let config = base_config()?.with("temp_directory", "")?;
                 let store = Self::over(Connection::open_in_memory_with_flags(config)?, location);
-                store.migrate()?;
+                store.on_one_thread(|| store.migrate())?;
                 store
             }
             Location::File(path) => {
@@ -130,7 +130,8 @@ fn create(path: &Path) -> Result<()> {
     let scratch =
         tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder).context("cannot write to its folder")?;
     let draft = scratch.path().join("draft.duckdb");
-    let store = connect(&draft, AccessMode::ReadWrite)?;
+    let store =
+        Store::over(Connection::open_with_flags(&draft, base_config()?.threads(1)?)?, &Location::File(draft.clone()));
     store.migrate()?;
     store.script("checkpoint")?;
     drop(store);

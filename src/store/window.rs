@@ -22,7 +22,7 @@ const SMALL_VIEWS: [&str; 3] = ["window_dispatch_counts", "window_agents", "wind
 const BUSY_VIEWS: [&str; 3] = ["window_dispatches", "window_tool_calls", "window_usage"];
 
 /// Above this many stored rows, copying a window costs more than planning each query through its view.
-const MAX_ROWS_TO_COPY: i64 = 100_000;
+const MAX_ROWS_OF_SMALL_STORE: i64 = 100_000;
 
 /// One view or macro of `window.sql`.
 struct Definition {
@@ -90,12 +90,17 @@ impl Store {
 
     /// Speeds up a run of many queries, until the next [`Self::narrow`]. Logs must not change meanwhile.
     pub(crate) fn copy_window(&self) -> Result<()> {
-        let stored: Vec<i64> = self.column(queries::text("audit/stored_rows.sql"), &[])?;
-        let is_small = stored.iter().sum::<i64>() <= MAX_ROWS_TO_COPY;
+        let is_small = self.is_small()?;
         if let Some(provided) = self.provided.borrow_mut().as_mut() {
             provided.copied = SMALL_VIEWS.into_iter().chain(BUSY_VIEWS.into_iter().filter(|_| is_small)).collect();
         }
         Ok(())
+    }
+
+    /// Whether planning a query costs more than running it.
+    pub(crate) fn is_small(&self) -> Result<bool> {
+        let stored: Vec<i64> = self.column(queries::text("audit/stored_rows.sql"), &[])?;
+        Ok(stored.iter().sum::<i64>() <= MAX_ROWS_OF_SMALL_STORE)
     }
 
     pub(crate) fn needs_window(sql: &str) -> bool {

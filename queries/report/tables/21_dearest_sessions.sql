@@ -1,6 +1,7 @@
 -- section: Where the money went
 -- title: Dearest sessions
 -- about: The ten sessions with the highest API equivalent inside the window, subagents included.
+-- reads: logs
 select
     left(session_id, 8) as session,
     case when getvariable('scope') is null then parse_filename(arg_min(project, ts)) end as project,

@@ -1,6 +1,7 @@
 -- section: Sources
 -- title: Logs read
 -- about: All that the store has read, for every project and time. Lines of a type that retrolog does not know are passed over.
+-- reads: logs
 select
     format as source,
     count(*) as files,
