@@ -59,11 +59,11 @@ e2e-browser: build
 e2e-mcp: build
 	python3 tests/e2e/probe_mcp.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-mcp"
 
-# CASES picks some of benches/bench.py's cases, such as CASES="ingest scale".
 # Not part of `e2e`, since it compiles DuckDB.
 e2e-install:
 	tests/e2e/install.sh "$(CARGO_TARGET_DIR)/e2e-install"
 
+# CASES picks some of benches/bench.py's cases, such as CASES="ingest scale".
 bench: release
 	python3 benches/bench.py "$(RELEASE_BINARY)" "$(CARGO_TARGET_DIR)/bench" $(CASES)
 
