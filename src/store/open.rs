@@ -10,6 +10,7 @@ use chrono_tz::Tz;
 use duckdb::{AccessMode, Config, Connection};
 
 use super::lock::{FolderLock, waiting_for_lock};
+use super::query::plain;
 use super::{Access, Location, Store};
 use crate::files;
 
@@ -53,7 +54,7 @@ impl Store {
 
     /// A second connection, for another thread. It has variables and temporary views of its own.
     pub(crate) fn twin(&self) -> Result<Self> {
-        Ok(Self::over(self.connection.try_clone()?, &self.location))
+        Ok(Self::over(self.connection.try_clone().map_err(plain)?, &self.location))
     }
 }
 
@@ -130,8 +131,8 @@ fn create(path: &Path) -> Result<()> {
     let scratch =
         tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder).context("cannot write to its folder")?;
     let draft = scratch.path().join("draft.duckdb");
-    let store =
-        Store::over(Connection::open_with_flags(&draft, base_config()?.threads(1)?)?, &Location::File(draft.clone()));
+    let connection = Connection::open_with_flags(&draft, base_config()?.threads(1)?).map_err(plain)?;
+    let store = Store::over(connection, &Location::File(draft.clone()));
     store.migrate()?;
     store.script("checkpoint")?;
     drop(store);
