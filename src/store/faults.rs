@@ -15,7 +15,8 @@ pub(super) fn explain(message: String) -> anyhow::Error {
     if message.contains("Corrupt database file") {
         return Damaged(first_line(&message).to_owned()).into();
     }
-    let is_about_a_file = message.contains("IO Error") || message.contains("Failed to commit");
+    let is_about_a_file =
+        ["IO Error", "Failed to ", "Could not write file"].iter().any(|words| message.contains(words));
     if is_about_a_file && is_full(&message) {
         anyhow!("{}; {MAKE_ROOM}", first_line(&message))
     } else if is_about_a_file && message.contains(".wal\"") && is_denied(&message) {

@@ -103,7 +103,7 @@ fn fill_disk(count: i64, sizes: impl IntoIterator<Item = u64>) {
 
 #[test]
 fn a_full_disk_gives_a_clear_error_and_the_next_run_catches_up() {
-    fill_disk(3000, [10_000, 600_000]);
+    fill_disk(3000, [10_000, 100_000, 600_000]);
 }
 
 #[test]
