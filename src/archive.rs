@@ -45,10 +45,10 @@ impl Archive {
         Ok(archive)
     }
 
-    /// The same store and settings, for another thread.
+    /// The same store and settings on a second connection.
     pub(crate) fn twin(&self) -> Result<Self> {
         let (store, settings) = (self.store.twin()?, self.settings.clone());
-        Ok(Self { store, settings, intake: self.intake.clone(), problems: Vec::new() })
+        Ok(Self { store, settings, intake: Intake::default(), problems: Vec::new() })
     }
 
     /// Takes in new lines from these files and folders, or from the usual places if there are none.

@@ -84,7 +84,6 @@ pub(crate) fn write(archive: &Archive, folder: &Path, detail: Detail) -> Result<
     let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(folder).with_context(cannot_write)?;
 
     store.narrow(settings, &[])?;
-    store.provide_all()?;
     let mut written = Vec::new();
     for table in Table::all(store)?.into_iter().filter(|table| !table.is_temporary) {
         let rows = stage(archive, &table, detail, &staging.path().join(&table.name))
@@ -138,6 +137,7 @@ fn stage(archive: &Archive, table: &Table, detail: Detail, folder: &Path) -> Res
     });
     let columns = columns.collect::<Vec<_>>().join(", ");
     let rows = rows_of(table, time, archive.settings.window);
+    archive.store.provide(&rows)?;
     let mut whole = folder.to_owned();
     if let Some(time) = time {
         let by_month = format!("select {columns}, strftime({time}, '%Y-%m') as month from ({rows})");

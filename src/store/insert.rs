@@ -1,18 +1,15 @@
 //! Puts the few rows of an inspector or a run into a table, as one JSON value.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Param, Store};
 
-/// A hash of one project's rows in one of the inspectors' tables.
-#[derive(Deserialize)]
-pub(super) struct Digest {
-    table_name: String,
-    project: Option<String>,
-    digest: Option<u64>,
-}
+/// A hash of the rows that an inspector's table holds, by table and project.
+pub(super) type Digests = HashMap<(String, Option<String>), Option<u64>>;
 
 #[derive(Deserialize)]
 struct ColumnType {
@@ -54,7 +51,8 @@ impl Store {
         let digest = (!rows.is_empty()).then(|| xxh3_64(json.as_bytes()));
         let entry = [Param::from(table), project.into()];
         let this_entry = "from inspected.digests where table_name = ? and project is not distinct from ?";
-        let stored = self.stored_digest(table, project)?;
+        let key = (table.to_owned(), project.map(String::from));
+        let stored = self.with_digests(|digests| digests.get(&key).copied().flatten())?;
         if stored == digest {
             return Ok(());
         }
@@ -70,20 +68,24 @@ impl Store {
                 )?;
                 self.insert_json(table, json)?;
             }
-            let written = Digest { table_name: table.to_owned(), project: project.map(String::from), digest };
-            self.digests.borrow_mut().get_or_insert_default().push(written);
-            Ok(())
+            self.with_digests(|digests| digests.insert(key, digest)).map(drop)
         })
     }
 
     /// An audit asks for dozens of these, so all are read at once.
-    fn stored_digest(&self, table: &str, project: Option<&str>) -> Result<Option<u64>> {
-        let mut digests = self.digests.borrow_mut();
-        let digests = match &mut *digests {
-            Some(digests) => digests,
-            None => digests.insert(self.rows("from inspected.digests", &[])?),
-        };
-        let latest = digests.iter().rfind(|known| known.table_name == table && known.project.as_deref() == project);
-        Ok(latest.and_then(|known| known.digest))
+    fn with_digests<T>(&self, visit: impl FnOnce(&mut Digests) -> T) -> Result<T> {
+        #[derive(Deserialize)]
+        struct Stored {
+            table_name: String,
+            project: Option<String>,
+            digest: Option<u64>,
+        }
+        Ok(match &mut *self.digests.borrow_mut() {
+            Some(digests) => visit(digests),
+            unread => {
+                let rows = self.rows::<Stored>("from inspected.digests", &[])?.into_iter();
+                visit(unread.insert(rows.map(|row| ((row.table_name, row.project), row.digest)).collect()))
+            }
+        })
     }
 }

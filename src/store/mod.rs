@@ -39,7 +39,7 @@ pub(crate) enum Location {
 /// What a connection may do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Access {
-    /// Write the store, touch no other file, and change no configuration. Rules run here.
+    /// Write the store, touch no other file, and change no configuration but the threads. Rules run here.
     Sealed,
     /// Read the store, and read and write other files. The user's own SQL runs here.
     ReadOnly,
@@ -52,8 +52,8 @@ pub(crate) struct Store {
     in_transaction: Cell<bool>,
     /// `None` until the connection is narrowed.
     provided: RefCell<Option<window::Provided>>,
-    /// `inspected.digests`, once it has been read, and what was written to it since.
-    digests: RefCell<Option<Vec<insert::Digest>>>,
+    /// A copy of `inspected.digests`, once it has been read.
+    digests: RefCell<Option<insert::Digests>>,
 }
 
 impl Store {

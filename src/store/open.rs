@@ -131,9 +131,8 @@ fn create(path: &Path) -> Result<()> {
     let scratch =
         tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder).context("cannot write to its folder")?;
     let draft = scratch.path().join("draft.duckdb");
-    let connection = Connection::open_with_flags(&draft, base_config()?.threads(1)?).map_err(plain)?;
-    let store = Store::over(connection, &Location::File(draft.clone()));
-    store.migrate()?;
+    let store = connect(&draft, AccessMode::ReadWrite)?;
+    store.on_one_thread(|| store.migrate())?;
     store.script("checkpoint")?;
     drop(store);
     fs::set_permissions(&draft, fs::Permissions::from_mode(0o600))?;

@@ -38,18 +38,20 @@ prefixed as (
 blocks as (
     select
         *,
-        list_sort(list_distinct([format('{}({}:*)', tool, prefix) for prefix in if(len(weighty) > 0, weighty, prefixes)]))[:4] as rules,
-        coalesce(nullif(array_to_string(rules, ', '), ''), tool) as kind
+        list_sort(list_distinct([format('{}({}:*)', tool, prefix) for prefix in if(len(weighty) > 0, weighty, prefixes)]))[:4] as of_command,
+        if(len(of_command) > 0, of_command, [tool]) as permissions
     from prefixed
 ),
 by_kind as (
     select
-        project, kind,
+        project,
+        array_to_string(permissions, ', ') as kind,
+        '"' || array_to_string(permissions, '", "') || '"' as quoted,
         count(*) as blocks,
         count(distinct session_id) as sessions,
         arg_max(struct_pack(source, error, file, line), (ts, line)) as latest
     from blocks
-    group by project, kind
+    group by project, permissions
     having count(*) >= getvariable('min_blocks')
 )
 select
@@ -61,8 +63,8 @@ select
         when latest.error = 'blocked by a hook' then 'Change the PreToolUse hook under `hooks` in .claude/settings.json, or tell the agents not to try it.'
         when latest.error = 'outside the allowed folders' then 'Add the folder to `permissions.additionalDirectories` in .claude/settings.json.'
         when latest.error = 'denied by a permission rule'
-            then format('If it is safe, take it out of `permissions.deny` and add "{}" to `permissions.allow` in .claude/settings.json.', replace(kind, '), ', ')", "'))
-        else format('If it is safe, add "{}" to `permissions.allow` in .claude/settings.json.', replace(kind, '), ', ')", "'))
+            then format('If it is safe, take it out of `permissions.deny` and add {} to `permissions.allow` in .claude/settings.json.', quoted)
+        else format('If it is safe, add {} to `permissions.allow` in .claude/settings.json.', quoted)
     end as fix,
     latest.file as file,
     latest.line as line,
