@@ -17,7 +17,10 @@ fn main() {
         Ok("macos") => "@loader_path",
         _ => "$ORIGIN",
     };
-    // `make install` copies the library to the first place; a build in the checkout uses the second.
+    // `make install` and `make dist` put the library in the first place. The second would hide it if they had not.
     println!("cargo:rustc-link-arg=-Wl,-rpath,{beside_binary}/../lib/retrolog");
-    println!("cargo:rustc-link-arg=-Wl,-rpath,{library_folder}");
+    println!("cargo:rerun-if-env-changed=RETROLOG_PORTABLE");
+    if env::var_os("RETROLOG_PORTABLE").is_none() {
+        println!("cargo:rustc-link-arg=-Wl,-rpath,{library_folder}");
+    }
 }

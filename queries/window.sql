@@ -20,10 +20,56 @@ create or replace temp view window_tool_calls as
 create or replace temp view window_usage as
     from usage where in_scope(project) and in_window(ts);
 
+create or replace temp view window_session_events as
+    from session_events where in_scope(project) and in_window(ts);
+
 -- A session belongs to every window that it was active in.
 create or replace temp view window_sessions as
     from sessions
     where in_scope(project) and last_at >= getvariable('since') and started_at < getvariable('until');
+
+-- `retrolog show` narrows the ledgers further, to one session.
+create or replace temp macro in_session(id) as getvariable('only_session') is null or id = getvariable('only_session');
+
+create or replace temp macro period_length() as getvariable('until')::timestamp - getvariable('since')::timestamp;
+
+-- How far the window has got: its end, or now while it is still running.
+create or replace temp macro reached() as
+    if(getvariable('now') between getvariable('since') and getvariable('until'), getvariable('now'), getvariable('until'));
+
+-- Most of a small ledger's cost is fixed, so a report has one pass take in the period before as well.
+create or replace temp macro ledger_since() as
+    if(getvariable('view.widens_ledger'), getvariable('since') - period_length(), getvariable('since'));
+
+-- The calls that the window's ledger is made of, with the earlier ones that filled their context.
+create or replace temp view window_context_steps as
+    from raw.context_steps(ledger_since(), getvariable('until'), getvariable('scope'));
+
+-- Each call of the window with what became of its context: how much was the start, how much was kept, and what rebuilding cost.
+create or replace temp view window_contexts as
+    select
+        call_id, previous_call_id, thread_id, session_id, dispatch_id, project, source, agent, branch, person, is_subagent, turn, ts, model,
+        step, context_tokens, start_tokens, kept_tokens, rebuilt_tokens, is_compacted, gap_s, lifetime_s, rebuild_reason,
+        input_usd, start_usd, rebuild_usd, cache_write_tokens, cache_write_1h_tokens,
+        cache_read_rate, cache_write_5m_rate, cache_write_1h_rate, file, line
+    from window_context_steps
+    where pays and ts >= getvariable('since') and in_session(session_id);
+
+-- Part 0 is the period before, part 2 the window, and part 1 what lies between them while the window is still running.
+create or replace temp view window_ledger_parts as
+    with steps as materialized (from window_context_steps)
+    from raw.money_ledger(
+        'steps', ledger_since(), getvariable('until'), getvariable('scope'),
+        cuts := [if(getvariable('view.widens_ledger'), reached() - period_length(), getvariable('since')), getvariable('since')]
+    );
+
+-- A dollar belongs to the time of the call that paid it, even if what it paid for entered the context earlier.
+create or replace temp view window_ledger as
+    select * exclude (part) from window_ledger_parts where part = 2 and in_session(session_id);
+
+create or replace temp view window_time_ledger as
+    from raw.time_ledger(getvariable('since'), getvariable('until'), getvariable('scope'))
+    where in_session(session_id);
 
 -- The projects whose files the audits of files look at.
 create or replace temp view inspected_projects as
@@ -31,7 +77,7 @@ create or replace temp view inspected_projects as
 
 -- The window's dispatches, counted. Rules that need no more than this share one pass over a large log.
 create or replace temp view window_dispatch_counts as
-    select project, agent, source, runtime, model, outcome, count(*) as dispatches
+    select project, agent, source, runtime, model, outcome, count(*) as dispatches, is_subagent, person
     from window_dispatches
     group by all;
 
@@ -68,9 +114,10 @@ create or replace temp view window_lead_calls as
     from window_tool_calls
     where agent = 'lead'
         and (
-            source = 'yakos'
+            -- Only a hook log leaves a call without an outcome.
+            outcome is null
             or project in (select project from agents where origin = 'project' and not is_lead)
-            or project in (select project from raw.paths where path in (select path from raw.hook_events))
+            or project in (select project from projects where has_hook_log)
         );
 
 -- haiku, sonnet, opus or fable, from a model's id, tier or yakOS alias.
@@ -92,8 +139,51 @@ create or replace temp macro counted(n, noun) as
         else noun || 's'
     end);
 
+-- What the report calls a project. No two projects in scope have the same name.
+create or replace temp macro short_name(project) as coalesce(getvariable('view.names')[project], parse_filename(project));
+
 create or replace temp macro dollars(usd) as
     case when usd > 0 and usd < 0.01 then format('${:.4f}', usd::double) else format('${:,.2f}', usd::double) end;
+
+create or replace temp macro percent(part, whole) as format('{:.0f}%', 100 * part::double / whole);
+
+create or replace temp macro span(seconds) as
+    case
+        when seconds < 9.5 then format('{:.1f} s', seconds::double)
+        when seconds < 120 then format('{:.0f} s', seconds::double)
+        when seconds < 3600 then format('{:.0f} min', seconds / 60)
+        when seconds < 36000 then format('{:.1f} h', seconds / 3600)
+        else format('{:,.0f} h', seconds / 3600)
+    end;
+
+create or replace temp macro thousands(n) as format('{:,}', (round(n / 1000) * 1000)::bigint);
+
+create or replace temp macro in_words(items) as
+    if(len(items) < 2, items[1], array_to_string(items[:-2], ', ') || ' and ' || items[-1]);
+
+-- The start of an id is enough for `retrolog show`. Codex's ids open with the time, so theirs need more.
+create or replace temp macro short_id(id) as left(id, if(regexp_matches(id, '^[0-9a-f]{8}-[0-9a-f]{4}-7'), 13, if(contains(id, '_'), 16, 8)));
+
+create or replace temp macro client_name(source) as coalesce(
+    map {
+        'claude': 'Claude Code', 'codex': 'Codex', 'gemini': 'Gemini CLI', 'qwen': 'Qwen Code', 'opencode': 'OpenCode',
+        'copilot': 'Copilot CLI', 'cline': 'Cline', 'otel': 'OpenTelemetry', 'yakos': 'yakOS'
+    }[source],
+    source
+);
+
+create or replace temp macro cause_in_words(cause) as
+    case cause
+        when 'start' then 'session start'
+        when 'prompt' then 'later prompts'
+        when 'tool-result' then 'tool results'
+        when 'own-output' then 'earlier output'
+        when 'summary' then 'summaries'
+        when 'rebuild' then 'cache rebuilds'
+        when 'output' then 'writing output'
+        when 'fee' then 'fees'
+        else 'not split'
+    end;
 
 create or replace temp macro short_day(ts) as
     if(year(ts) = year(getvariable('now')), strftime(ts, '%-d %b'), strftime(ts, '%-d %b %Y'));
@@ -107,8 +197,8 @@ create or replace temp macro periods() as table
         select
             getvariable('since') as since,
             getvariable('until') as until,
-            until::timestamp - since::timestamp as length,
-            case when getvariable('now') between since and until then getvariable('now') else until end as reached
+            period_length() as length,
+            reached() as reached
     )
     select 'now' as period, null::bigint as week, since, until from bounds
     union all

@@ -3,12 +3,12 @@
 
 import json
 import random
-import shutil
-import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+import sample_sessions
 
 Json = dict[str, Any]
 
@@ -124,98 +124,6 @@ def dispatch_log() -> None:
     write_lines(HOME / ".yakos-state/dispatch-log.ndjson", newer)
 
 
-@dataclass
-class Thread:
-    """A Claude Code transcript in the making: a lead's, or with an agent id, a child's."""
-
-    session: str
-    time: datetime
-    model: str = "claude-opus-4-8"
-    agent_id: str | None = None
-    context: int = 24_000
-    lines: list[Json | str] = field(default_factory=list)
-
-    def add(self, kind: str, message: Json, **more: Any) -> None:
-        self.time += timedelta(seconds=RNG.randrange(4, 25))
-        child = {"isSidechain": True, "agentId": self.agent_id} if self.agent_id else {}
-        self.lines.append({"type": kind, "timestamp": stamp(self.time), "sessionId": self.session, "cwd": PROJECT,
-                           **child, "message": message, **more})
-
-    def respond(self, content: list[Json]) -> None:
-        written = RNG.randrange(3_000, 16_000)
-        usage = {"input_tokens": RNG.randrange(3, 40), "output_tokens": RNG.randrange(300, 2_400),
-                 "cache_read_input_tokens": self.context, "cache_creation_input_tokens": written}
-        self.context += written
-        self.add("assistant", {"id": f"msg_{RNG.getrandbits(40):x}", "model": self.model, "content": content,
-                               "stop_reason": "tool_use" if content else "end_turn", "usage": usage})
-
-    def ask(self, tool: str, arguments: Json) -> str:
-        call = f"toolu_{RNG.getrandbits(40):x}"
-        self.respond([{"type": "tool_use", "id": call, "name": tool, "input": arguments}])
-        return call
-
-    def answer(self, call: str, error: str | None = None, **more: Any) -> None:
-        failure = {"is_error": True, "content": error} if error else {}
-        self.add("user", {"content": [{"type": "tool_result", "tool_use_id": call, **failure}]}, **more)
-
-    def use(self, tool: str, arguments: Json, error: str | None = None) -> None:
-        self.answer(self.ask(tool, arguments), error)
-
-    def delegate(self, agent: str, model: str, folder: Path) -> None:
-        call = self.ask("Agent", {"subagent_type": agent})
-        child = Thread(self.session, self.time, MODEL_IDS[model], f"a{RNG.getrandbits(32):08x}", 9_000)
-        child.use("Read", {"file_path": f"{PROJECT}/src/booking.ts"})
-        child.respond([])
-        write_lines(folder / self.session / "subagents" / f"agent-{child.agent_id}.jsonl", child.lines)
-        self.time = child.time
-        self.answer(call, toolUseResult={"status": "completed", "agentId": child.agent_id})
-
-
-def new_session(start: datetime) -> Thread:
-    return Thread(str(uuid.UUID(int=RNG.getrandbits(128), version=4)), start)
-
-
-def transcripts() -> None:
-    folder = HOME / ".claude/projects/tidepool"
-    shutil.rmtree(folder, ignore_errors=True)
-    sessions: list[Thread] = []
-    for number in range(DAYS):
-        day = FIRST_DAY + timedelta(days=number)
-        if day.weekday() > 4:
-            continue
-        lead = new_session(day + timedelta(hours=8, minutes=RNG.randrange(20, 110)))
-        lead.use(RNG.choice(["mcp__timetable__sailings", "mcp__tracker__search"]), {"day": f"{day:%F}"})
-        if RNG.random() < 0.5:
-            lead.use("Bash", {"command": "git status"})
-        if day >= datetime(2026, 12, 14):
-            lead.delegate("reviewer", "sonnet", folder)
-            lead.use("mcp__payments__refunds", {"day": f"{day:%F}"}, "upstream timed out" if day.weekday() != 1 else None)
-        elif RNG.random() < 0.7:
-            lead.delegate(RNG.choice(["reviewer", "reviewer", "Explore"]), "haiku", folder)
-        lead.respond([])
-        sessions.append(lead)
-
-    # During the incident the lead gave up on dispatching, and did the work itself.
-    lead = new_session(datetime(2026, 12, 16, 10, 50))
-    lead.context = 120_000
-    lead.answer(lead.ask("Agent", {"subagent_type": "db-migrator"}), "Agent type 'db-migrator' not found. Available agents: backend")
-    for _ in range(5):
-        lead.use("Bash", {"command": "npm run migrate"}, "Exit code 1")
-    for service in ("db", "api", "worker"):
-        lead.use("Bash", {"command": f"docker compose restart {service}"}, "This command requires approval")
-    for refund in range(3):
-        lead.use("mcp__payments__refunds", {"id": refund}, "upstream timed out")
-    lead.use("mcp__weather__forecast", {"port": "Fishguard"})
-    for name in ("booking", "fares", "booking"):
-        lead.use("Edit", {"file_path": f"{PROJECT}/src/{name}.ts"})
-    lead.use("Bash", {"command": "npm install && npm run build"})
-    lead.time = datetime(2026, 12, 16, 19, 35)
-    lead.use("Bash", {"command": "git commit -am 'Hold seats while a payment is retried'"})
-    lead.respond([])
-    for thread in [*sessions, lead]:
-        write_lines(folder / f"{thread.session}.jsonl", thread.lines)
-
-
 def definitions() -> None:
     for agent in AGENTS:
         cap = f"max-cost-per-task: {agent.cap}\n" if agent.cap else ""
@@ -234,5 +142,5 @@ def definitions() -> None:
 
 if __name__ == "__main__":
     dispatch_log()
-    transcripts()
+    sample_sessions.write(HOME)
     definitions()

@@ -22,7 +22,7 @@ cache="${XDG_CACHE_HOME:-$HOME/.cache}/retrolog"
 folder="$cache/duckdb-$version-$platform"
 
 if [ ! -d "$folder" ]; then
-    command -v npm >/dev/null || give_up "npm is not installed to fetch DuckDB's prebuilt library"
+    "$(dirname "$0")/need.sh" npm || give_up "without npm, DuckDB's prebuilt library cannot be fetched"
     mkdir -p "$cache"
     scratch=$(mktemp -d "$cache/download.XXXXXX")
     trap 'rm -rf "$scratch"' EXIT

@@ -21,34 +21,32 @@
 //! What is documented here stays. The one exception is [`polars`], which is re-exported so that you
 //! use the same version: any release of retrolog may upgrade it.
 
-mod activity;
-mod archive;
-mod charts;
-mod cli;
-mod cost;
-mod demo;
-mod explore;
-mod export;
-mod files;
-mod forget;
-mod git;
-mod http;
-mod inspect;
-mod library;
-mod logs;
-mod projects;
-mod queries;
-mod render;
-mod report;
-mod rules;
-mod secrets;
-mod settings;
-mod store;
-mod text;
-mod trends;
+// Each folder imports only those above it, so this order is not the alphabet's. A test checks it.
+mod base;
 
+mod settings;
+
+mod store;
+
+mod ingest;
+
+mod sources;
+
+mod rules;
+
+mod audits;
+
+mod analysis;
+
+mod mcp;
+mod render;
+
+mod app;
+
+mod cli;
+
+pub use app::library::{Audited, Error, Options, Store};
 #[doc(hidden)]
 pub use cli::main as run_program;
-pub use library::{Audited, Error, Options, Store};
 pub use polars;
 pub use rules::{Check, Finding, Severity, Status};

@@ -1,5 +1,7 @@
 -- title: Outcomes by {period}
 -- kind: stacked
+-- section: Who did the work
+-- for: fleets
 -- units: Dispatches
 -- about: How many dispatches there were each day, and how they ended.
 -- reads: logs

@@ -1,5 +1,7 @@
 -- title: {money} by agent
 -- kind: bar
+-- section: Where the money went
+-- for: fleets
 -- units: US dollars
 -- about: Money spent by each agent, and beside it the price of its other work at API rates.
 -- reads: logs

@@ -1,5 +1,6 @@
 -- title: {money} over time
 -- kind: line
+-- section: Where the money went
 -- units: US dollars a {period}
 -- about: Money spent each day, and as a line of its own the price of other work at API rates.
 -- reads: logs

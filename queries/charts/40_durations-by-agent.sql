@@ -1,5 +1,7 @@
 -- title: Durations by agent
 -- kind: bar
+-- section: Who did the work
+-- for: fleets
 -- units: Duration of a dispatch
 -- combine: highest
 -- about: The median and the 95th percentile of each agent's durations.

@@ -1,5 +1,6 @@
 -- title: Failure timeline
 -- kind: scatter
+-- section: Who did the work
 -- units: A dot for each dispatch that went wrong
 -- about: When each agent's dispatches failed, or were refused or killed.
 -- reads: logs

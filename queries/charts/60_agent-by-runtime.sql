@@ -1,5 +1,7 @@
 -- title: Agent by runtime
 -- kind: heatmap
+-- section: Who did the work
+-- for: fleets
 -- units: Dispatches
 -- about: How often each agent ran on each runtime.
 -- reads: logs

@@ -1,5 +1,7 @@
 -- title: Hour by weekday
 -- kind: heatmap
+-- section: Who did the work
+-- for: fleets
 -- units: Dispatches
 -- about: The hours of the week in which agents are busiest.
 -- reads: logs
@@ -15,7 +17,7 @@ watched_span as (
     select
         greatest(
             getvariable('since'),
-            least((select min(ts) from raw.yakos_events), (select min(ts) from raw.responses))
+            least((select min(ts) from raw.yakos_events), (select min(ts) from raw.hook_events), (select min(started_at) from raw.threads))
         )::timestamp as first_at,
         least(getvariable('until'), getvariable('now'))::timestamp as last_at
 ),

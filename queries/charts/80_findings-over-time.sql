@@ -1,5 +1,6 @@
 -- title: Findings over time
 -- kind: stacked
+-- section: Findings
 -- units: Findings of each run, by the last day of its window
 -- window: history
 -- about: Findings by severity in the last twelve comparable reports or audits.

@@ -1,5 +1,6 @@
 -- title: Tool latency
 -- kind: bar
+-- section: Tools
 -- units: Latency of a probe
 -- combine: highest
 -- about: The median and the slowest answer of each tool that `audit tools --probe` reached.

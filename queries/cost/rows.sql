@@ -1,36 +1,54 @@
 -- `cost`: finished dispatches and all usage, grouped by $1, from the source $2 or from all.
--- One source alone gives up nothing to another, so it does not read `usage`.
+-- One source alone gives up nothing to another, so of `usage` it reads only what no other table has.
 with usage_by_source as (
     select
-        source, ts, project, agent, runtime, model, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
+        source, ts, project, session_id, person, branch, agent, runtime, model,
+        input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
         cost_usd, api_equivalent_usd, is_lower_bound, cost_usd is null and api_equivalent_usd is null as is_unpriced
     from window_dispatches
     where source = 'yakos' and outcome in ('ok', 'failed')
     union all by name
-    select *, source as runtime, api_equivalent_usd is null as is_unpriced
-    from window_model_calls
+    select
+        source, ts, project, session_id, person, branch, skill, agent, source as runtime, model,
+        input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
+        cost_usd, is_lower_bound, cost_usd is null and calls.api_equivalent_usd is null as is_unpriced,
+        if(cost_usd is null, calls.api_equivalent_usd, null) as api_equivalent_usd
+    from window_model_calls as calls
+    union all by name
+    from window_usage where is_total
+),
+-- A dispatch belongs to the skill under which it was handed over.
+skills as (
+    select source || ':' || call_id as dispatch_id, skill
+    from tool_calls
+    where $1 = 'skill' and kind in ('dispatch', 'skill')
 ),
 runs as (
     select
         case $1
-            when 'runtime' then runtime when 'agent' then agent when 'model' then model
-            when 'project' then project else ts::date::varchar
+            when 'runtime' then runtime when 'agent' then agent when 'model' then model when 'project' then project
+            when 'person' then person when 'branch' then branch when 'session' then session_id when 'skill' then coalesce(skill, '(none)')
+            when 'week' then strftime(ts::date, '%G-W%V') else ts::date::varchar
         end as key,
-        count(*) as count,
+        count(*) filter (has_ended) as count,
         count(*) filter (outcome = 'ok') as ok,
-        sum(duration_s) as total_duration_s,
-        sum(est_input_tokens) as total_in_tokens,
-        sum(est_output_tokens) as total_out_tokens,
-        bool_or(billing is not null) as has_billing
-    from window_dispatches
-    where outcome in ('ok', 'failed', 'killed') and coalesce(source = $2, true)
+        sum(duration_s) filter (has_ended) as total_duration_s,
+        sum(est_input_tokens) filter (has_ended) as total_in_tokens,
+        sum(est_output_tokens) filter (has_ended) as total_out_tokens,
+        bool_or(billing is not null and has_ended) as has_billing,
+        bool_or(source <> 'yakos') as has_transcripts,
+        count(*) filter (lacks_transcript) as missing_transcripts
+    from (select *, outcome in ('ok', 'failed', 'killed') as has_ended from window_dispatches)
+    left join skills using (dispatch_id)
+    where (has_ended or lacks_transcript) and coalesce(source = $2, true)
     group by key
 ),
 used as (
     select
         case $1
-            when 'runtime' then runtime when 'agent' then agent when 'model' then model
-            when 'project' then project else ts::date::varchar
+            when 'runtime' then runtime when 'agent' then agent when 'model' then model when 'project' then project
+            when 'person' then person when 'branch' then branch when 'session' then session_id when 'skill' then coalesce(skill, '(none)')
+            when 'week' then strftime(ts::date, '%G-W%V') else ts::date::varchar
         end as key,
         sum(input_tokens) as input,
         sum(output_tokens) as output,
@@ -39,14 +57,18 @@ used as (
         sum(cost_usd) as usd,
         sum(api_equivalent_usd) as api_equivalent_usd,
         bool_or(source <> 'yakos') as has_transcripts,
-        bool_or(is_lower_bound) as is_lower_bound,
+        count(*) filter (is_lower_bound) as placeholders,
         count(*) filter (is_unpriced and source = 'yakos') as unpriced_runs,
         list(distinct coalesce(model, '(unnamed)')) filter (is_unpriced and source <> 'yakos') as unpriced_models
     from (from window_usage where $2 is null union all by name from usage_by_source where source = $2)
     group by key
+),
+labels as (
+    select session_id, min(label) as label from sessions where $1 = 'session' group by session_id
 )
 select
     coalesce(runs.key, used.key, '(unknown)') as key,
+    label,
     coalesce(count, 0) as count,
     coalesce(ok, 0) as ok,
     coalesce(count - ok, 0) as fail,
@@ -62,9 +84,13 @@ select
     } as tokens,
     nullif(round(usd, 6), 0) as usd,
     nullif(round(api_equivalent_usd, 6), 0) as api_equivalent_usd,
-    coalesce(has_billing, false) or coalesce(has_transcripts, false) as has_ledger,
-    coalesce(is_lower_bound, false) as is_lower_bound,
+    coalesce(has_billing, false) as has_billing,
+    coalesce(runs.has_transcripts, false) or coalesce(used.has_transcripts, false) as has_transcripts,
+    placeholders is not null as has_usage,
+    coalesce(placeholders, 0) as placeholders,
+    coalesce(missing_transcripts, 0) as missing_transcripts,
     coalesce(unpriced_runs, 0) as unpriced_runs,
     coalesce(unpriced_models, []) as unpriced_models
 from runs
 full join used on runs.key is not distinct from used.key
+left join labels on labels.session_id = coalesce(runs.key, used.key)

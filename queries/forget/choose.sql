@@ -3,7 +3,7 @@ create or replace temp table judged_sources as
 with by_threads as (
     select source_id, bool_and(is_in_project(project)) as is_projects
     from raw.threads
-    join raw.paths using (path)
+    join raw.logged_paths as paths using (path)
     group by source_id
 ),
 slugs as (
@@ -49,10 +49,10 @@ select
     -- The public tables show a row with its file, its project and its session.
     candidates.has_needle
         or coalesce(sources.has_needle, false)
-        or holds_needle(concat_ws(chr(31), paths.root, paths.project, session_id, child_id, agent)) as has_needle
+        or holds_needle(concat_ws(chr(31), paths.root, paths.project, paths.repository, session_id, child_id, agent)) as has_needle
 from candidates
 left join raw.threads on threads.key = candidates.thread_key
-left join raw.paths on paths.path = coalesce(candidates.path, threads.path)
+left join raw.logged_paths as paths on paths.path = coalesce(candidates.path, threads.path)
 left join judged_sources as sources on sources.source_id = candidates.source_id
 left join dispatched_threads on dispatched_threads.thread_key = coalesce(candidates.thread_key, candidates.key)
 left join (select 'raw.runs' as table_name, row_id, ts from run_times) as run_times using (table_name, row_id)

@@ -17,7 +17,7 @@ create or replace temp macro slug(path) as regexp_replace(path, '[^A-Za-z0-9]', 
 
 create or replace temp table project_folders as
 select folder
-from (select path as folder from raw.paths where is_in_project(project) union select getvariable('scope'))
+from (select path as folder from raw.logged_paths where is_in_project(project) union select getvariable('scope'))
 where starts_with(folder, '/');
 
 set variable project_pattern = (

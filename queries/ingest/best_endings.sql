@@ -2,11 +2,11 @@
 select
     key,
     min(ts) as ts,
-    arg_min(thread_key, ts) as thread_key,
+    coalesce(arg_min(thread_key, ts), max(thread_key)) as thread_key,
     arg_min(launch_key, ts) as launch_key,
-    arg_min(outcome, ts) as outcome,
+    coalesce(arg_min(outcome, ts), max(outcome)) as outcome,
     bool_or(is_own_word) as is_own_word,
     arg_min(duration_s, ts) as duration_s,
-    arg_min(source_id, ts) as source_id
+    coalesce(arg_min(source_id, ts), max(source_id)) as source_id
 from rivals
 group by key

@@ -12,6 +12,10 @@ select
     max(last_at) as last_at,
     bool_or(headless) as headless,
     arg_min(prompt_hash, started_at) as prompt_hash,
+    max(repository) as repository,
+    max(default_agent) as default_agent,
+    bool_or(trusts_last_word) as trusts_last_word,
+    bool_or(is_secondhand) as is_secondhand,
     max(launch_key) as launch_key,
     arg_max(source_id, last_at) as source_id
 from rivals

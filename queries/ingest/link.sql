@@ -1,7 +1,7 @@
 -- Derives what no single line says: which child answered which call and how that ended, which
 -- sessions yakOS ran, and so whom each thread worked for. Only changed rows are written.
 
--- A Codex child may name only its parent, so its session is found by climbing.
+-- A child may name only its parent, so its session is found by climbing.
 create or replace temp table rooted_threads as
 with recursive climbed(key, parent_key, session_id, depth) as (
     select key, parent_key, session_id, 0
@@ -23,12 +23,14 @@ left join roots using (key);
 create or replace temp table launches as
 select
     uses.key, uses.ts, uses.path, uses.source_id, uses.line, uses.prompt_hash, launched_agent, requested_model,
-    callers.source, callers.session_id,
+    coalesce(uses.id_hash, uses.key) as id_hash, uses.branch,
+    callers.source, callers.session_id, callers.trusts_last_word,
     results.ts as result_ts, results.outcome, error, child_key, in_background, duration_s, model
 from raw.tool_uses as uses
 join rooted_threads as callers on callers.key = uses.thread_key
 left join raw.tool_results as results on results.key = uses.key
-where launched_agent is not null;
+-- A skill may run in an agent of its own.
+where launched_agent is not null or uses.kind = 'skill' and child_key is not null;
 
 -- A child is named by its call's result, by its meta file or by a notification. Failing those, it
 -- opens with the call's prompt; equal prompts are matched in order.
@@ -36,9 +38,13 @@ create or replace temp table children as
 with named as (
     select key as launch_key, child_key, 1 as rank from launches where child_key is not null
     union all
-    select launch_key, key, 2 from rooted_threads where launch_key is not null
+    select launches.key, threads.key, 2
+    from rooted_threads as threads
+    join launches on launches.id_hash = threads.launch_key
+    -- An id that can recur only counts within its session.
+    where launches.key = launches.id_hash or launches.session_id = threads.session_id
     union all
-    select launch_key, thread_key, 3 from raw.endings where launch_key is not null
+    select launch_key, thread_key, 3 from raw.endings where launch_key is not null and thread_key is not null
 ),
 by_name as (
     select launch_key, child_key
@@ -76,8 +82,9 @@ create or replace temp table new_session_dispatches as
 with last_words as (
     select
         -- A forked session names a child under its own id, but the call is the same.
-        coalesce(child_key, thread_key) as thread_key,
-        arg_max(outcome, ts) filter (not is_own_word) as told_outcome,
+        coalesce(child_key, thread_key, launch_key) as thread_key,
+        -- A workflow's journal has no times.
+        coalesce(arg_max(outcome, ts) filter (not is_own_word), max(outcome) filter (ts is null)) as told_outcome,
         max(ts) filter (not is_own_word) as told_at,
         arg_max_null(duration_s, ts) filter (not is_own_word) as told_duration_s,
         arg_max(outcome, ts) filter (is_own_word) as own_outcome,
@@ -90,47 +97,51 @@ called as (
     select
         launches.*,
         case when is_first then children.child_key end as thread_key,
-        -- Claude Code tells the parent of every background child; Codex need not.
+        -- Some clients tell the parent of every background child, and others need not.
         case
             when not in_background and launches.outcome = 'blocked' then 'refused'
             -- Before 2.1.199, an API error in a child came back as if it were the answer.
             when not in_background and launches.outcome = 'ok' and own_outcome = 'failed' then 'failed'
             when not in_background then launches.outcome
             when told_outcome = 'ok' and own_outcome = 'failed' then 'failed'
-            else coalesce(told_outcome, case when source = 'codex' then own_outcome end, 'unfinished')
+            else coalesce(told_outcome, case when trusts_last_word then own_outcome end, 'unfinished')
         end as ended_as,
         case
             when not in_background then result_ts
-            when source = 'codex' then coalesce(own_at, told_at)
+            when trusts_last_word then coalesce(own_at, told_at)
             else told_at
         end as ended_at,
-        told_duration_s
+        told_duration_s,
+        coalesce(launched_agent, threads.agent, 'general-purpose') as agent,
+        coalesce(children.child_key not in (select thread_key from raw.responses where in_child), true)
+            and (ended_as = 'ok' or threads.key is null and (ended_as in ('killed', 'unfinished') or children.child_key is not null)) as lacks_child
     from launches
     left join children on children.launch_key = launches.key
-    left join last_words on last_words.thread_key = children.child_key
+    left join (select key, agent from raw.threads) as threads on threads.key = children.child_key
+    left join last_words on last_words.thread_key = coalesce(children.child_key, launches.key)
 ),
 from_calls as (
     select
         source || ':' || hex(key) as dispatch_id, source, session_id, thread_key,
-        ts as started_at, ended_at as finished_at, path, launched_agent as agent, source as runtime,
+        ts as started_at, ended_at as finished_at, path, agent, source as runtime,
         coalesce(model, requested_model) as model, ended_as as outcome,
         case
             when ended_as not in ('refused', 'unfinished')
             then coalesce(duration_s, told_duration_s, greatest(epoch(ended_at - ts), 0))
         end as duration_s,
-        error, source_id, line
+        error, source_id, line, branch, lacks_child
     from called
 ),
 -- A workflow's agents have no call of their own.
 without_calls as (
     select
         source || ':' || hex(key) as dispatch_id, source, session_id, key as thread_key,
-        started_at, coalesce(own_at, told_at) as finished_at, path,
-        coalesce(agent, case when source = 'claude' then 'workflow-subagent' else 'default' end) as agent,
+        started_at, coalesce(own_at, told_at, if(told_outcome is null, null, last_at)) as finished_at, path,
+        coalesce(agent, default_agent, 'default') as agent,
         source as runtime,
         coalesce(told_outcome, own_outcome, 'unfinished') as outcome,
-        epoch(coalesce(own_at, told_at) - started_at) as duration_s,
-        source_id, 1 as line
+        epoch(finished_at - started_at) as duration_s,
+        source_id, 1 as line, false as lacks_child
     from rooted_threads
     anti join children on children.child_key = rooted_threads.key
     left join last_words on last_words.thread_key = rooted_threads.key
@@ -218,6 +229,18 @@ with by_session as (
     select session_id, min(dispatch_id) as dispatch_id, arg_min(agent, dispatch_id) as agent, bool_or(is_billed) as is_billed
     from new_headless_runs
     group by session_id
+),
+-- A child serves the prompt under which the lead last handed out work before the child began.
+handed_out as (
+    select session_id, ts, turn
+    from raw.tool_uses as uses
+    join rooted_threads as threads on threads.key = uses.thread_key
+    where uses.kind in ('dispatch', 'skill') and turn is not null
+),
+turns as (
+    select dispatch_id, turn
+    from new_session_dispatches as dispatches
+    asof join handed_out on handed_out.session_id = dispatches.session_id and dispatches.started_at >= handed_out.ts
 )
 select
     threads.key as thread_key,
@@ -228,9 +251,12 @@ select
         else coalesce(dispatches.agent, threads.agent, '(' || kind || ')', '(background)')
     end as agent,
     case when child_id is null then by_session.dispatch_id else dispatches.dispatch_id end as dispatch_id,
-    coalesce(is_billed, false) as is_billed
+    coalesce(is_billed, false) as is_billed,
+    turn,
+    null::varchar as person
 from rooted_threads as threads
 left join new_session_dispatches as dispatches on dispatches.thread_key = threads.key
+left join turns on turns.dispatch_id = dispatches.dispatch_id
 left join by_session on by_session.session_id = threads.session_id;
 
 delete from raw.session_dispatches

@@ -1,3 +1,3 @@
 -- A dispatch in the window that a transcript recorded.
 select 'no transcript shows a dispatch in the window'
-where not exists (from window_dispatch_counts where source <> 'yakos')
+where not exists (from window_dispatch_counts where is_subagent)

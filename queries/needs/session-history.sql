@@ -1,9 +1,9 @@
 -- A project with a session in the window and enough priced sessions to know what is usual.
 select format('no project has a session in the window and {} priced sessions to compare it with', getvariable('runaway_min_sessions'))
 where not exists (
-    select project
+    select coalesce(repository, parse_filename(project)) as codebase
     from sessions
     where in_scope(project) and api_equivalent_usd is not null and started_at < getvariable('until')
-    group by project
+    group by codebase
     having count(*) > getvariable('runaway_min_sessions') and max(last_at) >= getvariable('since')
 )

@@ -1,3 +1,3 @@
 -- Any file read.
-select 'no log has been read'
-where not exists (from raw.sources)
+select if(exists (from shares), 'a team folder does not say how its logs were read', 'no log has been read')
+where not exists (from sources)

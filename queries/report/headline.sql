@@ -1,4 +1,5 @@
 -- The headline numbers for the window, the period before and each of eight weeks.
+-- `is true` keeps DuckDB from sorting every row in order to join it to ten periods.
 with periods as (from periods()),
 runs as (
     select
@@ -8,9 +9,10 @@ runs as (
         100.0 * count(*) filter (outcome = 'ok') / nullif(judged, 0) as success_pct,
         quantile_cont(duration_s, 0.5) as p50_s,
         quantile_cont(duration_s, 0.95) as p95_s,
-        count(*) filter (source = 'yakos') as yakos_dispatches
+        count(*) filter (source = 'yakos') as yakos_dispatches,
+        count(*) filter (lacks_transcript) as missing_children
     from dispatches
-    join periods on ts >= since and ts < until
+    join periods on (ts >= since and ts < until) is true
     where in_scope(project)
     group by period, week
 ),
@@ -31,12 +33,20 @@ money as (
         100.0 * sum(cache_read_tokens)
             / nullif(sum(coalesce(input_tokens, 0) + cache_read_tokens + coalesce(cache_write_tokens, 0)), 0) as cache_hit_pct
     from usage
-    join periods on ts >= since and ts < until
+    join periods on (ts >= since and ts < until) is true
     where in_scope(project)
     group by period, week
+),
+turns as (
+    select period, week, count(distinct (session_id, turn)) as turns, sum(api_equivalent_usd) / turns as usd_per_turn
+    from model_calls
+    join periods on (ts >= since and ts < until) is true
+    where in_scope(project) and turn is not null
+    group by period, week
 )
-select periods.*, runs.* exclude (period, week), money.* exclude (period, week)
+select periods.*, runs.* exclude (period, week), money.* exclude (period, week), turns.* exclude (period, week)
 from periods
 left join runs on runs.period = periods.period and runs.week is not distinct from periods.week
 left join money on money.period = periods.period and money.week is not distinct from periods.week
+left join turns on turns.period = periods.period and turns.week is not distinct from periods.week
 order by periods.period, periods.week

@@ -1,4 +1,5 @@
 -- The hours of the day in which work is handed out, busiest first.
+-- empty: No dispatch was logged in the window.
 select
     hour(coalesce(started_at, ts)) as hour,
     count(*) as dispatches,

@@ -1,4 +1,5 @@
 -- The share of each agent's prompt tokens that came from the cache, lowest first.
+-- empty: No log in the window has counts of cached tokens.
 with prompts as (
     select
         agent,

@@ -1,4 +1,5 @@
 -- The 20 dispatches that cost the most, or would have at API rates.
+-- empty: No dispatch in the window has a price.
 select
     date_trunc('second', ts) as ts,
     agent,

@@ -1,4 +1,5 @@
 -- What each agent's failed and killed runs cost in time and money.
+-- empty: No dispatch that has a price failed in the window.
 select
     agent,
     count(*) as runs,

@@ -1,4 +1,5 @@
 -- The 20 commonest ways that dispatches fail, by exit code and the error's last line.
+-- empty: No dispatch failed in the window.
 select
     exit_code,
     regexp_extract(error, '([^\n]*\S)\s*$', 1) as last_line,

@@ -1,4 +1,5 @@
 -- Agents that fail, by how often a run ends differently from the one before.
+-- empty: No agent both failed and succeeded in the window.
 with runs as (
     select
         agent,

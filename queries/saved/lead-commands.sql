@@ -1,4 +1,5 @@
 -- The 30 programs that the lead ran most often itself.
+-- empty: No log shows a command of the lead in the window.
 with ran as (
     select unnest(programs) as program, ts, session_id
     from window_tool_calls

@@ -1,4 +1,5 @@
 -- How often an agent was run again within an hour of failing, and whether that worked.
+-- empty: No dispatch failed in the window.
 with runs as (
     select
         agent,

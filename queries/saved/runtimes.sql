@@ -1,4 +1,5 @@
 -- Where each agent ran, how often as a fallback, and how it fared there.
+-- empty: No dispatch was logged in the window.
 select
     agent,
     runtime,

@@ -1,4 +1,5 @@
 -- How long each agent's runs take: the median, the 95th percentile and the longest.
+-- empty: No dispatch in the window has a duration.
 select
     agent,
     count(*) as runs,

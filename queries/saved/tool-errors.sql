@@ -1,4 +1,5 @@
 -- The tools that fail, or are refused or blocked, most often.
+-- empty: No tool call failed, or was refused or blocked, in the window.
 select
     tool,
     count(*) as calls,

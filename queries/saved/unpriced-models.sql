@@ -1,4 +1,5 @@
 -- The models whose work has no dollar figure, and so is missing from every total.
+-- empty: Every model in the window has a price.
 select
     model,
     runtime,

@@ -1,4 +1,5 @@
 -- Tokens, spend and API equivalent for each model, across all sources.
+-- empty: No log in the window has token counts.
 with totals as (
     select
         model,

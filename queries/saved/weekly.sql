@@ -1,11 +1,24 @@
--- Dispatches, success rate and money for each ISO week.
-select
-    strftime(ts, '%G-W%V') as week,
-    count(*) as dispatches,
-    round(100 * count(*) filter (outcome = 'ok') / nullif(count(*) filter (outcome in ('ok', 'failed')), 0), 1) as ok_pct,
-    count(distinct agent) as agents,
-    round(sum(cost_usd), 2) as cost_usd,
-    round(sum(api_equivalent_usd), 2) as api_equivalent_usd
-from window_dispatches
-group by week
+-- Dispatches, success rate, money and sessions for each ISO week.
+-- empty: Nothing happened in the window.
+with dispatched as (
+    select
+        strftime(ts, '%G-W%V') as week,
+        count(*) as dispatches,
+        round(100 * count(*) filter (outcome = 'ok') / nullif(count(*) filter (outcome in ('ok', 'failed')), 0), 1) as ok_pct,
+        count(distinct agent) as agents
+    from window_dispatches
+    group by week
+),
+used as (
+    select
+        strftime(ts, '%G-W%V') as week,
+        round(sum(cost_usd), 2) as cost_usd,
+        round(sum(api_equivalent_usd), 2) as api_equivalent_usd,
+        count(distinct session_id) filter (agent = 'lead') as sessions
+    from window_usage
+    group by week
+)
+select week, coalesce(dispatches, 0) as dispatches, ok_pct, coalesce(agents, 0) as agents, cost_usd, api_equivalent_usd, sessions
+from dispatched
+full join used using (week)
 order by week

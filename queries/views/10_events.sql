@@ -35,6 +35,7 @@
 -- log_order: Rises in the order that lines were read; breaks ties of time.
 -- file: The file that holds the line, or last held it.
 -- line: The line's number in that file.
+-- person: Who shared it; NULL without --team.
 with lines as (
     select
         * exclude (key, started_at, partner_key),
@@ -48,11 +49,11 @@ with lines as (
     from raw.hook_events
 )
 select
-    ts, type, project, path, agent, runtime, model, exit_code, duration_s, task_bytes, output_bytes,
+    ts, type, project, if(person is null, path, null) as path, agent, runtime, model, exit_code, duration_s, task_bytes, output_bytes,
     est_input_tokens, est_output_tokens, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
     cost_usd, api_equivalent_usd, max_cost_usd, billing, native_session_id, conversation_id, fallback_from,
     task_preview, stderr_tail, dispatch_id, extra::json as extra, session_id, tool, file_path, command,
-    log_order, file, line
+    log_order, file, line, person
 from lines
 left join raw.paths using (path)
 left join raw.sources using (source_id)

@@ -1,7 +1,7 @@
 -- One row per piece of work handed to an agent, from any source.
 --
 -- dispatch_id: Joins model_calls, tool_calls and events.
--- source: yakos, claude or codex.
+-- source: yakos, or the client that wrote the transcript.
 -- ts: The time that the dispatch belongs to: its finish, else its start.
 -- started_at: When the work was handed over; NULL when only the finish was logged.
 -- finished_at: When it ended.
@@ -21,7 +21,7 @@
 -- cache_write_tokens: Tokens written to the prompt cache.
 -- cost_usd: Money spent, where the runtime reported it.
 -- api_equivalent_usd: What the work would cost at API rates. It is not spend.
--- is_lower_bound: True when some output counts are placeholders.
+-- is_lower_bound: True when some output counts are placeholders, or the child's transcript is missing.
 -- billing: subscription, api or local, where yakOS logged it.
 -- fallback_from: The runtime that yakOS tried first.
 -- est_input_tokens: yakOS's estimate of input tokens: bytes divided by four.
@@ -29,6 +29,11 @@
 -- log_order: Rises in the order of the log; breaks ties of time.
 -- file: The log that holds the dispatch, or last held it.
 -- line: The line's number in that file.
+-- is_subagent: True when a transcript shows it being handed over inside a session.
+-- lacks_transcript: True when a subagent ran but its transcript is missing, so that its tokens are in no total.
+-- repository: The project's git remote as host/owner/name, else its root commit.
+-- branch: The git branch that it was handed over on.
+-- person: Who shared it; NULL without --team.
 with ended as (
     select
         'yakos:' || hex(coalesce(partner_key, key)) as dispatch_id,
@@ -46,7 +51,7 @@ with ended as (
         end as outcome,
         exit_code, stderr_tail as error, duration_s,
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, api_equivalent_usd,
-        false as is_lower_bound,
+        false as is_lower_bound, false as is_subagent,
         billing, fallback_from, est_input_tokens, est_output_tokens, log_order, source_id, line
     from raw.yakos_events as events
     left join raw.headless_runs as headless on headless.dispatch_key = events.key
@@ -58,7 +63,7 @@ still_open as (
         'yakos' as source,
         ts, ts as started_at, path, agent, runtime, model,
         'unfinished' as outcome,
-        false as is_lower_bound,
+        false as is_lower_bound, false as is_subagent,
         log_order, source_id, line
     from raw.open_starts
 ),
@@ -71,7 +76,7 @@ child_totals as (
         sum(cache_read_tokens)::bigint as cache_read_tokens,
         sum(cache_write_5m_tokens + cache_write_1h_tokens)::bigint as cache_write_tokens,
         sum(api_equivalent_usd) as api_equivalent_usd,
-        not bool_and(output_is_final) as has_placeholders
+        bool_or(is_lower_bound or is_output_only is true) as has_placeholders
     from raw.priced_responses
     where in_child
     group by thread_key
@@ -81,16 +86,17 @@ in_session as (
         * exclude (thread_key, model, main_model, has_placeholders),
         coalesce(finished_at, started_at) as ts,
         coalesce(main_model, model) as model,
-        coalesce(has_placeholders, false) as is_lower_bound,
+        coalesce(has_placeholders, lacks_child, false) as is_lower_bound,
+        outcome is not null as is_subagent,
         line as log_order
     from raw.session_dispatches
     left join child_totals using (thread_key)
 )
 select
-    dispatch_id, source, ts, started_at, finished_at, project, path, session_id, agent, runtime, model,
+    dispatch_id, source, ts, started_at, finished_at, project, if(person is null, path, null) as path, session_id, agent, runtime, model,
     outcome, exit_code, error, duration_s, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
     cost_usd, api_equivalent_usd, is_lower_bound, billing, fallback_from, est_input_tokens, est_output_tokens,
-    log_order, file, line
+    log_order, file, line, is_subagent, coalesce(lacks_child, false) as lacks_transcript, repository, branch, person
 from (from ended union all by name from still_open union all by name from in_session)
 left join raw.paths using (path)
 left join raw.sources using (source_id)

@@ -1,6 +1,6 @@
 -- One row per tool use, from transcripts and, for sessions without one, from yakOS's hook logs.
 --
--- source: claude, codex or yakos.
+-- source: The client that wrote the transcript, or yakos for a hook log.
 -- ts: When the tool was called.
 -- project: The project that the working folder belongs to.
 -- path: The working folder as logged.
@@ -17,14 +17,35 @@
 -- input_hash: Equal for calls with the same input.
 -- file: The log that holds the call, or last held it.
 -- line: The line's number in that file.
+-- call_id: The same on every machine.
+-- model_call_id: The model call that asked for it. The call whose previous_call_id this is read its result.
+-- is_subagent: True when a child made it, false for the lead.
+-- relative_path: file_path from the top of the project or of its worktree, if it lies there.
+-- kind: read, edit, shell, search, web, dispatch, mcp, skill, plan or other.
+-- task: What a shell command was for, such as "npm run lint". Several are joined by " && ".
+-- branch: The git branch.
+-- turn: Which of the person's prompts it served, from 1.
+-- skill: The skill that it started, else the one that was in use.
+-- client_version: The version of the client.
+-- duration_s: Seconds from the call to its result.
+-- waited_s: The part of duration_s before the tool began to run, where the log shows it.
+-- result_bytes: The size of what it returned. An image counts as 6,000.
+-- error_signature: The line that best names why it failed, without numbers, ids and secrets. A failed test run has one even if its command exited with 0.
+-- lines_added: Lines that an edit added.
+-- lines_removed: Lines that an edit removed.
+-- person: Who shared it; NULL without --team.
 with from_transcripts as (
     select
         source, uses.ts, path, session_id, dispatch_id, agent, tool,
         coalesce(outcome, 'unfinished') as outcome,
-        exit_code, error, command, programs, file_path, input_hash, uses.source_id, line
+        exit_code, error, command, programs, file_path, input_hash, uses.source_id, line,
+        key, response_key, in_child, kind, task, branch, coalesce(uses.turn, owners.turn) as turn, skill, client_version as version,
+        if(results.ts < uses.ts, 0, (epoch_us(results.ts) - epoch_us(uses.ts)) / 1e6) as duration_s,
+        if(began_at < uses.ts, 0, (epoch_us(began_at) - epoch_us(uses.ts)) / 1e6) as waited_s,
+        result_bytes, error_signature, lines_added, lines_removed
     from raw.tool_uses as uses
-    left join raw.tool_results using (key)
-    left join raw.thread_owners using (thread_key)
+    left join raw.tool_results as results using (key)
+    left join raw.thread_owners as owners using (thread_key)
 ),
 sessions_run_by_yakos as (
     select session_id, min(dispatch_id) as dispatch_id, min(agent) as agent
@@ -35,7 +56,13 @@ from_hooks as (
     select
         'yakos' as source, ts, path, session_id, dispatch_id,
         case when hooks.agent = 'lead' then coalesce(runs.agent, 'lead') else hooks.agent end as agent,
-        tool, command, programs, file_path, source_id, line
+        tool, command, programs, file_path, source_id, line, key,
+        case
+            when tool in ('Edit', 'MultiEdit', 'Write', 'NotebookEdit', 'apply_patch') then 'edit'
+            when tool = 'Read' then 'read'
+            when command is not null then 'shell'
+            else 'other'
+        end as kind
     from raw.hook_events as hooks
     anti join raw.thread_owners using (session_id)
     left join sessions_run_by_yakos as runs using (session_id)
@@ -49,8 +76,12 @@ from_hooks as (
         ) = 0
 )
 select
-    source, ts, project, path, session_id, dispatch_id, agent, tool, outcome, exit_code, error, command,
-    string_split(programs, chr(10)) as programs, file_path, input_hash, file, line
+    source, ts, project, if(person is null, path, null) as path, session_id, dispatch_id, agent, tool, outcome, exit_code, error, command,
+    string_split(programs, chr(10)) as programs, file_path, input_hash, file, line,
+    hex(key) as call_id, hex(response_key) as model_call_id, in_child as is_subagent,
+    raw.relative_path(file_path, project, path, branch) as relative_path,
+    kind, task, branch, turn, skill, version as client_version,
+    duration_s, waited_s, result_bytes, error_signature, lines_added, lines_removed, person
 from (from from_transcripts union all by name from from_hooks)
 left join raw.paths using (path)
 left join raw.sources using (source_id)

@@ -1,7 +1,7 @@
 -- One row per conversation of a lead, with its children.
 --
 -- session_id: Joins dispatches, model_calls and tool_calls.
--- source: claude or codex.
+-- source: The client that wrote the transcript.
 -- started_at: The time of the first line.
 -- last_at: The time of the latest line.
 -- project: The project that the first working folder belongs to.
@@ -18,57 +18,118 @@
 -- tool_calls: Tool uses, the children's included.
 -- tool_errors: Tool uses that failed; refusals and blocks are not counted.
 -- file: The lead's transcript.
+-- repository: The project's git remote as host/owner/name, else its root commit.
+-- branch: The branch that cost most.
+-- pull_requests: The numbers of the pull requests that it opened or was linked to.
+-- turns: The person's prompts.
+-- client_version: The latest version of the client.
+-- label: Its branch, pull request, start and most-edited file, to recognise it by. With keep_titles, the client's title leads.
+-- is_lower_bound: True when some output counts are placeholders, some input was not logged, or a child's transcript is missing.
+-- person: Who shared it; NULL without --team.
 with spans as (
     select
         owners.session_id,
-        owners.source,
+        -- Telemetry may add calls to a session that has a transcript.
+        first(owners.source order by is_secondhand, started_at) as source,
         min(started_at) as started_at,
         max(last_at) as last_at,
         first(path order by path is null, child_id is not null, started_at) as path,
         coalesce(min(owners.agent) filter (child_id is null), 'lead') as agent,
-        first(source_id order by child_id is not null, started_at) as source_id
+        first(source_id order by is_secondhand, child_id is not null, started_at) as source_id,
+        max(threads.repository) as logged_repository
     from raw.threads
     join raw.thread_owners as owners on owners.thread_key = threads.key
-    group by all
+    group by owners.session_id
     having min(started_at) is not null
+),
+by_branch as (
+    select
+        session_id,
+        branch,
+        count(*) filter (is_total is not true) as model_calls,
+        sum(input_tokens) as input_tokens,
+        sum(output_tokens) as output_tokens,
+        sum(cache_read_tokens) as cache_read_tokens,
+        sum(cache_write_5m_tokens + cache_write_1h_tokens) as cache_write_tokens,
+        sum(api_equivalent_usd) as usd,
+        sum(api_equivalent_usd) filter (not in_child) as lead_usd,
+        max(ts) as last_call_at,
+        arg_max(client_version, ts) as version,
+        bool_or(is_lower_bound) as has_placeholders
+    from raw.priced_responses
+    join raw.thread_owners using (thread_key)
+    group by session_id, branch
 ),
 responses as (
     select
         session_id,
-        count(*) as model_calls,
+        sum(model_calls)::bigint as model_calls,
         sum(input_tokens)::bigint as input_tokens,
         sum(output_tokens)::bigint as output_tokens,
         sum(cache_read_tokens)::bigint as cache_read_tokens,
-        sum(cache_write_5m_tokens + cache_write_1h_tokens)::bigint as cache_write_tokens,
-        sum(api_equivalent_usd) as api_equivalent_usd,
-        sum(api_equivalent_usd) filter (not in_child) as lead_api_equivalent_usd
-    from raw.priced_responses
-    join raw.thread_owners using (thread_key)
+        sum(cache_write_tokens)::bigint as cache_write_tokens,
+        sum(usd) as api_equivalent_usd,
+        sum(lead_usd) as lead_api_equivalent_usd,
+        arg_max(branch, (coalesce(usd, 0), model_calls, branch)) as branch,
+        arg_max(version, last_call_at) as version,
+        bool_or(has_placeholders) as has_placeholders
+    from by_branch
     group by session_id
 ),
 handed_over as (
-    select session_id, count(*) as dispatches
+    select session_id, count(*) as dispatches, bool_or(lacks_child) as lacks_child
     from raw.session_dispatches
     group by session_id
 ),
-tools as (
-    select session_id, count(*) as tool_calls, count(*) filter (outcome = 'failed') as tool_errors
+by_edited_file as (
+    select
+        session_id,
+        if(kind = 'edit' and outcome = 'ok', file_path, null) as edited,
+        count(*) as calls,
+        count(*) filter (outcome = 'failed') as errors
     from raw.tool_uses
     left join raw.tool_results using (key)
+    join raw.thread_owners using (thread_key)
+    group by all
+),
+tools as (
+    select session_id, sum(calls)::bigint as tool_calls, sum(errors)::bigint as tool_errors, arg_max(edited, (calls, edited)) as most_edited
+    from by_edited_file
+    group by session_id
+),
+marks as (
+    select
+        session_id,
+        nullif(count(*) filter (kind = 'prompt'), 0) as turns,
+        list_sort(list(distinct try_cast(name as bigint)) filter (kind = 'pull-request')) as pull_requests,
+        max(name) filter (kind = 'title') as title
+    from (
+        select thread_key, kind, null as name from raw.session_events
+        union all
+        select thread_key, kind, name from raw.session_names where kind in ('pull-request', 'title')
+    )
     join raw.thread_owners using (thread_key)
     group by session_id
 )
 select
-    session_id, source, started_at, last_at, project, path, agent,
+    session_id, source, started_at, spans.last_at, project, if(person is null, path, null) as path, agent,
     coalesce(model_calls, 0) as model_calls,
     input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, api_equivalent_usd, lead_api_equivalent_usd,
     coalesce(dispatches, 0) as dispatches,
     coalesce(tool_calls, 0) as tool_calls,
     coalesce(tool_errors, 0) as tool_errors,
-    file
+    file,
+    coalesce(repository, logged_repository) as repository,
+    branch, pull_requests, turns, version as client_version,
+    concat_ws(
+        ' · ', title, branch, '#' || array_to_string(pull_requests, ', #'), strftime(started_at, '%-d %b %H:%M'), parse_filename(most_edited)
+    ) as label,
+    coalesce(has_placeholders, false) or coalesce(lacks_child, false) as is_lower_bound,
+    person
 from spans
 left join responses using (session_id)
 left join handed_over using (session_id)
 left join tools using (session_id)
+left join marks using (session_id)
 left join raw.paths using (path)
 left join raw.sources using (source_id)

@@ -1,6 +1,6 @@
--- Tokens and money from all sources with nothing counted twice: one row per model response, and one per finished yakOS run.
+-- Tokens and money from all sources with nothing counted twice: one row per model response or logged total, and one per finished yakOS run.
 --
--- source: yakos, claude or codex.
+-- source: yakos, or the client that wrote the transcript.
 -- ts: When the response was written or the run finished.
 -- project: The project that the logged path belongs to.
 -- session_id: The lead's session; for a yakOS run, the session that it ran as.
@@ -14,16 +14,24 @@
 -- cache_write_tokens: Tokens written to the prompt cache, likewise.
 -- cost_usd: Money spent, where a runtime reported it.
 -- api_equivalent_usd: The price at API rates of work whose spend is not known. It is not spend.
--- is_lower_bound: True when the output count is a placeholder.
+-- is_lower_bound: True when the output count is a placeholder, or the input is in no row.
 -- is_unpriced: True when no row holds either dollar figure for this work.
+-- repository: The project's git remote as host/owner/name, else its root commit.
+-- branch: The git branch.
+-- skill: The skill that was in use.
+-- is_total: True for a row that sums up calls which its source does not log one by one. It is not in model_calls.
+-- person: Who shared it; NULL without --team.
 select
     source, ts, project, session_id, dispatch_id, agent, source as runtime, model,
-    input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-    null::double as cost_usd,
-    case when not is_billed then api_equivalent_usd end as api_equivalent_usd,
+    input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens + cache_write_1h_tokens as cache_write_tokens,
+    cost_usd,
+    case when not is_billed and cost_usd is null then api_equivalent_usd end as api_equivalent_usd,
     is_lower_bound,
-    not is_billed and api_equivalent_usd is null as is_unpriced
-from model_calls
+    not is_billed and cost_usd is null and api_equivalent_usd is null as is_unpriced,
+    repository, branch, skill, coalesce(is_total, false) as is_total, person
+from raw.priced_responses
+left join raw.thread_owners using (thread_key)
+left join raw.paths using (path)
 union all
 select
     'yakos', ts, project,
@@ -37,8 +45,10 @@ select
     cost_usd,
     case when has_transcript is not true then api_equivalent_usd end,
     false,
-    has_transcript is not true and cost_usd is null and api_equivalent_usd is null
+    has_transcript is not true and cost_usd is null and api_equivalent_usd is null,
+    repository, null, null, false, person
 from raw.yakos_events as events
 left join raw.headless_runs as headless on headless.dispatch_key = events.key
 left join raw.paths using (path)
+left join (select source_id, person from raw.sources where person is not null) using (source_id)
 where type = 'dispatch_finished'

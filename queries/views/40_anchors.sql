@@ -13,4 +13,5 @@
 -- suspicion: For an unverified anchor, how likely it is to be a real fault, from 1 to 3.
 -- is_dangling: True for an entry of the index whose file is missing.
 -- file: The memory file's whole path.
+-- is_in_log: True in a dated record of past work, where a stale anchor is only a note.
 select * from inspected.anchors

@@ -4,7 +4,7 @@
 -- tool: The server's name.
 -- key: The name in lower case with _ for all but letters and digits, for joins.
 -- client: claude, codex, cursor, vscode or gemini.
--- scope: local, project or user, in order of precedence.
+-- scope: local, project, user or plugin, in order of precedence.
 -- state: enabled, disabled, invalid, or shadowed by the same client's entry of the same name.
 -- transport: stdio, http, sse or ws; NULL when the entry gives neither a command nor an address.
 -- target: The command or address, with variables unexpanded and secrets masked.

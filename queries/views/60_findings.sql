@@ -14,8 +14,10 @@
 -- first_seen: The last day of the first window in an unbroken series that showed it.
 -- ignored_because: The reason of the [[ignore]] entry that silences it.
 -- evidence: The rule's further columns.
+-- at_stake_usd: What the thing cost in the window, at API rates. It is no saving, and findings may overlap.
+-- at_stake_s: The time that it took in the window.
 select
     lower(hex(run_id)) as run_id, rule, severity, findings.project, subject, message, fix, file, line,
-    fingerprint, state, first_seen, ignored_because, evidence
+    fingerprint, state, first_seen, ignored_because, evidence, at_stake_usd, at_stake_s
 from raw.runs
 join raw.findings using (result_id)

@@ -4,18 +4,20 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Deserialize;
 
 use super::{Exit, print, tell, tell_problems};
-use crate::activity::Activity;
-use crate::files;
-use crate::inspect::{InspectFlags, install};
+use crate::analysis::activity::Activity;
+use crate::audits::{self, InspectFlags, Request};
+use crate::base::files;
+use crate::base::text::counted;
+use crate::base::text::printable_json;
 use crate::render;
 use crate::render::terminal::Terminal;
-use crate::rules::{self, Audit, AuditResult, Finding, Request, Severity, Status};
+use crate::rules::{Audit, AuditResult, Finding, Severity, Status};
 use crate::settings::{Defaults, GlobalFlags};
 use crate::store::Access;
-use crate::text::counted;
 
 /// Run the rules and print their findings
 #[derive(Debug, clap::Args)]
@@ -27,7 +29,7 @@ Examples:
   retrolog audit --baseline baseline.json       ...and fail only on new ones")]
 pub(super) struct Args {
     /// The audits to run [default: all that apply]
-    #[arg(value_name = "AUDIT")]
+    #[arg(value_name = "AUDIT", value_parser = audit_names())]
     audits: Vec<Audit>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
@@ -38,8 +40,16 @@ pub(super) struct Args {
     /// Count only findings absent from this earlier JSON result toward --fail-on
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Leave out the findings that the config ignores; GitHub would open an alert for each
+    #[arg(long)]
+    omit_ignored: bool,
     #[command(flatten)]
     inspect: InspectFlags,
+}
+
+fn audit_names() -> impl TypedValueParser<Value = Audit> {
+    let names = audits::ALL.iter().map(|known| PossibleValue::new(known.audit.name).help(known.about));
+    PossibleValuesParser::new(names).try_map(|name| audits::named(&name))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -60,28 +70,25 @@ pub(super) enum FailOn {
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
-    let runs_install = args.audits.is_empty() || args.audits.contains(&Audit::Install);
-    if let Some(flag) = args.inspect.install.first_given().filter(|_| !runs_install) {
-        anyhow::bail!("{flag} belongs to the install audit; run `retrolog audit install {flag}`");
-    }
-    let runs_brain = args.audits.is_empty() || args.audits.contains(&Audit::Brain);
-    if let Some(flag) = args.inspect.brain.first_given().filter(|_| !runs_brain) {
-        anyhow::bail!("{flag} belongs to the brain audit; run `retrolog audit brain {flag}`");
-    }
+    let request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
+    request.check_flags()?;
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
     let archive = super::open(flags, Defaults::Recent { days: 30 }, Access::Sealed)?;
-    let request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
-    let mut result = rules::run(&archive, &request)?;
-    install::record(&archive, &args.inspect.install, &mut result)?;
+    let mut result = audits::run(&archive, &request)?;
+    if args.omit_ignored {
+        result.ignored.clear();
+    }
 
     let mut out = String::new();
     match args.format {
         Format::Table => render::audit::table::write(&mut out, &result, &archive.settings, Terminal::stdout())?,
-        Format::Markdown => render::audit::markdown::write(&mut out, &result, &archive)?,
+        Format::Markdown => {
+            render::audit::markdown::write(&mut out, &audits::pages(&archive, &result)?, &result, &archive.settings)?
+        }
         Format::Sarif => out = render::audit::sarif::log(&result, &archive.settings)? + "\n",
-        Format::Json => out = serde_json::to_string_pretty(&result)? + "\n",
+        Format::Json => out = printable_json(serde_json::to_string_pretty(&result)?) + "\n",
     }
-    let diff = if args.inspect.brain.dry_run { render::audit::brain::diff(&result, &archive)? } else { String::new() };
+    let diff = if args.inspect.brain.dry_run { audits::brain::page::diff(&result, &archive)? } else { String::new() };
     match args.format {
         _ if diff.is_empty() => {}
         Format::Table => out += &format!("\n{diff}\n"),
@@ -92,7 +99,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     if args.format == Format::Json {
         tell(&archive.settings.describe());
     }
-    if result.audits.contains(&Audit::Dispatch) {
+    if result.audits.iter().any(|audit| !audit.inspects_files && *audit != Audit::CUSTOM) {
         Activity::measure(&archive)?.remarks(&archive).iter().for_each(|remark| tell(remark));
     }
     Ok(gate.judge(&result))

@@ -2,21 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::{Exit, print, tell, tell_problems};
-use crate::activity::Activity;
-use crate::archive::Archive;
-use crate::charts::{Kind, Maker, Spec, Window};
-use crate::explore::Explorer;
-use crate::render::chart::{Chart, Plot, Size};
+use crate::analysis::activity::Activity;
+use crate::analysis::chart::Chart;
+use crate::analysis::chart::{ChartBuilder, Kind, Plot, Size, Spec};
+use crate::app::chart::{of_query, reads_window};
+use crate::app::explore::Explorer;
+use crate::base::{files, text};
 use crate::settings::{Defaults, GlobalFlags};
-use crate::store::statements::{self, Token};
-use crate::store::{Access, shift_lines};
-use crate::{files, text};
-
-/// More rows than this cannot be told apart in a picture.
-const MAX_ROWS: usize = 100_000;
+use crate::store::Access;
 
 /// Draw a chart as SVG or PNG
 #[derive(Debug, clap::Args)]
@@ -56,19 +52,35 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         let lines = Spec::named().into_iter().map(|spec| format!("{:<20}{}\n", spec.name, spec.about));
         return print(&lines.collect::<String>()).map(|()| Exit::Done);
     };
-    let is_png = is_png(out)?;
+    is_png(out)?;
     let size = args.size.unwrap_or(Size::Wide);
     let named = args.name.as_deref().map(Spec::find).transpose()?;
     let archive = super::open(flags, Defaults::Recent { days: 7 }, Access::ReadOnly)?;
     archive.store.location().refuse_overwrite(out)?;
     archive.store.narrow(&archive.settings, &[])?;
+    archive.store.lock_configuration()?;
     let retitled = |spec: Spec| Spec { title: args.title.clone().unwrap_or(spec.title), ..spec };
     let chart = match named {
-        Some(spec) => Maker::new(&archive).run(&retitled(spec), size)?,
-        None => of_query(&archive, args.sql.as_deref().unwrap_or(""), args.kind.unwrap_or(Kind::Bar), retitled, size)?,
+        Some(spec) => ChartBuilder::new(&archive).run(&retitled(spec), size)?,
+        None => of_query(
+            &mut Explorer::new(&archive),
+            args.sql.as_deref().unwrap_or(""),
+            args.kind.unwrap_or(Kind::Bar),
+            retitled,
+            size,
+        )?,
     };
 
-    if is_png {
+    write(&chart, size, out)?;
+    if args.sql.as_deref().is_none_or(reads_window) {
+        Activity::measure(&archive)?.remarks(&archive).iter().for_each(|remark| tell(remark));
+    }
+    Ok(tell_problems(&archive.problems))
+}
+
+/// Writes the picture, and says what it shows.
+pub(super) fn write(chart: &Chart, size: Size, out: &Path) -> Result<()> {
+    if is_png(out)? {
         let (png, stand_ins) = chart.png(size)?;
         files::write_atomically(out, &png)?;
         if !stand_ins.is_empty() {
@@ -81,11 +93,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     if let Plot::Empty(words) = &chart.plot {
         tell(&format!("warning: the chart is empty. {words}."));
     }
-    if args.sql.as_deref().is_none_or(reads_window) {
-        Activity::measure(&archive)?.remarks(&archive).iter().for_each(|remark| tell(remark));
-    }
-    print(&format!("Wrote {}\n{}\n", text::printable(&files::path_text(out)), chart.description))?;
-    Ok(tell_problems(&archive.problems))
+    print(&format!("Wrote {}\n{}\n", text::printable(&files::path_text(out)), chart.description))
 }
 
 fn is_png(out: &Path) -> Result<bool> {
@@ -93,36 +101,4 @@ fn is_png(out: &Path) -> Result<bool> {
         Some(extension) if extension == "png" || extension == "svg" => Ok(extension == "png"),
         _ => bail!("--out {}: the name must end in .svg or .png, which chooses the format", out.display()),
     }
-}
-
-fn of_query(archive: &Archive, sql: &str, kind: Kind, adjust: impl Fn(Spec) -> Spec, size: Size) -> Result<Chart> {
-    let [query] = statements::split(sql)[..] else {
-        bail!("--sql must hold exactly one query");
-    };
-    archive.store.lock_configuration()?;
-    Explorer::new(archive).provide_for(query)?;
-    ensure!(!statements::writes(query), "--sql must be a query that changes nothing");
-    let limited = format!("from (\n{query}\n) limit {}", MAX_ROWS + 1);
-    let frame = archive.store.users_frame(&limited).map_err(|error| shift_lines(error, -1))?;
-    let limit = text::grouped(MAX_ROWS as u64);
-    ensure!(frame.height() <= MAX_ROWS, "the query returns more than {limit} rows; group or sample them");
-    ensure!(
-        kind != Kind::Heatmap || frame.width() == 3,
-        "a heatmap needs three columns (x, y, value), but the query returns {}",
-        frame.width()
-    );
-
-    let names: Vec<&str> = frame.columns().iter().map(|column| column.name().as_str()).collect();
-    let spec = Spec::infer(kind, &names, if reads_window(query) { Window::Same } else { Window::Unknown });
-    Maker::new(archive).chart(&adjust(spec), &frame, size)
-}
-
-/// Whether the scope and the window have any say in a query.
-fn reads_window(query: &str) -> bool {
-    statements::tokens(query).into_iter().any(|(_, token)| match token {
-        Token::Word(name) | Token::Quoted(name) => {
-            name.to_lowercase().starts_with("window_") || name.eq_ignore_ascii_case("in_window")
-        }
-        _ => false,
-    })
 }

@@ -1,46 +1,58 @@
 //! `retrolog cost`.
 
-use anyhow::Result;
-use clap::builder::PossibleValuesParser;
+use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{Exit, print, tell, tell_problems};
-use crate::activity::Activity;
-use crate::cost::Cost;
-use crate::render;
+use crate::analysis::activity::Activity;
+use crate::analysis::cost::{Cost, Grouping};
+use crate::base::text::printable_json;
+use crate::base::text::{counted, printable};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
 use crate::store::Access;
-use crate::text::{counted, printable};
+use crate::{render, sources};
 
 /// Sum up dispatches, tokens and money; a drop-in for `yakos cost`
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
   retrolog cost --by agent --since 30d
+  retrolog cost --by branch --project .
+  retrolog cost --by person --team ~/team
   retrolog cost --by day --source claude --json")]
 pub(super) struct Args {
     /// What to group by
-    #[arg(long, default_value = "runtime", value_parser = PossibleValuesParser::new(["runtime", "agent", "day", "project", "model"]))]
-    by: String,
+    #[arg(long, default_value = "runtime", value_parser = grouping())]
+    by: Grouping,
     /// Count one source only
-    #[arg(long, value_parser = PossibleValuesParser::new(["yakos", "claude", "codex"]))]
+    #[arg(long, value_parser = PossibleValuesParser::new(sources::of_work().map(|source| source.name)))]
     source: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
+fn grouping() -> impl TypedValueParser<Value = Grouping> {
+    PossibleValuesParser::new(Grouping::ALL.map(Grouping::name))
+        .try_map(|name| Grouping::ALL.into_iter().find(|by| by.name() == name).ok_or("no such grouping"))
+}
+
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
+    if args.by == Grouping::Person && flags.team.is_none() {
+        bail!("--by person needs a team folder; give it with --team DIR");
+    }
     let archive = super::open(flags, Defaults::Everything, Access::Sealed)?;
     let settings = &archive.settings;
     archive.store.narrow(settings, &[])?;
-    let cost = Cost::measure(&archive.store, &args.by, args.source.as_deref())?;
-    let title = format!("{} by {}: {}", counted(cost.events, "finished dispatch"), args.by, settings.describe());
+    let cost = Cost::measure(&archive.store, args.by, args.source.as_deref())?;
+    let subject = if cost.stands_in { counted(cost.events, "finished dispatch") } else { "Cost".into() };
+    let title = format!("{subject} by {}: {}", args.by.name(), settings.describe());
     let mut remarks = render::cost::caveats(&cost);
     remarks.extend(Activity::measure(&archive)?.remarks(&archive));
 
     if args.json {
-        print(&(serde_json::to_string(&cost)? + "\n"))?;
+        print(&(printable_json(serde_json::to_string(&cost)?) + "\n"))?;
         [title].iter().chain(&remarks).for_each(|line| tell(line));
     } else {
         let terminal = Terminal::stdout();

@@ -1,25 +1,22 @@
 //! `retrolog demo`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::audit::{FailOn, Gate};
 use super::{Exit, print, report, tell};
-use crate::archive::Archive;
-use crate::demo;
-use crate::inspect::{InspectFlags, tools};
-use crate::report::Report;
-use crate::rules::{self, Request};
-use crate::settings::{GlobalFlags, Settings};
-use crate::store::Access;
-use crate::text::shell_word;
+use crate::app::{self, demo};
+use crate::base::text::shell_word;
+use crate::settings::Places;
+
+const DEFAULT_FOLDER: &str = "retrolog-demo";
 
 /// Write a report on an invented sample, to see what retrolog does
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// The folder for the report and the unpacked sample
-    #[arg(long, value_name = "DIR", default_value = "retrolog-demo")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
     /// Open the report in your browser
     #[arg(long)]
@@ -29,28 +26,11 @@ pub(super) struct Args {
 /// The global flags play no part: the demo has its own home, store, clock and zone.
 pub(super) fn run(args: &Args) -> Result<Exit> {
     tell("This is an invented sample. Nothing of yours is read.");
-    let home = demo::unpack(&args.out)?;
-    let request = Request { audits: Vec::new(), flags: InspectFlags { is_demo: true, ..InspectFlags::default() } };
-    let for_week = |week: &str| {
-        let flags = GlobalFlags {
-            home: Some(home.clone()),
-            project: Some(demo::PROJECT.into()),
-            week: Some(week.into()),
-            tz: Some("UTC".into()),
-            now: Some(demo::TODAY.into()),
-            ..GlobalFlags::default()
-        };
-        Settings::resolve(&flags, report::DEFAULTS)
-    };
-    let mut archive = Archive::open(for_week("last")?, Access::Sealed)?;
-    tools::load_sample_probes(&archive.store, &archive.settings.project.name, demo::PROBES)?;
-    // The sample's team has run the audits before, so that findings can be ongoing or resolved.
-    for week in demo::EARLIER_WEEKS {
-        archive.settings = for_week(week)?;
-        rules::run(&archive, &request)?;
+    if args.out == Path::new(DEFAULT_FOLDER) {
+        // The demo reads nothing of the user's, so it does not ask where the home is.
+        app::report::keep_in_project(&args.out, &Places::resolve(Some(Path::new("/")))?)?;
     }
-    archive.settings = for_week("last")?;
-    let retrospective = Report::gather(&archive, &request)?;
+    let (archive, retrospective) = demo::run(&args.out)?;
     let exit = Gate::new(FailOn::Never, None)?.judge(&retrospective.audit);
     report::publish(archive, &retrospective, &args.out, args.open)?;
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Exit, print, tell, tell_problems};
-use crate::activity::Activity;
-use crate::export::{self, Detail};
+use crate::analysis::activity::Activity;
+use crate::app::export::{self, Detail};
+use crate::base::text::{counted, grouped};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
 use crate::store::Access;
-use crate::text::{counted, grouped};
 
 /// Write the public tables as Parquet, partitioned by month
 #[derive(Debug, clap::Args)]

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{Exit, print, tell_problems};
-use crate::archive::Archive;
-use crate::files;
-use crate::forget::{self, Losses, Selection};
+use crate::app;
+use crate::app::forget::{self, Losses, Selection};
+use crate::base::files;
+use crate::base::text::{counted, grouped, printable};
 use crate::render::terminal::Terminal;
-use crate::settings::{Defaults, GlobalFlags, Settings, window};
-use crate::store::{Access, Location, Store};
-use crate::text::{counted, grouped, printable};
+use crate::settings::{Defaults, GlobalFlags, Location, Places, Settings, window};
+use crate::store::{Access, Archive, Store};
 
 /// Remove a project, a time range or matching text from the store for good
 #[derive(Debug, clap::Args)]
@@ -42,21 +42,26 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     check(args, flags)?;
-    let settings = super::settings(flags, Defaults::Everything)?;
+    // What is removed for good must not depend on a file that came with a clone.
+    let settings = Settings::resolve_for_user(flags, Defaults::Everything)?;
+    super::warn(&settings.warnings);
     if settings.store == Location::Memory {
         bail!("--db :memory: keeps nothing, so there is nothing to forget");
     }
     let before = args.before.as_deref().map(|when| window::parse_bound("--before", when, false, settings.clock));
     let before = before.transpose()?;
     // A line can only be kept out once it has been read, so new lines are taken in first.
-    let Archive { mut store, settings, problems, .. } = Archive::open(settings, Access::Sealed)?;
+    let Archive { mut store, settings, problems, .. } = app::ingest::open(settings, Access::Sealed)?;
     let selection = Selection { project: project(&store, &settings)?, before, text: args.text.clone() };
     let delete = |store: &Store| forget::delete(store, &selection, &settings.places);
     let heading = describe(&selection, &settings);
+    let summary = |losses: &Losses, leftovers: &[PathBuf], verb: &str| {
+        summary(&heading, losses, leftovers, verb, &settings.places)
+    };
 
     if args.dry_run || !args.yes {
         let losses = store.rehearse(|| delete(&store))?;
-        print(&summary(&heading, &losses, &store.leftovers()?, "Would remove"))?;
+        print(&summary(&losses, &store.leftovers()?, "Would remove"))?;
         if args.dry_run {
             return Ok(tell_problems(&problems));
         }
@@ -68,10 +73,10 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let leftovers = store.leftovers()?;
     // Even when no row matches, the file may hold the bytes of rows that were replaced earlier.
     let losses = store.rewrite(delete)?;
-    if !losses.is_empty() {
+    if !losses.rows.is_empty() {
         leftovers.iter().try_for_each(|path| remove(path))?;
     }
-    print(&summary(&heading, &losses, &leftovers, "Removed"))?;
+    print(&summary(&losses, &leftovers, "Removed"))?;
     Ok(tell_problems(&problems))
 }
 
@@ -119,18 +124,25 @@ fn describe(selection: &Selection, settings: &Settings) -> String {
     printable(&parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).into_owned()
 }
 
-fn summary(heading: &str, losses: &Losses, leftovers: &[PathBuf], verb: &str) -> String {
+fn summary(heading: &str, losses: &Losses, leftovers: &[PathBuf], verb: &str, places: &Places) -> String {
     let listed = |words: &str| -> String {
         let line =
             |path: &PathBuf| format!("{words} {}, which may hold older rows.\n", printable(&files::path_text(path)));
         leftovers.iter().map(line).collect()
     };
-    if losses.is_empty() {
+    if losses.rows.is_empty() {
         return format!("No row matches: {heading}.\n{}", listed("Not searched:"));
     }
-    let rows: Vec<_> = losses.iter().map(|(table, rows)| vec![table.clone(), grouped(*rows)]).collect();
+    let rows: Vec<_> = losses.rows.iter().map(|(table, rows)| vec![table.clone(), grouped(*rows)]).collect();
     let table = Terminal::stdout().table(&["table", "rows"], &rows, |at| at == 1);
-    format!("{table}\n\n{verb} {}: {heading}.\n{}", counted(losses.values().sum::<u64>(), "row"), listed(verb))
+    let paths: String =
+        losses.paths.iter().map(|path| format!("  {}\n", printable(&places.abbreviate(path)))).collect();
+    let paths = if paths.is_empty() { paths } else { format!("The rows are from these paths:\n{paths}\n") };
+    format!(
+        "{table}\n\n{paths}{verb} {}: {heading}.\n{}",
+        counted(losses.rows.values().sum::<u64>(), "row"),
+        listed(verb)
+    )
 }
 
 fn confirm() -> Result<()> {

@@ -4,57 +4,52 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Deserialize;
 
 use super::{Exit, print, tell, tell_problems};
-use crate::archive::Archive;
+use crate::analysis::activity;
+use crate::app::ingest::{self, Reject};
+use crate::base::text::{counted, grouped, listed, printable};
 use crate::settings::{Defaults, GlobalFlags};
+use crate::sources;
 use crate::store::Access;
-use crate::text::{counted, grouped, printable};
-use crate::{activity, queries};
 
 /// How many rejected lines are shown; the rest are a query away.
 const MAX_REJECTS_SHOWN: usize = 5;
 
+/// A folder may hold any number of JSON files that are no logs.
+const MAX_OTHER_JSON_SHOWN: usize = 20;
+
 /// Take in new log lines; every other command does this first
 #[derive(Debug, clap::Args)]
-#[command(after_help = "\
+#[command(after_help = format!("\
 Examples:
-  retrolog ingest                    The usual places of yakOS, Claude Code and Codex
-  retrolog ingest ~/backup/old-logs  A folder; each file's format is told by its content")]
+  retrolog ingest                    The usual places of {}
+  retrolog ingest ~/backup/old-logs  A folder; each file's format is told by its content",
+    listed(&sources::of_work().map(|source| source.title).collect::<Vec<_>>(), "and")))]
 pub(super) struct Args {
     /// Files and folders to read instead of the usual places
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
-#[derive(Deserialize)]
-struct Holdings {
-    dispatches: i64,
-    model_calls: i64,
-    tool_calls: i64,
-    projects: i64,
-    unplaced: i64,
-}
-
-#[derive(Deserialize)]
-struct Reject {
-    file: Option<String>,
-    line: u64,
-    reason: String,
-}
-
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
-    let mut archive = Archive::open_untouched(super::settings(flags, Defaults::Everything)?, Access::Sealed)?;
-    archive.ingest(&args.paths)?;
-    let Archive { store, settings, intake, problems } = &archive;
+    args.paths.iter().try_for_each(|path| ingest::refuse_tables(path))?;
+    let mut archive = crate::app::upgrade::open(super::settings(flags, Defaults::Everything)?, Access::Sealed)?;
+    let intake = ingest::take_in(&mut archive, &args.paths)?;
+    super::warn(&intake.warnings);
     intake.skipped.iter().for_each(|why| tell(&format!("skipped {why}")));
+    for path in intake.other_json.iter().take(MAX_OTHER_JSON_SHOWN) {
+        tell(&format!("skipped {}: no source recognises it", path.display()));
+    }
+    if let Some(more @ 1..) = intake.other_json.len().checked_sub(MAX_OTHER_JSON_SHOWN) {
+        tell(&format!("skipped {} that no source recognises", counted(more, "more JSON file")));
+    }
     if intake.files_found == 0 && args.paths.is_empty() {
-        tell(&activity::no_logs(&settings.places));
+        tell(&activity::no_logs(&archive.settings.places));
     }
     if intake.lines_rejected > 0 {
-        let shown = (intake.lines_rejected.min(MAX_REJECTS_SHOWN) as u64).into();
-        for Reject { file, line, reason } in store.rows(queries::text("ingest/latest_rejects.sql"), &[shown])? {
+        let shown = intake.lines_rejected.min(MAX_REJECTS_SHOWN);
+        for Reject { file, line, reason } in ingest::latest_rejects(&archive, shown)? {
             tell(&format!("rejected {}:{line}: {}", printable(&file.unwrap_or_default()), printable(&reason)));
         }
     }
@@ -75,7 +70,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
             write!(out, "; {} {words}", grouped(count))?;
         }
     }
-    let held: Holdings = store.row(queries::text("ingest/holdings.sql"), &[])?;
+    let held = ingest::holdings(&archive)?;
     write!(
         out,
         ".\nThe store holds {}, {} and {} in {}",
@@ -88,5 +83,5 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         write!(out, "; {} could not be placed in a project", counted(held.unplaced, "dispatch"))?;
     }
     print(&(out + ".\n"))?;
-    Ok(tell_problems(problems))
+    Ok(tell_problems(&archive.problems))
 }

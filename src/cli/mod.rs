@@ -2,15 +2,20 @@
 
 mod audit;
 mod chart;
+mod compare;
 mod cost;
 mod demo;
 mod export;
 mod forget;
 mod ingest;
 mod manual;
+mod prices;
 mod report;
 mod rules;
+mod share;
 mod shell;
+mod show;
+mod sources;
 mod sql;
 
 use std::io::{self, ErrorKind, Write};
@@ -19,12 +24,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::archive::Archive;
-use crate::settings::{Defaults, GlobalFlags, Settings};
-use crate::store::{Access, Damaged, Location};
-use crate::{files, text};
+use crate::app;
+use crate::base::{files, text};
+use crate::settings::{Defaults, GlobalFlags, Location, Settings};
+use crate::store::{Access, Archive, Damaged};
 
-/// What your AI coding agents did last week, what went wrong, and what to fix.
+/// Where your AI coding agents' money and time went, and what to change.
 #[derive(Debug, Parser)]
 #[command(name = "retrolog", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
@@ -38,7 +43,8 @@ const EXAMPLES: &str = "\
 Examples:
   retrolog demo                       Try it on an invented sample
   retrolog report --week last --open  Last week's retrospective for this repository
-  retrolog audit dispatch             Find misuse of agents in the last 30 days
+  retrolog show last                  Where one session's money and time went
+  retrolog audit waste                What to change, from the last 30 days
   retrolog cost --by agent            Where the tokens and the money went
   retrolog sql                        Explore the history
 
@@ -47,16 +53,27 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 could not do what was 
 #[derive(Debug, Subcommand)]
 enum Command {
     Report(report::Args),
+    Show(show::Args),
+    Compare(compare::Args),
     Demo(demo::Args),
     Audit(audit::Args),
     Chart(chart::Args),
     Export(export::Args),
+    Share(share::Args),
+    /// Serve the tables, audits and ledgers to an agent, over MCP on standard input and output
+    #[command(after_help = "\
+Register it:
+  claude mcp add retrolog -- retrolog mcp
+  codex mcp add retrolog -- retrolog mcp")]
+    Mcp,
     Completions(manual::CompletionsArgs),
     /// Print the man page
     Man,
     Ingest(ingest::Args),
+    Sources(sources::Args),
     Sql(sql::Args),
     Cost(cost::Args),
+    Prices(prices::Args),
     Rules(rules::Args),
     Forget(forget::Args),
 }
@@ -74,12 +91,21 @@ pub fn main() -> ExitCode {
     let Cli { command, flags } = Cli::parse();
     files::create_private_by_default();
     let ended = match command {
+        Command::Ingest(_) | Command::Sources(_) | Command::Forget(_) | Command::Share(_) if flags.team.is_some() => {
+            Err(anyhow::anyhow!("this command works on your own logs, so it takes no --team"))
+        }
+        Command::Share(args) => share::run(&args, &flags),
+        Command::Mcp => crate::mcp::serve(flags.clone()).map(|()| Exit::Done),
         Command::Report(args) => report::run(&args, &flags),
+        Command::Show(args) => show::run(&args, &flags),
+        Command::Compare(args) => compare::run(&args, &flags),
         Command::Demo(args) => demo::run(&args),
         Command::Audit(args) => audit::run(&args, &flags),
         Command::Chart(args) => chart::run(&args, &flags),
         Command::Ingest(args) => ingest::run(&args, &flags),
+        Command::Sources(args) => sources::run(&args, &flags),
         Command::Cost(args) => cost::run(&args, &flags),
+        Command::Prices(args) => prices::run(&args, &flags),
         Command::Rules(args) => rules::run(&args, &flags),
         Command::Sql(args) => sql::run(&args, &flags),
         Command::Export(args) => export::run(&args, &flags),
@@ -128,13 +154,19 @@ fn tell(line: &str) {
 /// Resolves the flags, and passes on what was noticed on the way.
 fn settings(flags: &GlobalFlags, defaults: Defaults) -> Result<Settings> {
     let settings = Settings::resolve(flags, defaults)?;
-    settings.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    warn(&settings.warnings);
     Ok(settings)
+}
+
+fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
 }
 
 /// Opens the store for a command, with new lines taken in.
 fn open(flags: &GlobalFlags, defaults: Defaults, access: Access) -> Result<Archive> {
-    Archive::open(settings(flags, defaults)?, access)
+    let archive = app::ingest::open(settings(flags, defaults)?, access)?;
+    warn(&archive.settings.warnings);
+    Ok(archive)
 }
 
 /// Names each input that could not be read; any at all means that the result is incomplete.

@@ -1,23 +1,17 @@
 //! `retrolog report`.
 
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use anyhow::{Context, Result};
 
 use super::audit::{FailOn, Gate};
 use super::{Exit, print};
-use crate::archive::Archive;
-use crate::projects::short_name;
-use crate::render;
-use crate::render::terminal::Terminal;
-use crate::report::{self, Report};
-use crate::rules::Request;
-use crate::settings::{Defaults, GlobalFlags, Settings};
-use crate::store::Access;
-use crate::text::printable;
-
-pub(super) const DEFAULTS: Defaults = Defaults::Recent { days: 7 };
+use crate::analysis::report::Report;
+use crate::app::report::{self, DEFAULTS, default_folder};
+use crate::audits::Request;
+use crate::base::text::printable;
+use crate::settings::GlobalFlags;
+use crate::store::{Access, Archive};
 
 /// Write the retrospective as HTML, Markdown and JSON, with charts
 #[derive(Debug, clap::Args)]
@@ -25,6 +19,7 @@ pub(super) const DEFAULTS: Defaults = Defaults::Recent { days: 7 };
 Examples:
   retrolog report --open                      The last seven days of this repository
   retrolog report --all-projects --week last  One report on everything, for Monday
+  retrolog report --team ~/team --week last   Everyone who shares into that folder
   retrolog report --redact --out shared       Safe to send outside the team")]
 pub(super) struct Args {
     /// The folder to write to [default: retrolog-report/<scope>-<window>]
@@ -33,7 +28,7 @@ pub(super) struct Args {
     /// Open the report in your browser
     #[arg(long)]
     open: bool,
-    /// Leave out commands, error text and the names of files
+    /// Leave out commands, error text, and the names of files and people
     #[arg(long)]
     redact: bool,
     /// End with status 1 on a finding this severe or worse
@@ -46,13 +41,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
+    let flags = &GlobalFlags { hides_people: args.redact, ..flags.clone() };
     let archive = super::open(flags, DEFAULTS, Access::Sealed)?;
-    let folder = args.out.clone().unwrap_or_else(|| default_folder(&archive.settings));
-    let mut report = Report::gather(&archive, &Request::default())?;
+    let folder = args.out.clone().map_or_else(|| default_folder(&archive.settings), Ok)?;
+    let mut report = Report::gather(&archive, &Request::default(), args.redact)?;
     // Errors are told in full, before redaction takes their text out of the report.
     let exit = gate.judge(&report.audit);
     if args.redact {
-        report.redact();
+        report.redact(&archive.settings.names);
     }
     publish(archive, &report, &folder, args.open)?;
     Ok(exit)
@@ -61,16 +57,11 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
 /// Writes the report and prints its summary.
 pub(super) fn publish(archive: Archive, report: &Report, folder: &Path, opens: bool) -> Result<()> {
     // A browser that we start must not keep the store locked.
-    let Archive { store, settings, .. } = archive;
-    let rendered = thread::scope(|scope| {
-        scope.spawn(|| drop(store));
-        render::report::render(report, &settings, Terminal::stdout())
-    })?;
-    report::write(folder, &rendered.files)?;
+    let summary = report::write(archive, report, folder)?;
     let page = folder.join("report.html");
     print(&format!(
         "{}\nWrote {}, with report.md and report.json beside it.\n",
-        rendered.summary,
+        summary,
         printable(&page.to_string_lossy())
     ))?;
     if opens {
@@ -78,16 +69,4 @@ pub(super) fn publish(archive: Archive, report: &Report, folder: &Path, opens: b
             .with_context(|| format!("cannot open {} in a browser", page.display()))?;
     }
     Ok(())
-}
-
-fn default_folder(settings: &Settings) -> PathBuf {
-    let window = settings.window;
-    let days = || window.first_day().zip(window.last_day()).map(|(first, last)| format!("{first}_{last}"));
-    let scope = settings
-        .scope
-        .project()
-        .map_or("all", short_name)
-        .replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-");
-    let parent = settings.config.out.as_deref().map_or("retrolog-report".into(), |out| settings.places.expand(out));
-    parent.join(format!("{scope}-{}", window.iso_week().or_else(days).unwrap_or_default()))
 }

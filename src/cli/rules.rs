@@ -3,11 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::{Exit, print};
-use crate::render;
+use crate::base::text::did_you_mean;
 use crate::render::terminal::Terminal;
-use crate::rules::Catalog;
 use crate::settings::{Defaults, GlobalFlags};
-use crate::text::did_you_mean;
+use crate::{audits, render};
 
 /// List the rules, or explain one and show its SQL
 #[derive(Debug, clap::Args)]
@@ -24,7 +23,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
-    let catalog = Catalog::load(&super::settings(flags, Defaults::Everything)?)?;
+    let catalog = audits::catalog(&super::settings(flags, Defaults::Everything)?)?;
     let mut out = String::new();
     match &args.id {
         Some(id) => {

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::{Exit, is_closed_pipe, shell, tell, tell_problems};
-use crate::explore::{Explorer, saved};
-use crate::files;
+use crate::app::explore::{Explorer, saved};
+use crate::base::files;
+use crate::base::rows::{Field, Kind, Sink};
+use crate::base::text::counted;
 use crate::render::rows::{Format, RowWriter};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
-use crate::store::{Access, Field, Kind, Sink, Store};
-use crate::text::counted;
+use crate::store::{Access, Store};
 
 /// Query the history with SQL, or open a shell
 #[derive(Debug, clap::Args)]
@@ -89,10 +90,14 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     store.lock_configuration()?;
     let mut explorer = Explorer::new(&archive);
     explorer.remarks(&script)?.iter().for_each(|remark| tell(remark));
+    let mut rows = None;
     let ran = explorer.each_statement(&script, |statement, is_last| match out {
         Some((path, format)) if is_last => write_file(store, statement, path, format),
-        _ => print_result(store, statement, format).map(drop),
+        _ => print_result(store, statement, format).map(|count| rows = count),
     });
+    if ran.is_ok() && rows == Some(0) {
+        explorer.why_empty(&script)?.iter().for_each(|reason| tell(reason));
+    }
     let exit = tell_problems(&archive.problems);
     match (ran, &args.file) {
         (Err(error), _) if error.downcast_ref().is_some_and(is_closed_pipe) => Ok(exit),
@@ -161,7 +166,7 @@ pub(super) fn print_listing<'a, const N: usize>(
     format: Format,
 ) -> Result<()> {
     let mut writer = stdout_writer(format);
-    writer.start(names.map(|name| Field { name: name.into(), kind: Kind::Text }).into())?;
+    writer.start(names.map(|name| Field { name: name.into(), kind: Kind::Text, is_float: false }).into())?;
     rows.into_iter().try_for_each(|row| writer.row(&row.map(Some)))?;
     writer.finish().map(drop)
 }

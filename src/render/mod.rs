@@ -2,8 +2,13 @@
 
 pub(crate) mod audit;
 pub(crate) mod chart;
+pub(crate) mod compare;
 pub(crate) mod cost;
+pub(crate) mod prices;
 pub(crate) mod report;
 pub(crate) mod rows;
 pub(crate) mod rules;
+pub(crate) mod session;
+pub(crate) mod sources;
+mod spark;
 pub(crate) mod terminal;

@@ -1,11 +1,12 @@
 //! The rules as a list, one by one, and as the reference page in the docs.
 
 use std::fmt::{self, Write};
+use std::sync::Arc;
 
 use super::terminal::Terminal;
-use crate::queries;
-use crate::rules::{Audit, Catalog, Rule};
-use crate::text::printable_lines;
+use crate::base::queries;
+use crate::base::text::printable_lines;
+use crate::rules::{Catalog, Rule};
 
 pub(crate) fn list(catalog: &Catalog, terminal: Terminal) -> String {
     let rules = catalog.rules.iter().map(|rule| vec![rule.id.clone(), rule.severity.to_string(), rule.title.clone()]);
@@ -37,7 +38,7 @@ pub(crate) fn explain(out: &mut String, rule: &Rule, catalog: &Catalog, terminal
 }
 
 /// Everything in the headers, as Markdown.
-pub(crate) fn reference(out: &mut String, rules: &[Rule]) -> fmt::Result {
+pub(crate) fn reference(out: &mut String, rules: &[Arc<Rule>]) -> fmt::Result {
     writeln!(
         out,
         "# Rules\n\nThis page is the output of `retrolog rules --markdown`, which reads the rules' own headers."
@@ -47,9 +48,9 @@ pub(crate) fn reference(out: &mut String, rules: &[Rule]) -> fmt::Result {
         "`retrolog rules ID` also shows a rule's SQL. To change a setting, silence a finding or write a rule,"
     )?;
     writeln!(out, "see [configuration](configuration.md).")?;
-    for audit in Audit::ALL.into_iter().filter(|audit| rules.iter().any(|rule| rule.audit == *audit)) {
-        writeln!(out, "\n## {audit}")?;
-        for rule in rules.iter().filter(|rule| rule.audit == audit) {
+    for of_audit in rules.chunk_by(|one, other| one.audit == other.audit) {
+        writeln!(out, "\n## {}", of_audit[0].audit)?;
+        for rule in of_audit {
             let prose = rule.prose.replace("\nFalse positives:", "\n\nFalse positives:");
             writeln!(
                 out,

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 
 use comfy_table::{Cell, CellAlignment, ContentArrangement, Table, TableComponent, presets};
 
+use crate::base::text;
 use crate::rules::Severity;
-use crate::text;
 
 /// What standard output can show.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,9 @@ pub(crate) struct Terminal {
 }
 
 impl Terminal {
+    /// For text that no person reads on a screen.
+    pub(crate) const PLAIN: Self = Self { has_colour: false, width: None };
+
     pub(crate) fn stdout() -> Self {
         let is_terminal = io::stdout().is_terminal();
         let is_plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())

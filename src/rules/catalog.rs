@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value as Json;
 
 use super::{Audit, Rule};
-use crate::projects::Project;
+use crate::base::{files, queries, text};
 use crate::settings::Settings;
+use crate::settings::projects::Project;
 use crate::store::{Store, statements};
-use crate::{files, queries, text};
 
 const PROJECT_RULES: &str = ".retrolog/rules";
 
@@ -24,26 +25,30 @@ pub(crate) struct BrokenRule {
 /// The rules, in the order that they run.
 #[derive(Clone, Debug)]
 pub(crate) struct Catalog {
-    pub(crate) rules: Vec<Rule>,
+    pub(crate) rules: Vec<Arc<Rule>>,
     pub(crate) broken: Vec<BrokenRule>,
     /// Every declared setting, with the config's value where it has one.
     pub(crate) settings: BTreeMap<String, Json>,
 }
 
 impl Catalog {
-    pub(crate) fn built_in() -> Result<Vec<Rule>> {
-        let files = Audit::ALL
-            .into_iter()
+    pub(crate) fn built_in(audits: impl Iterator<Item = Audit>) -> Result<Vec<Arc<Rule>>> {
+        let files = audits
             .flat_map(|audit| queries::folder(&format!("rules/{audit}")).into_iter().map(move |file| (audit, file)));
-        files.map(|(audit, file)| Rule::parse(audit, file.name, file.sql).context(file.name)).collect()
+        files.map(|(audit, file)| Rule::parse(audit, file.name, file.sql).map(Arc::new).context(file.name)).collect()
     }
 
-    pub(crate) fn load(settings: &Settings) -> Result<Self> {
-        let mut catalog = Self { rules: Self::built_in()?, broken: Vec::new(), settings: BTreeMap::new() };
-        let folders = [settings.places.config_folder().join("rules"), settings.project.root.join(PROJECT_RULES)];
+    pub(crate) fn load(settings: &Settings, audits: impl Iterator<Item = Audit>) -> Result<Self> {
+        let mut catalog = Self { rules: Self::built_in(audits)?, broken: Vec::new(), settings: BTreeMap::new() };
+        let mut folders = vec![settings.places.config_folder().join("rules")];
+        // In a run on all projects, each one's rules run apart, on that project alone.
+        if !settings.all_projects || settings.scope.project().is_some() {
+            folders.push(settings.project.root.join(PROJECT_RULES));
+        }
+        let bounds = settings.places.bounds(&settings.project.root);
         for (name, path) in custom_files(&folders)? {
-            match files::read_named_text(&path).and_then(|sql| Rule::parse(Audit::Custom, &name, &sql)) {
-                Ok(rule) => catalog.rules.push(rule),
+            match bounds.read_named_text(&path).and_then(|sql| Rule::parse(Audit::CUSTOM, &name, &sql)) {
+                Ok(rule) => catalog.rules.push(Arc::new(Rule { is_projects: !path.starts_with(&folders[0]), ..rule })),
                 Err(error) => catalog.broken.push(BrokenRule {
                     id: format!("custom/{name}"),
                     reason: format!("{}: {error:#}", path.display()),
@@ -56,6 +61,10 @@ impl Catalog {
                 catalog.settings.entry(setting.name.clone()).or_insert_with(|| setting.default.clone());
             }
         }
+        let budget = settings.config.budget;
+        for (name, usd) in [("budget_week_usd", budget.week_usd), ("budget_month_usd", budget.month_usd)] {
+            catalog.settings.extend(usd.map(|usd| (name.to_owned(), usd.into())));
+        }
         for (name, value) in &settings.config.settings {
             catalog.configure(name, serde_json::to_value(value)?, settings)?;
         }
@@ -63,7 +72,7 @@ impl Catalog {
     }
 
     /// The ids of the rules that a project keeps in its own folder.
-    pub(super) fn own_ids(project: &Project) -> Result<Vec<String>> {
+    pub(crate) fn own_ids(project: &Project) -> Result<Vec<String>> {
         let files = custom_files(&[project.root.join(PROJECT_RULES)])?;
         Ok(files.into_keys().map(|name| format!("custom/{name}")).collect())
     }
@@ -130,18 +139,4 @@ fn custom_files(folders: &[PathBuf]) -> Result<BTreeMap<String, PathBuf>> {
         }
     }
     Ok(found)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_built_in_rule_is_documented() {
-        for rule in Catalog::built_in().unwrap() {
-            assert!(rule.prose.contains("False positives:"), "{} names no false positives", rule.id);
-            assert!(!rule.needs.is_empty(), "{} could pass with nothing to examine", rule.id);
-            assert!(rule.settings.iter().all(|setting| !setting.meaning.is_empty()), "{} has a bare setting", rule.id);
-        }
-    }
 }

@@ -1,33 +1,55 @@
 //! Decides whether a rule has something to examine, runs it, and turns its rows into findings.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow};
 use serde_json::Value as Json;
 
-use super::{Audit, AuditResult, Catalog, Check, Finding, Note, Request, Rule, Severity, State, Status};
-use crate::archive::Archive;
-use crate::inspect::{self, Context, Input, Inspection};
-use crate::projects::Project;
+use super::{
+    Audit, AuditResult, Catalog, Cause, Check, Finding, Input, Inspection, Note, Rule, Severity, State, Status,
+};
+use crate::base::rows::Record;
+use crate::base::{queries, text};
+use crate::settings::Settings;
 use crate::settings::config::{Config, Ignore};
-use crate::store::Record;
-use crate::{queries, text};
+use crate::settings::projects::Project;
+use crate::store::{Archive, Store, mask_row};
 
-const DEFAULT_TIME_LIMIT_S: f64 = 20.0;
 const MAX_FINDINGS_PER_RULE: usize = 100_000;
 
-pub(super) struct Checker<'a> {
+/// Runs SQL from a rule's file, which may come from a clone.
+pub(super) fn run_confined(store: &Store, settings: &Settings, rule: &Rule, sql: &str) -> Result<Vec<Record>> {
+    let is_narrowed = rule.is_projects && settings.scope.project().is_some();
+    let sql = if is_narrowed { super::own_rows::narrowed(store, sql)? } else { sql.to_owned() };
+    store.untrusted_records(&sql, settings.config.rule_time_limit(), MAX_FINDINGS_PER_RULE)
+}
+
+/// How many people of a team a finding touched, if its rule counts them.
+pub(crate) fn people_in(evidence: &Record) -> Option<u64> {
+    evidence.get("people")?.as_u64().filter(|people| *people > 0)
+}
+
+pub(crate) fn with_people(message: String, people: Option<u64>) -> String {
+    match people {
+        None => message,
+        Some(1) => format!("{}. It touched 1 person", message.trim_end_matches('.')),
+        Some(people) => format!("{}. It touched {people} people", message.trim_end_matches('.')),
+    }
+}
+
+pub(crate) struct Checker<'a> {
     archive: &'a Archive,
     catalog: &'a Catalog,
-    configs: Vec<(Project, Config)>,
+    configs: &'a [(Project, Config)],
     inspections: Vec<(Audit, String, Inspection)>,
     /// The answers of the queries in `queries/needs`, each asked once.
     needs: HashMap<String, Input>,
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn start(archive: &'a Archive, catalog: &'a Catalog, configs: Vec<(Project, Config)>) -> Result<Self> {
+    pub(crate) fn start(archive: &'a Archive, catalog: &'a Catalog, configs: &'a [(Project, Config)]) -> Result<Self> {
         let projects: Vec<Project> = configs.iter().map(|(project, _)| project.clone()).collect();
         archive.store.narrow(&archive.settings, &projects)?;
         archive.store.copy_window()?;
@@ -36,13 +58,14 @@ impl<'a> Checker<'a> {
     }
 
     /// Runs the rules whose id is wanted. One whose file is broken is a check that failed.
-    pub(super) fn check_all(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<(Check, Vec<Finding>)> {
+    pub(crate) fn check_all(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<(Check, Vec<Finding>)> {
         let Catalog { rules, broken, .. } = self.catalog;
         let failed = broken.iter().filter(|broken| is_wanted(&broken.id)).map(|broken| Check {
             rule: broken.id.clone(),
             status: Status::Error,
             reason: Some(broken.reason.clone()),
             title: broken.id.clone(),
+            header: None,
             projects: None,
             passed_over: Vec::new(),
         });
@@ -50,30 +73,17 @@ impl<'a> Checker<'a> {
         checked.chain(failed.map(|check| (check, Vec::new()))).collect()
     }
 
-    pub(super) fn inspect(&mut self, request: &Request, result: &mut AuditResult) {
-        let Archive { store, settings, .. } = self.archive;
-        // The brain audit may fix files, which the others should see as it leaves them.
-        let mut audits = result.audits.clone();
-        audits.sort_by_key(|audit| *audit != Audit::Brain);
-        for audit in audits.into_iter().filter(|audit| audit.inspects_files()) {
-            for (project, config) in &self.configs {
-                let is_named = request.audits.contains(&audit);
-                let context = Context { store, settings, project, config, flags: &request.flags, is_named };
-                let mut inspection = inspect::inspect(audit, &context);
-                let notes = inspection.notes.drain(..);
-                result.notes.extend(notes.map(|text| Note { audit, project: project.name.clone(), text }));
-                result.problems.append(&mut inspection.problems);
-                self.inspections.push((audit, project.name.clone(), inspection));
-            }
-        }
+    /// Takes note of what an audit's inspector found to examine in a project.
+    pub(crate) fn add_inspection(&mut self, audit: Audit, project: &Project, inspection: Inspection) {
+        self.inspections.push((audit, project.name.clone(), inspection));
     }
 
     /// Whether an inspector put its work off, as a scheduled audit may.
-    pub(super) fn is_postponed(&self, audit: Audit) -> bool {
+    pub(crate) fn is_postponed(&self, audit: Audit) -> bool {
         self.inspections.iter().any(|(of, _, seen)| *of == audit && seen.is_postponed)
     }
 
-    fn check(&mut self, rule: &Rule) -> (Check, Vec<Finding>) {
+    fn check(&mut self, rule: &Arc<Rule>) -> (Check, Vec<Finding>) {
         let mut passed_over = Vec::new();
         let (input, projects) = self.availability(rule, &mut passed_over);
         let has_ready_project = projects.as_ref().is_some_and(|projects| !projects.is_empty());
@@ -82,7 +92,7 @@ impl<'a> Checker<'a> {
             Ok(findings) => (input, findings),
             Err(error) => (Input::Failed(format!("{error:#}")), Vec::new()),
         };
-        if let (true, Some(ready)) = (rule.audit.inspects_files(), &projects) {
+        if let (true, Some(ready)) = (rule.audit.inspects_files, &projects) {
             findings.retain(|finding| finding.project.as_ref().is_none_or(|project| ready.contains(project)));
         }
         let (status, reason) = match input {
@@ -91,12 +101,13 @@ impl<'a> Checker<'a> {
             Input::Absent(reason) => (Status::NotApplicable, Some(reason)),
             Input::Failed(reason) => (Status::Error, Some(reason)),
         };
-        (Check { rule: rule.id.clone(), status, reason, title: rule.title.clone(), projects, passed_over }, findings)
+        let (title, header) = (rule.title.clone(), Some(Arc::clone(rule)));
+        (Check { rule: rule.id.clone(), status, reason, title, header, projects, passed_over }, findings)
     }
 
     /// Whether the rule can run, and for which projects; `None` stands for all of them.
     fn availability(&mut self, rule: &Rule, passed_over: &mut Vec<(String, Input)>) -> (Input, Option<Vec<String>>) {
-        if !rule.audit.inspects_files() {
+        if !rule.audit.inspects_files {
             let missing = rule.needs.iter().map(|need| self.ask(need)).find(|input| *input != Input::Ready);
             return match missing {
                 Some(input) => (input, Some(Vec::new())),
@@ -141,14 +152,20 @@ impl<'a> Checker<'a> {
     fn findings(&self, rule: &Rule) -> Result<Vec<Finding>> {
         let Archive { store, settings, .. } = self.archive;
         self.catalog.check_variables(&rule.sql)?;
-        let time_limit = Duration::from_secs_f64(settings.config.rule_time_limit_s.unwrap_or(DEFAULT_TIME_LIMIT_S));
-        let records = store.untrusted_records(&rule.sql, time_limit, MAX_FINDINGS_PER_RULE)?;
+        let mut records = run_confined(store, settings, rule, &rule.sql)?;
+        // A rule may quote anything that it can read, and findings are stored, printed and shared.
+        records.iter_mut().for_each(mask_row);
         records.into_iter().map(|record| self.finding(rule, record)).collect()
     }
 
     /// The columns with a fixed meaning are taken out of the row; the rest is evidence.
     fn finding(&self, rule: &Rule, mut row: Record) -> Result<Finding> {
         let settings = &self.archive.settings;
+        let people = match settings.team {
+            None if rule.audit == Audit::CUSTOM => None,
+            None => row.shift_remove("people").and(None),
+            Some(_) => people_in(&row),
+        };
         let names_project = row.contains_key("project");
         if let Some(missing) = ["subject", "message"].into_iter().find(|column| !row.contains_key(*column)) {
             return Err(anyhow!("it must return a column named {missing}"));
@@ -161,16 +178,26 @@ impl<'a> Checker<'a> {
         let severity = take("severity").map(|name| {
             Severity::parse(&name).with_context(|| format!("it returned the severity {name}; use info, warn or err"))
         });
+        let in_short = take("in_short");
+        let cause = take("common_cause").map(|words| Cause { words, in_short });
+        let scope = settings.scope.project().map(String::from);
+        let project = match take("project") {
+            Some(project) if rule.is_projects && !settings.covers(Path::new(&project)) => scope,
+            named => named.or(scope.filter(|_| !names_project)),
+        };
         Ok(Finding {
             rule: rule.id.clone(),
             severity: severity.transpose()?.unwrap_or(rule.severity),
-            project: take("project").or_else(|| settings.scope.project().filter(|_| !names_project).map(String::from)),
+            project,
             subject: take("subject").unwrap_or_else(|| "(unknown)".into()),
-            message: take("message").unwrap_or_else(|| rule.title.clone()),
+            message: with_people(take("message").unwrap_or_else(|| rule.title.clone()), people),
             fix: take("fix").unwrap_or_else(|| rule.fix.clone()),
             file: take("file"),
             line: take("line").and_then(|line| line.parse().ok()),
+            at_stake_usd: take("at_stake_usd").and_then(|usd| usd.parse().ok()),
+            at_stake_s: take("at_stake_s").and_then(|seconds| seconds.parse().ok()),
             identity: take("identity").unwrap_or_default(),
+            cause,
             fingerprint: String::new(),
             state: State::New,
             first_seen: settings.window.last_day().unwrap_or(settings.clock.today()).min(settings.clock.today()),
@@ -180,7 +207,7 @@ impl<'a> Checker<'a> {
     }
 
     /// An ignore whose rule is misspelt would silence nothing, and nobody would know why.
-    pub(super) fn idle_ignores(&self, result: &AuditResult) -> Vec<Note> {
+    pub(crate) fn idle_ignores(&self, result: &AuditResult) -> Vec<Note> {
         let settings = &self.archive.settings;
         let ids = || {
             self.catalog.rules.iter().map(|rule| rule.id.as_str()).chain(result.checks.iter().map(|check| &*check.rule))
@@ -195,16 +222,22 @@ impl<'a> Checker<'a> {
         idle.filter_map(note).collect()
     }
 
-    pub(super) fn apply_ignores(&self, findings: &mut [Finding]) {
+    pub(crate) fn apply_ignores(&self, findings: &mut [Finding]) -> Result<()> {
         let settings = &self.archive.settings;
+        let users = settings.users_config()?;
         for finding in findings {
             let own_config = self.configs.iter().find(|(project, _)| finding.project.as_ref() == Some(&project.name));
-            let ignores = &own_config.map_or(&settings.config, |(_, config)| config).ignore;
+            // A project's file has no say about another project's findings.
+            let is_ours =
+                finding.project.as_ref().is_none_or(|project| Path::new(project).starts_with(&settings.project.name));
+            let ignores =
+                &own_config.map_or(if is_ours { &settings.config } else { &users }, |(_, config)| config).ignore;
             let subjects = [finding.subject.clone(), settings.places.abbreviate(&finding.subject)];
             let silencer = ignores.iter().find(|ignore| {
                 subjects.iter().any(|subject| ignore.silences(&finding.rule, subject, settings.clock.today()))
             });
             finding.ignored_because = silencer.map(|ignore| ignore.why.clone());
         }
+        Ok(())
     }
 }

@@ -8,8 +8,9 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Audit, AuditResult, Check, Finding, State};
-use crate::queries;
+use super::checker::run_confined;
+use super::{AuditResult, Check, Finding, Rule, State};
+use crate::base::queries;
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -18,7 +19,7 @@ fn digest(parts: &[&str]) -> String {
 }
 
 /// Fills in identities and fingerprints, from what survives new counts, moved lines and checkouts.
-pub(super) fn identify(findings: &mut [Finding], settings: &Settings) {
+pub(crate) fn identify(findings: &mut [Finding], checks: &[Check], settings: &Settings) {
     let mut occurrences: HashMap<(Option<String>, String), usize> = HashMap::new();
     for finding in findings {
         let is_ours = finding.project.as_ref().is_none_or(|project| *project == settings.project.name);
@@ -31,7 +32,8 @@ pub(super) fn identify(findings: &mut [Finding], settings: &Settings) {
             settings.places.abbreviate(&text)
         };
         // A log's name changes as it rotates, so only an audit of files counts the file.
-        let in_files = Audit::ALL.iter().any(|audit| audit.inspects_files() && audit.owns(&finding.rule));
+        let in_files = (checks.iter().filter_map(|check| check.header.as_ref()))
+            .any(|rule| rule.id == finding.rule && rule.audit.inspects_files);
         let file = finding.file.as_deref().filter(|_| in_files).unwrap_or_default();
         let shared =
             digest(&[&finding.rule, &portable(&finding.subject), &portable(file), &portable(&finding.identity)]);
@@ -70,8 +72,8 @@ fn covers(projects: &Option<Vec<String>>, finding: &Finding) -> bool {
     }
 }
 
-/// Marks findings as new or ongoing, lists the resolved ones, and records the run.
-pub(super) fn compare_and_record(store: &Store, settings: &Settings, result: &mut AuditResult) -> Result<()> {
+/// Marks findings as new or ongoing, and lists the resolved ones.
+pub(crate) fn compare(store: &Store, settings: &Settings, result: &mut AuditResult) -> Result<()> {
     let mut before = findings_before(store)?;
     let key = |finding: &Finding| (finding.project.clone(), finding.identity.clone());
     let first_seen: HashMap<_, _> = before.iter().map(|finding| (key(finding), finding.first_seen)).collect();
@@ -90,28 +92,28 @@ pub(super) fn compare_and_record(store: &Store, settings: &Settings, result: &mu
         };
         finding.ignored_because.is_none() && !present.contains(&key(finding)) && result.checks.iter().any(looked_again)
     });
-    drop_undecided(store, &mut before)?;
+    for rule in result.checks.iter().filter_map(|check| check.header.as_deref()) {
+        if let Err(error) = drop_undecided(store, settings, rule, &mut before) {
+            result.problems.push(format!("{}: its resolved_when line failed: {error:#}", rule.id));
+        }
+    }
     before.iter_mut().for_each(|finding| finding.state = State::Resolved);
     result.resolved = before;
-    record(store, settings, result)
+    Ok(())
 }
 
-/// An agent that has hardly run since has not shown that its fault is gone.
-fn drop_undecided(store: &Store, gone: &mut Vec<Finding>) -> Result<()> {
-    #[derive(Deserialize)]
-    struct Undecided {
-        rule: String,
-        project: Option<String>,
-        subject: String,
-    }
-    let of_agents: Vec<_> = gone.iter().filter(|finding| Audit::Dispatch.owns(&finding.rule)).collect();
-    if of_agents.is_empty() {
-        return Ok(());
-    }
-    let rows: Vec<Undecided> =
-        store.rows(queries::text("audit/undecided.sql"), &[serde_json::to_string(&of_agents)?.into()])?;
-    let undecided: HashSet<_> = rows.iter().map(|row| (&row.rule, &row.project, &row.subject)).collect();
-    gone.retain(|finding| !undecided.contains(&(&finding.rule, &finding.project, &finding.subject)));
+/// That a finding is gone does not always show that its fault is. The rule's header says when it does.
+fn drop_undecided(store: &Store, settings: &Settings, rule: &Rule, gone: &mut Vec<Finding>) -> Result<()> {
+    let own: Vec<_> = gone.iter().filter(|finding| finding.rule == rule.id).collect();
+    let Some(condition) = rule.resolved_when.as_ref().filter(|_| !own.is_empty()) else { return Ok(()) };
+    store.set_variable("earlier_findings", "varchar", serde_json::to_string(&own)?.into())?;
+    let sql = format!("{} where not (\n{condition}\n)", queries::text("audit/earlier_findings.sql"));
+    let undecided = run_confined(store, settings, rule, &sql)?;
+    let undecided: HashSet<_> =
+        undecided.iter().map(|row| (row["project"].as_str(), row["subject"].as_str())).collect();
+    gone.retain(|finding| {
+        finding.rule != rule.id || !undecided.contains(&(finding.project.as_deref(), Some(&finding.subject)))
+    });
     Ok(())
 }
 
@@ -133,7 +135,8 @@ fn findings_before(store: &Store) -> Result<Vec<Finding>> {
     Ok(before)
 }
 
-fn record(store: &Store, settings: &Settings, result: &AuditResult) -> Result<()> {
+/// Keeps the run, for later ones to be compared with.
+pub(crate) fn record(store: &Store, settings: &Settings, result: &AuditResult) -> Result<()> {
     #[derive(Serialize)]
     struct StoredCheck<'a> {
         result_id: u64,

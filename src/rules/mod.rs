@@ -2,69 +2,56 @@
 
 mod catalog;
 mod checker;
-mod history;
+pub(crate) mod history;
+mod input;
+mod own_rows;
 mod result;
 mod rule;
-mod run;
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Serialize, Serializer};
 
 pub(crate) use self::catalog::Catalog;
-pub(crate) use self::result::{AuditResult, Note, State};
+pub(crate) use self::checker::{Checker, people_in, with_people};
+pub(crate) use self::input::{Input, Inspection};
+pub(crate) use self::result::{AuditResult, Cause, Note, State};
 pub use self::result::{Check, Finding, Severity, Status};
-pub(crate) use self::rule::Rule;
-pub(crate) use self::run::{Request, run};
+pub(crate) use self::rule::{Private, Rule};
 
 /// A family of rules; the first part of each rule's id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Audit {
-    /// How work was handed to agents, from logs and transcripts
-    Dispatch,
-    /// Agent OS receipts
-    Receipts,
-    /// The Agent OS installation
-    Install,
-    /// Stale claims in agent memory
-    Memory,
-    /// Consistency of changelogs, plan and memory index
-    Brain,
-    /// Tool policy, MCP servers and their use
-    Tools,
-    /// Your own rules in .retrolog/rules
-    Custom,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Audit {
+    pub(crate) name: &'static str,
+    /// Whether it looks at a project's files today, rather than at logs over the window.
+    pub(crate) inspects_files: bool,
 }
 
 impl Audit {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Dispatch, Self::Receipts, Self::Install, Self::Memory, Self::Brain, Self::Tools, Self::Custom];
+    /// The family of the user's and the project's own rules.
+    pub(crate) const CUSTOM: Self = Self::of_logs("custom");
 
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Dispatch => "dispatch",
-            Self::Receipts => "receipts",
-            Self::Install => "install",
-            Self::Memory => "memory",
-            Self::Brain => "brain",
-            Self::Tools => "tools",
-            Self::Custom => "custom",
-        }
+    pub(crate) const fn of_logs(name: &'static str) -> Self {
+        Self { name, inspects_files: false }
     }
 
-    /// Whether the audit looks at a project's files today, rather than at logs over the window.
-    pub(crate) fn inspects_files(self) -> bool {
-        !matches!(self, Self::Dispatch | Self::Custom)
+    pub(crate) const fn of_files(name: &'static str) -> Self {
+        Self { name, inspects_files: true }
     }
 
     pub(crate) fn owns(self, rule: &str) -> bool {
-        rule.split('/').next() == Some(self.name())
+        rule.split('/').next() == Some(self.name)
     }
 }
 
 impl fmt::Display for Audit {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(self.name())
+        out.pad(self.name)
+    }
+}
+
+impl Serialize for Audit {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
     }
 }

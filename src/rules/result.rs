@@ -1,14 +1,16 @@
 //! What an audit run returns: a check per rule, and the findings.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::Audit;
-use crate::inspect::Input;
+use super::{Audit, Input, Private, Rule};
+use crate::base::rows::Record;
+use crate::base::secrets;
 use crate::settings::window::Window;
-use crate::store::Record;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -76,6 +78,9 @@ pub struct Check {
     /// Why it had nothing to examine, or why it could not run.
     pub reason: Option<String>,
     pub(crate) title: String,
+    /// `None` for a custom rule whose file is broken.
+    #[serde(skip)]
+    pub(crate) header: Option<Arc<Rule>>,
     /// The projects that it examined; `None` for all.
     #[serde(skip)]
     pub(crate) projects: Option<Vec<String>>,
@@ -95,6 +100,11 @@ impl Check {
             }
             None => Input::Ready,
         }
+    }
+
+    /// The part of its audit's page that shows it.
+    pub(crate) fn section(&self) -> Option<&str> {
+        self.header.as_ref()?.section.as_deref()
     }
 
     pub(crate) fn ran(&self) -> bool {
@@ -131,6 +141,12 @@ pub struct Finding {
     pub file: Option<String>,
     /// The line in that file.
     pub line: Option<u64>,
+    /// What the thing cost in the window, at API rates. It is no saving.
+    #[serde(default)]
+    pub at_stake_usd: Option<f64>,
+    /// The time that it took in the window.
+    #[serde(default)]
+    pub at_stake_s: Option<f64>,
     /// The same for the same finding in another run or checkout.
     pub fingerprint: String,
     pub(crate) state: State,
@@ -142,6 +158,18 @@ pub struct Finding {
     /// Like the fingerprint, but never depends on the project.
     #[serde(skip_serializing)]
     pub(crate) identity: String,
+    /// Only for showing findings together, so it is neither stored nor written as JSON.
+    #[serde(skip)]
+    pub(crate) cause: Option<Cause>,
+}
+
+/// What a finding has in common with others of its rule.
+#[derive(Clone, Debug)]
+pub(crate) struct Cause {
+    /// The rule's `common_cause`: words that can be followed by a colon and a list.
+    pub(crate) words: String,
+    /// The rule's `in_short`, which stands for the finding in that list in place of its subject.
+    pub(crate) in_short: Option<String>,
 }
 
 /// A remark of an inspector.
@@ -174,7 +202,7 @@ pub(crate) struct AuditResult {
 
 impl AuditResult {
     /// Adds a check and its findings. Custom rules of one name in several projects make one check.
-    pub(super) fn add(&mut self, (mut check, findings): (Check, Vec<Finding>)) {
+    pub(crate) fn add(&mut self, (mut check, findings): (Check, Vec<Finding>)) {
         self.findings.extend(findings);
         let Some(known) = self.checks.iter_mut().find(|known| known.rule == check.rule) else {
             return self.checks.push(check);
@@ -187,12 +215,57 @@ impl AuditResult {
         known.projects = projects;
     }
 
+    /// Masks the reasons, notes and problems, which may quote a file that could not be understood.
+    pub(crate) fn mask_remarks(&mut self) {
+        let reasons = self.checks.iter_mut().flat_map(|check| {
+            let of_projects = check.passed_over.iter_mut().filter_map(|(_, input)| match input {
+                Input::Absent(reason) | Input::Failed(reason) => Some(reason),
+                Input::Ready => None,
+            });
+            check.reason.iter_mut().chain(of_projects)
+        });
+        let notes = self.notes.iter_mut().map(|note| &mut note.text);
+        let whys = self.findings.iter_mut().filter_map(|finding| finding.ignored_because.as_mut());
+        reasons.chain(notes).chain(whys).chain(&mut self.problems).for_each(secrets::mask_in_place);
+    }
+
     pub(crate) fn checks_of(&self, audit: Audit) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(move |check| audit.owns(&check.rule))
     }
 
     pub(crate) fn findings_of(&self, audit: Audit) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(move |finding| audit.owns(&finding.rule))
+    }
+
+    /// The rule that a finding is from.
+    pub(crate) fn rule_of(&self, finding: &Finding) -> Option<&Rule> {
+        self.checks.iter().find(|check| check.rule == finding.rule)?.header.as_deref()
+    }
+
+    pub(crate) fn private_in(&self, finding: &Finding) -> Private {
+        self.rule_of(finding).map_or(Private::EVERYTHING, |rule| rule.private)
+    }
+
+    /// The check that a part of an audit's page shows.
+    pub(crate) fn check_in(&self, section: &str) -> Option<&Check> {
+        self.checks.iter().find(|check| check.section() == Some(section) && !Audit::CUSTOM.owns(&check.rule))
+    }
+
+    pub(crate) fn is_in(&self, finding: &Finding, section: &str) -> bool {
+        self.rule_of(finding)
+            .is_some_and(|rule| rule.section.as_deref() == Some(section) && rule.audit != Audit::CUSTOM)
+    }
+
+    /// The projects in which any check of an audit of files ran.
+    pub(crate) fn examined_projects(&self, audit: Audit) -> BTreeSet<&str> {
+        self.checks_of(audit).flat_map(|check| check.projects.iter().flatten()).map(String::as_str).collect()
+    }
+
+    /// Whether an audit examined a project without a rule that it cannot pass without.
+    pub(crate) fn lacks_required_check(&self, audit: Audit, project: &str) -> bool {
+        let mut required =
+            self.checks_of(audit).filter(|check| check.header.as_ref().is_some_and(|rule| rule.is_required));
+        required.any(|check| matches!(check.input_for(project), Input::Absent(_)))
     }
 
     /// Why an audit had nothing at all to examine, if so.

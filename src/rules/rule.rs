@@ -4,7 +4,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value as Json;
 
 use super::{Audit, Severity};
-use crate::queries;
+use crate::base::privacy::Class;
+use crate::base::queries;
 
 /// A threshold or list that a rule declares, and that the config may change.
 #[derive(Clone, Debug)]
@@ -12,6 +13,35 @@ pub(crate) struct Setting {
     pub(crate) name: String,
     pub(crate) default: Json,
     pub(crate) meaning: String,
+}
+
+/// What a finding's own words may hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Private {
+    pub(crate) subject: Class,
+    pub(crate) message: Class,
+    pub(crate) fix: Class,
+}
+
+impl Private {
+    /// For a rule that does not say.
+    pub(crate) const EVERYTHING: Self = Self { subject: Class::Text, message: Class::Text, fix: Class::Text };
+
+    /// Reads `none`, or a list such as `subject as path, message`. Anything else hides everything.
+    fn parse(list: &str) -> Self {
+        let mut private = Self { subject: Class::Name, message: Class::Name, fix: Class::Name };
+        for entry in list.split(',').map(str::trim) {
+            match entry {
+                "none" => {}
+                "subject" => private.subject = Class::Text,
+                "subject as path" => private.subject = Class::Path,
+                "message" => private.message = Class::Text,
+                "fix" => private.fix = Class::Text,
+                _ => return Self::EVERYTHING,
+            }
+        }
+        private
+    }
 }
 
 /// A parsed rule file.
@@ -25,6 +55,19 @@ pub(crate) struct Rule {
     pub(crate) needs: Vec<String>,
     pub(crate) fix: String,
     pub(crate) settings: Vec<Setting>,
+    /// Set for a fault that stops work or costs money; 1 is the most urgent.
+    pub(crate) urgency: Option<u32>,
+    pub(crate) private: Private,
+    /// A SQL condition on `earlier`, a finding that was not found again. It counts as resolved only if this holds.
+    pub(crate) resolved_when: Option<String>,
+    /// The part of its audit's page that shows it.
+    pub(crate) section: Option<String>,
+    /// True when its audit cannot pass unless this rule ran.
+    pub(crate) is_required: bool,
+    /// True when it came with a project, and so may read and judge only that project.
+    pub(crate) is_projects: bool,
+    /// The rules of other audits that report some of the same faults, and then stand in for it.
+    pub(crate) gives_way_to: Vec<String>,
     /// Why it matters, and its known false positives.
     pub(crate) prose: String,
     /// The whole file.
@@ -35,13 +78,21 @@ impl Rule {
     pub(crate) fn parse(audit: Audit, name: &str, sql: &str) -> Result<Self> {
         let (mut title, mut severity, mut fix) = (None, None, None);
         let (mut needs, mut settings, mut prose) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut urgency, mut private, mut section) = (None, Private::EVERYTHING, None);
+        let (mut resolved_when, mut is_required, mut gives_way_to) = (Vec::new(), false, Vec::new());
         for line in queries::header(sql) {
             match line.split_once(':').map(|(key, value)| (key, value.trim())) {
                 Some(("title", value)) => title = Some(value),
                 Some(("severity", value)) => severity = Some(value),
                 Some(("fix", value)) => fix = Some(value),
-                Some(("needs", value)) => needs.extend(value.split([',', ' ']).filter(|need| !need.is_empty())),
+                Some(("needs", value)) => needs.extend(words(value)),
                 Some(("setting", value)) => settings.push(parse_setting(value)?),
+                Some(("urgency", value)) if let Ok(rank) = value.parse() => urgency = Some(rank),
+                Some(("private", value)) => private = Private::parse(value),
+                Some(("resolved_when", value)) => resolved_when.push(value),
+                Some(("section", value)) => section = Some(value.to_owned()),
+                Some(("required", "true")) => is_required = true,
+                Some(("gives_way_to", value)) => gives_way_to.extend(words(value)),
                 _ => prose.push(line),
             }
         }
@@ -53,13 +104,24 @@ impl Rule {
             title: title.ok_or_else(|| missing("title"))?.to_owned(),
             severity: Severity::parse(severity)
                 .with_context(|| format!("its severity is {severity}, but must be info, warn or err"))?,
-            needs: needs.into_iter().map(String::from).collect(),
+            needs,
             fix: fix.ok_or_else(|| missing("fix"))?.to_owned(),
             settings,
+            urgency,
+            private,
+            resolved_when: (!resolved_when.is_empty()).then(|| resolved_when.join("\n")),
+            section,
+            is_required,
+            is_projects: false,
+            gives_way_to,
             prose: prose.join("\n").trim().to_owned(),
             sql: sql.to_owned(),
         })
     }
+}
+
+fn words(list: &str) -> impl Iterator<Item = String> {
+    list.split([',', ' ']).filter(|word| !word.is_empty()).map(String::from)
 }
 
 /// Reads `name = value # meaning`, which is a line of TOML.

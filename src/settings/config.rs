@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use chrono::NaiveDate;
 use serde::{Deserialize, Deserializer, de};
 use toml::{Table, Value};
 
-use crate::files;
+use super::Places;
+use super::audits::{BrainConfig, InstallConfig, MemoryConfig, ToolsConfig};
+use crate::base::files;
+
+const DEFAULT_TIME_LIMIT_S: f64 = 20.0;
 
 /// Keys that a cloned repository must not set: they move, grant or drop things.
 const USER_ONLY_KEYS: &[&[&str]] = &[
@@ -16,6 +21,8 @@ const USER_ONLY_KEYS: &[&[&str]] = &[
     &["out"],
     &["templates"],
     &["exclude_projects"],
+    &["keep_titles"],
+    &["sources"],
     &["rule_time_limit_s"],
     &["install", "manifest"],
     &["brain", "auto_fix_tier_1"],
@@ -33,17 +40,66 @@ pub(crate) struct Config {
     pub(crate) templates: Option<String>,
     pub(crate) tz: Option<String>,
     pub(crate) exclude_projects: Vec<String>,
+    /// Whether to store the titles that clients make from a conversation.
+    pub(crate) keep_titles: bool,
     pub(crate) rule_time_limit_s: Option<f64>,
-    /// From a path as logged to the project's present folder.
+    /// By the source's name.
+    pub(crate) sources: BTreeMap<String, SourceConfig>,
+    /// The user's own: from a path as logged, or a glob of them, to the project's present folder.
     pub(crate) aliases: BTreeMap<String, String>,
     /// Values for the settings that rules declare.
     pub(crate) settings: BTreeMap<String, Value>,
+    /// The user's own.
     pub(crate) prices: BTreeMap<String, Rates>,
+    pub(crate) budget: Budget,
+    #[serde(skip)]
+    pub(crate) own: OwnKeys,
     pub(crate) ignore: Vec<Ignore>,
-    pub(crate) install: crate::inspect::install::InstallConfig,
-    pub(crate) tools: crate::inspect::tools::ToolsConfig,
-    pub(crate) memory: crate::inspect::memory::MemoryConfig,
-    pub(crate) brain: crate::inspect::brain::BrainConfig,
+    pub(crate) install: InstallConfig,
+    pub(crate) tools: ToolsConfig,
+    pub(crate) memory: MemoryConfig,
+    pub(crate) brain: BrainConfig,
+}
+
+/// The most that a calendar week and a calendar month should cost, in US dollars.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Budget {
+    #[serde(alias = "week")]
+    pub(crate) week_usd: Option<f64>,
+    #[serde(alias = "month")]
+    pub(crate) month_usd: Option<f64>,
+}
+
+/// The keys of a project's file that shape only its own view, and never reach the store.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct OwnKeys {
+    pub(crate) aliases: BTreeMap<String, String>,
+    pub(crate) prices: BTreeMap<String, Rates>,
+}
+
+/// Whether one source is read, and where else its files are.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SourceConfig {
+    enabled: Option<bool>,
+    #[serde(default)]
+    folders: Vec<String>,
+}
+
+impl Config {
+    pub(crate) fn rule_time_limit(&self) -> Duration {
+        Duration::from_secs_f64(self.rule_time_limit_s.unwrap_or(DEFAULT_TIME_LIMIT_S))
+    }
+
+    pub(crate) fn reads(&self, source: &str) -> bool {
+        self.sources.get(source).and_then(|config| config.enabled).unwrap_or(true)
+    }
+
+    pub(crate) fn added_folders(&self, source: &str, places: &Places) -> Vec<PathBuf> {
+        self.sources.get(source).iter().flat_map(|config| &config.folders).map(|folder| places.expand(folder)).collect()
+    }
 }
 
 /// One model's rates, in US dollars per million tokens. Those left out keep or derive their value.
@@ -124,6 +180,15 @@ impl ConfigFiles {
         Ok(Self { users_path, users, reads_projects: config_flag.is_none() })
     }
 
+    /// Leaves every project's file unread.
+    pub(super) fn users_only(self) -> Self {
+        Self { reads_projects: false, ..self }
+    }
+
+    pub(super) fn users_path(&self) -> &Path {
+        &self.users_path
+    }
+
     /// Names the files that exist.
     pub(crate) fn describe(&self, project: &Path) -> String {
         let paths = [self.reads_projects.then(|| project_file(project)), Some(self.users_path.clone())];
@@ -132,11 +197,18 @@ impl ConfigFiles {
     }
 
     /// The config for a project's folder, or the user's alone, and warnings about keys left out.
-    pub(crate) fn merged(&self, project: Option<&Path>) -> Result<(Config, Vec<String>)> {
-        let mut table = self.users.clone();
+    pub(crate) fn merged(&self, project: Option<&Path>, places: &Places) -> Result<(Config, Vec<String>)> {
+        let (mut table, mut own) = (self.users.clone(), Table::new());
         let mut warnings = Vec::new();
-        if let Some(path) = project.filter(|_| self.reads_projects).map(project_file) {
-            let mut projects = read_table(&path)?;
+        if let Some(folder) = project.filter(|_| self.reads_projects) {
+            let path = project_file(folder);
+            let mut projects = match places.bounds(folder).check(&path) {
+                Ok(()) => read_table(&path)?,
+                Err(outside) => {
+                    warnings.push(outside.to_string());
+                    Table::new()
+                }
+            };
             for key in USER_ONLY_KEYS.iter().filter(|key| remove(&mut projects, key)) {
                 warnings.push(format!(
                     "{}: {} counts only in your own config, so it is ignored here",
@@ -144,13 +216,16 @@ impl ConfigFiles {
                     key.join(".")
                 ));
             }
+            own.extend(["aliases", "prices"].iter().filter_map(|key| projects.remove_entry(*key)));
             lay_over(&mut table, projects);
         }
-        Ok((toml::from_str(&table.to_string()).context("cannot combine the config files")?, warnings))
+        let config =
+            toml::from_str(&table.to_string()).and_then(|config| Ok(Config { own: own.try_into()?, ..config }));
+        Ok((config.context("cannot combine the config files")?, warnings))
     }
 }
 
-fn project_file(project: &Path) -> PathBuf {
+pub(super) fn project_file(project: &Path) -> PathBuf {
     project.join(".retrolog.toml")
 }
 
@@ -164,6 +239,17 @@ fn parse(path: &Path, text: &str) -> Result<Table> {
     let config: Config = toml::from_str(text).map_err(invalid)?;
     if config.rule_time_limit_s.is_some_and(|limit| !(limit > 0.0 && limit <= 86_400.0)) {
         bail!("{}: rule_time_limit_s must be above 0 and at most 86400", path.display());
+    }
+    let mut folders = config.sources.values().flat_map(|source| &source.folders);
+    if let Some(folder) = folders.find(|folder| !["/", "~"].iter().any(|root| Path::new(folder).starts_with(root))) {
+        bail!("{}: the folder {folder} in [sources] must start with / or ~/", path.display());
+    }
+    if [config.budget.week_usd, config.budget.month_usd]
+        .into_iter()
+        .flatten()
+        .any(|usd| !(usd > 0.0 && usd.is_finite()))
+    {
+        bail!("{}: a [budget] must be above 0; leave it out to have none", path.display());
     }
     toml::from_str(text).map_err(invalid)
 }

@@ -1,7 +1,10 @@
 //! Turns flags, environment and config into one [`Settings`] value before any work starts.
 
+pub(crate) mod audits;
 pub(crate) mod config;
 mod places;
+pub(crate) mod projects;
+pub(crate) mod team;
 pub(crate) mod window;
 
 use std::env;
@@ -13,10 +16,10 @@ use chrono_tz::Tz;
 
 use self::config::{Config, ConfigFiles};
 pub(crate) use self::places::Places;
+use self::projects::{Claim, Project, Resolver, ShortNames};
+use self::team::Team;
 use self::window::{Clock, Window, WindowFlags};
-use crate::projects::{self, Project, Resolver};
-use crate::store::Location;
-use crate::{files, text};
+use crate::base::{files, text};
 
 /// The flags that every command accepts.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -55,6 +58,12 @@ pub(crate) struct GlobalFlags {
     /// Read this config instead of the project's .retrolog.toml and your own
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
+    /// Read the folder that a team shares into, instead of your own logs
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) team: Option<PathBuf>,
+    /// Set by a command that must not show the names of the team's people.
+    #[arg(skip)]
+    pub(crate) hides_people: bool,
 }
 
 /// What a command covers when no flag says otherwise.
@@ -82,11 +91,20 @@ impl Scope {
     }
 }
 
+/// Where the store lives.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Location {
+    Memory,
+    File(PathBuf),
+}
+
 /// Everything that a command needs to know about its surroundings.
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub(crate) places: Places,
+    /// With a team, the copy of its folder.
     pub(crate) store: Location,
+    pub(crate) team: Option<Team>,
     pub(crate) clock: Clock,
     pub(crate) window: Window,
     pub(crate) scope: Scope,
@@ -98,6 +116,10 @@ pub(crate) struct Settings {
     pub(crate) unresolved_project: Option<String>,
     pub(crate) ingest: bool,
     pub(crate) config: Config,
+    /// The folders that the project's own config may call its former ones.
+    pub(crate) claims: Vec<Claim>,
+    /// What to call the projects in scope. Only the store knows them all.
+    pub(crate) names: ShortNames,
     /// Things to tell the user that do not stop the command.
     pub(crate) warnings: Vec<String>,
     config_files: ConfigFiles,
@@ -105,15 +127,29 @@ pub(crate) struct Settings {
 
 impl Settings {
     pub(crate) fn resolve(flags: &GlobalFlags, defaults: Defaults) -> Result<Self> {
+        Self::from_files(flags, defaults, |files| files)
+    }
+
+    /// Like [`Self::resolve`], for a command in which no project's config may have a say.
+    pub(crate) fn resolve_for_user(flags: &GlobalFlags, defaults: Defaults) -> Result<Self> {
+        Self::from_files(flags, defaults, ConfigFiles::users_only)
+    }
+
+    fn from_files(flags: &GlobalFlags, defaults: Defaults, choose: fn(ConfigFiles) -> ConfigFiles) -> Result<Self> {
         let places = Places::resolve(flags.home.as_deref())?;
         let here = env::current_dir().context("cannot tell which folder this is")?;
         let named = flags.project.as_deref().and_then(|project| named_folder(project, &here, &places));
         let checkout = projects::checkout_of(&here);
         let root = named.clone().unwrap_or_else(|| checkout.unwrap_or(&here).to_owned());
 
-        let config_files = ConfigFiles::read(flags.config.as_deref(), &places.config_folder())?;
-        let (config, mut warnings) = config_files.merged(Some(&root))?;
+        let config_files = choose(ConfigFiles::read(flags.config.as_deref(), &places.config_folder())?);
+        // In a run on all projects, the one that we stand in has no more say than the others.
+        let (config, mut warnings) =
+            config_files.merged(Some(root.as_path()).filter(|_| !flags.all_projects), &places)?;
+        let team = flags.team.as_deref().map(|folder| Team::open(folder, flags.hides_people, &config.aliases));
+        let team = team.transpose()?;
         let name = Resolver::new(&places, &config.aliases).project_of_folder(&root);
+        let name = team.as_ref().map(|team| team.project_of_folder(&name, &places)).unwrap_or(name);
         let narrows_by_default = defaults != Defaults::Everything && !flags.all_projects && checkout.is_some();
         let scope = if named.is_some() || narrows_by_default { Scope::Project(name.clone()) } else { Scope::All };
 
@@ -138,8 +174,9 @@ impl Settings {
                 path.display()
             ));
         }
-        Ok(Self {
-            store,
+        let mut settings = Self {
+            store: team.as_ref().map(|team| team.copy_beside(&store)).unwrap_or(store),
+            team,
             clock,
             window: Window::resolve(&window_flags, default_days, clock)?,
             scope,
@@ -148,15 +185,44 @@ impl Settings {
             unresolved_project: flags.project.clone().filter(|_| named.is_none()),
             ingest: !flags.no_ingest,
             config,
+            claims: Vec::new(),
+            names: ShortNames::default(),
             warnings,
             config_files,
             places,
-        })
+        };
+        settings.weigh_own_aliases();
+        Ok(settings)
+    }
+
+    /// Keeps those aliases of the project's file that it may have, and warns of the others.
+    fn weigh_own_aliases(&mut self) {
+        self.claims.clear();
+        // They name folders, which a team's rows do not have.
+        for (old, new) in self.config.own.aliases.iter().filter(|_| self.team.is_none()) {
+            match Claim::of(old, new, &self.project, &self.places) {
+                Ok(claim) => self.claims.push(claim),
+                Err(why) => self.warnings.push(format!(
+                    "{}: the alias for {old} is no longer honoured, since {why}; if you want it, move it to {}",
+                    config::project_file(&self.project.root).display(),
+                    self.config_files.users_path().display()
+                )),
+            }
+        }
+    }
+
+    /// The config that the user answers for, without any project's.
+    pub(crate) fn users_config(&self) -> Result<Config> {
+        Ok(self.config_files.merged(None, &self.places)?.0)
+    }
+
+    pub(crate) fn users_config_path(&self) -> &Path {
+        self.config_files.users_path()
     }
 
     /// The config as it stands for one project, which under `--all-projects` is not always ours.
     pub(crate) fn config_for(&self, project: &Project) -> Result<Config> {
-        Ok(self.config_files.merged(Some(&project.root))?.0)
+        Ok(self.config_files.merged(Some(&project.root), &self.places)?.0)
     }
 
     /// The config files in force, for an error that belongs to them as a whole.
@@ -167,17 +233,31 @@ impl Settings {
     /// Narrows to a project that only the store knew.
     pub(crate) fn choose_project(&mut self, name: String) -> Result<()> {
         // A relative logged path is never resolved against our own folder.
-        self.project = Project { root: Path::new("/").join(&name), name: name.clone() };
-        self.config = self.config_for(&self.project)?;
+        let root = match &self.team {
+            Some(_) if name == self.project.name => self.project.root.clone(),
+            Some(team) => team.folder.join("(no checkout)"),
+            None => Path::new("/").join(&name),
+        };
+        self.project = Project { root, name: name.clone() };
+        let (config, warnings) = self.config_files.merged(Some(&self.project.root), &self.places)?;
+        self.config = config;
+        self.warnings.extend(warnings);
+        self.weigh_own_aliases();
         self.scope = Scope::Project(name);
         self.unresolved_project = None;
         Ok(())
     }
 
+    /// Whether the scope covers a project or a file.
+    pub(crate) fn covers(&self, path: &Path) -> bool {
+        self.scope.project().is_none_or(|scope| path.starts_with(scope) || path.starts_with(&self.project.root))
+    }
+
     /// The scope and window in words, as every result states them.
     pub(crate) fn describe(&self) -> String {
         let scope = self.scope.project().map_or("all projects".into(), |name| self.places.abbreviate(name));
-        format!("{}, {}", text::printable(&scope), self.window)
+        let of_team = if self.team.is_some() { " of the team" } else { "" };
+        format!("{}{of_team}, {}", text::printable(&scope), self.window)
     }
 }
 

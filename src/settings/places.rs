@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::files;
+use crate::base::bounds::Bounds;
+use crate::base::files;
 
 /// The folders of one user.
 #[derive(Clone, Debug)]
@@ -61,6 +62,17 @@ impl Places {
         short + &text[copied..]
     }
 
+    /// What the files of the project in `folder` may reach: its checkout, or else the folder itself.
+    ///
+    /// The home holds the user's own files, which may link anywhere.
+    pub(crate) fn bounds(&self, folder: &Path) -> Bounds {
+        let is_users = |folder: &Path| self.home.starts_with(folder);
+        match super::projects::checkout_of(folder).filter(|checkout| !is_users(checkout)) {
+            None if is_users(folder) => Bounds::default(),
+            checkout => Bounds::around(checkout.unwrap_or(folder)),
+        }
+    }
+
     fn platform_folder(&self, variable: &str, on_linux: &str) -> PathBuf {
         let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { on_linux };
         self.path_variable(variable).unwrap_or_else(|| self.home.join(usual))
@@ -74,6 +86,17 @@ impl Places {
     /// Holds the user's config, rules and templates.
     pub(crate) fn config_folder(&self) -> PathBuf {
         self.platform_folder("XDG_CONFIG_HOME", ".config").join("retrolog")
+    }
+
+    /// The folder that a variable names, or else this one in the home.
+    pub(crate) fn moved_by(&self, variable: &str, usual: &str) -> PathBuf {
+        self.path_variable(variable).unwrap_or_else(|| self.home.join(usual))
+    }
+
+    /// Where desktop programs keep their data: this platform's folder, then the other's, for a home that was copied.
+    pub(crate) fn desktop_folders(&self) -> [PathBuf; 2] {
+        let (linux, mac) = (self.moved_by("XDG_CONFIG_HOME", ".config"), self.home.join("Library/Application Support"));
+        if cfg!(target_os = "macos") { [mac, linux] } else { [linux, mac] }
     }
 
     /// Claude Code's folders, the one that it writes to first.

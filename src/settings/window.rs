@@ -19,6 +19,11 @@ impl Clock {
         day_of(self.now, self.tz)
     }
 
+    /// Prices change by the day in UTC, so that a call costs the same in every zone.
+    pub(crate) fn utc_day(&self) -> NaiveDate {
+        self.now.date_naive()
+    }
+
     /// "16 Dec", with the year unless it is this one.
     pub(crate) fn short_day(&self, day: NaiveDate) -> String {
         day.format(if day.year() == self.today().year() { "%-d %b" } else { "%-d %b %Y" }).to_string()

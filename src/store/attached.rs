@@ -9,10 +9,11 @@ use anyhow::{Context, Result, bail};
 use chrono_tz::Tz;
 use duckdb::Connection;
 
+use super::Store;
 use super::lock::waiting_for_lock;
 use super::open::{base_config, with_suffix};
-use super::{Location, Store};
-use crate::files;
+use crate::base::files;
+use crate::settings::Location;
 
 impl Store {
     /// Lets go of the file, which from now on can be read only inside [`Self::attached`].
@@ -26,7 +27,7 @@ impl Store {
         let connection = Connection::open_in_memory_with_flags(base_config()?.with("temp_directory", spill)?)?;
         let store = Self::over(connection, &self.location);
         store.execute("set global TimeZone = ?", &[tz.name().into()])?;
-        Ok(store)
+        store.with_view_of(&self)
     }
 
     /// Holds a [`Self::detached`] store, to read only, for as long as `work` takes.

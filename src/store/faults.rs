@@ -2,17 +2,19 @@
 
 use anyhow::anyhow;
 
+const WAY_BACK: &str = "restore a backup, or move the file away so that a new store is made from the logs that remain";
 const MAKE_ROOM: &str = "free some space and run the command again";
 const MAKE_WRITABLE: &str = "make the store and its folder writable, or read it with `sql --no-ingest`";
 
 /// A block of the store does not hold what was written to it.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}; the file is damaged, so restore a backup or name another store with --db")]
-pub(crate) struct Damaged(String);
+#[error("{0}; the file is damaged, so {WAY_BACK}")]
+pub(crate) struct Damaged(pub(super) String);
 
 /// An error from a statement. Only a fault of the file or the disk is reworded.
 pub(super) fn explain(message: String) -> anyhow::Error {
-    if message.contains("Corrupt database file") {
+    let is_cut_short = message.contains("Could not read enough bytes") && !message.contains(".parquet\"");
+    if is_cut_short || message.contains("Corrupt database file") {
         return Damaged(first_line(&message).to_owned()).into();
     }
     let is_about_a_file =
@@ -35,7 +37,7 @@ pub(super) fn explain_opening(message: &str) -> anyhow::Error {
     } else if is_full(message) {
         MAKE_ROOM
     } else {
-        "it may be damaged and was left untouched; restore a backup or name another store with --db"
+        return anyhow!("{}; it is probably damaged and was left untouched; {WAY_BACK}", first_line(message));
     };
     anyhow!("{}; {next_step}", first_line(message))
 }

@@ -19,21 +19,21 @@ impl Store {
     /// Whole numbers become Int64 (UBIGINT stays UInt64), other numbers Float64, times Datetime in
     /// UTC, lists stay lists, and any other type becomes text.
     pub(crate) fn frame(&self, sql: &str, params: &[Param]) -> Result<DataFrame> {
-        self.provide(sql)?;
-        let mut statement = self.connection.prepare(sql).map_err(plain)?;
-        statement.execute(duckdb::params_from_iter(params)).map_err(plain)?;
-        let schema = statement.schema();
-        let empty = schema
-            .fields()
-            .iter()
-            .map(|field| series(field.name(), &duckdb::arrow::array::new_empty_array(field.data_type())));
-        let mut columns = empty.collect::<Result<Vec<_>>>()?;
-        while let Some(batch) = statement.step().map_err(plain)? {
-            for (column, array) in columns.iter_mut().zip(batch.columns()) {
-                column.append(&series(column.name(), array)?)?;
+        self.with_query(sql, params, |statement, params| {
+            statement.execute(duckdb::params_from_iter(params)).map_err(plain)?;
+            let schema = statement.schema();
+            let empty = schema
+                .fields()
+                .iter()
+                .map(|field| series(field.name(), &duckdb::arrow::array::new_empty_array(field.data_type())));
+            let mut columns = empty.collect::<Result<Vec<_>>>()?;
+            while let Some(batch) = statement.step().map_err(plain)? {
+                for (column, array) in columns.iter_mut().zip(batch.columns()) {
+                    column.append(&series(column.name(), array)?)?;
+                }
             }
-        }
-        Ok(DataFrame::new_infer_height(columns.into_iter().map(|column| column.rechunk().into_column()).collect())?)
+            Ok(DataFrame::new_infer_height(columns.into_iter().map(|column| column.rechunk().into_column()).collect())?)
+        })
     }
 }
 

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 
+use super::Store;
 use super::open::with_suffix;
 use super::statements::{self, Token};
-use super::{Location, Store};
+use crate::settings::Location;
 
 /// The DuckDB settings that name no file and fetch nothing, among those that a person may want.
 const OPEN_SETTINGS: [&str; 12] = [

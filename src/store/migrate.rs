@@ -10,19 +10,27 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::Store;
 use super::open::with_suffix;
-use super::{Location, Store};
-use crate::queries::{self, QueryFile};
+use crate::base::queries::{self, QueryFile};
+use crate::settings::Location;
 
 /// A store's format is the number of migrations that it has had.
 fn migrations() -> Vec<QueryFile> {
     queries::folder("schema")
 }
 
+/// The views, and the macros that some of them are made of, in the order of their files' names.
+fn views() -> Vec<QueryFile> {
+    let mut files = [queries::folder("views"), queries::folder("macros")].concat();
+    files.sort_by_key(|file| file.name);
+    files
+}
+
 /// Views hold no data, so they are simply made again whenever their text has changed.
 fn views_digest() -> String {
     let mut digest = Xxh3::new();
-    queries::folder("views").iter().for_each(|view| digest.update(view.sql.as_bytes()));
+    views().iter().for_each(|view| digest.update(view.sql.as_bytes()));
     format!("{:x}", digest.digest())
 }
 
@@ -64,10 +72,13 @@ impl Store {
             }
             // The optimizer has nothing to improve in hundreds of comments, but would try.
             self.script("set enable_optimizer = false")?;
-            for view in queries::folder("views") {
+            for view in views() {
                 self.script(&create_view(view)).with_context(|| format!("cannot create the view {}", view.name))?;
             }
             self.script("reset enable_optimizer")?;
+            if applied == 0 {
+                self.note_masked()?;
+            }
             self.set_meta("format", &migrations.len().to_string())?;
             self.set_meta("views", &views_digest())
         })
@@ -98,6 +109,9 @@ pub(super) fn copy_keeping_lock(from: &Path, to: &Path) -> io::Result<()> {
 /// `20_dispatches.sql` becomes the view `dispatches`. The first line of its header describes the
 /// view, and each `name: text` line a column.
 fn create_view(file: QueryFile) -> String {
+    if queries::body(file.sql).starts_with("create or replace macro") {
+        return file.sql.to_owned();
+    }
     let name = file.name.split_once('_').map_or(file.name, |(_, name)| name);
     let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
     let mut header = queries::header(file.sql);

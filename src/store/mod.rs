@@ -1,13 +1,18 @@
 //! The DuckDB store. This is the only module that imports `duckdb`.
 
+mod archive;
 mod attached;
 mod batch;
+mod copies;
+mod cut_short;
+mod empty;
 mod faults;
 mod frame;
 mod guard;
 mod insert;
 mod load;
 mod lock;
+mod masking;
 mod migrate;
 mod open;
 mod query;
@@ -15,26 +20,24 @@ mod results;
 mod rewrite;
 pub(crate) mod statements;
 mod tables;
+mod tuning;
+mod view_variables;
 mod window;
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
 
 use anyhow::Result;
 use duckdb::Connection;
 
+pub(crate) use self::archive::Archive;
 pub(crate) use self::batch::{Batch, Column, Draft, Row, table_row};
 pub(crate) use self::faults::Damaged;
-pub(crate) use self::query::{Param, Record};
-pub(crate) use self::results::{Field, Kind, Sink, shift_lines};
-pub(crate) use self::tables::Table;
-
-/// Where the store lives.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Location {
-    Memory,
-    File(PathBuf),
-}
+pub(crate) use self::masking::{is_masked_column, mask_row};
+pub(crate) use self::query::Param;
+pub(crate) use self::results::shift_lines;
+pub(crate) use self::tables::StoredTable;
+pub(crate) use self::window::Size;
+use crate::settings::Location;
 
 /// What a connection may do.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +46,8 @@ pub(crate) enum Access {
     Sealed,
     /// Read the store, and read and write other files. The user's own SQL runs here.
     ReadOnly,
+    /// Write the store, and read and write other files. Only our own SQL runs here.
+    Unsealed,
 }
 
 /// An open store. DuckDB's lock on the file lasts as long as this value.
@@ -54,6 +59,10 @@ pub(crate) struct Store {
     provided: RefCell<Option<window::Provided>>,
     /// A copy of `inspected.digests`, once it has been read.
     digests: RefCell<Option<insert::Digests>>,
+    /// `Some` while calls of `replace` are put off.
+    replacements: RefCell<Option<Vec<insert::Replacement>>>,
+    copies: RefCell<Option<std::sync::Arc<copies::Copies>>>,
+    view_variables: RefCell<Vec<view_variables::ViewVariable>>,
 }
 
 impl Store {
@@ -83,15 +92,6 @@ impl Store {
         self.in_transaction.set(false);
         let undone = self.roll_back();
         result.and_then(|value| undone.map(|()| value))
-    }
-
-    /// Runs `work` without DuckDB's own threads. While one of those has a query's only task, the
-    /// calling thread spins, and takes a core from whatever else we are doing.
-    pub(crate) fn on_one_thread<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.script("set threads = 1")?;
-        let result = work();
-        let restored = self.script("reset threads");
-        result.and_then(|value| restored.map(|()| value))
     }
 
     fn roll_back(&self) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Creates and opens the store, waiting for its lock and refusing files that are not ours.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::Read;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -11,8 +11,9 @@ use duckdb::{AccessMode, Config, Connection};
 
 use super::lock::{FolderLock, waiting_for_lock};
 use super::query::plain;
-use super::{Access, Location, Store};
-use crate::files;
+use super::{Access, Store};
+use crate::base::files;
+use crate::settings::Location;
 
 const DRAFT_PREFIX: &str = ".retrolog-new-store-";
 
@@ -40,21 +41,36 @@ impl Store {
         };
         store.execute("set global TimeZone = ?", &[tz.name().into()])?;
         if access == Access::Sealed {
-            store.script(
-                "set enable_external_access = false; set allowed_configs = ['threads']; set lock_configuration = true",
-            )?;
+            store.seal()?;
         }
         Ok(store)
     }
 
+    /// Turns [`Access::Unsealed`] into [`Access::Sealed`], for good.
+    pub(crate) fn seal(&self) -> Result<()> {
+        self.script(
+            "set enable_external_access = false; set allowed_configs = ['threads', 'external_threads', 'disabled_optimizers']; \
+             set lock_configuration = true",
+        )
+    }
+
     pub(super) fn over(connection: Connection, location: &Location) -> Self {
-        let (in_transaction, provided, digests) = Default::default();
-        Self { connection, location: location.clone(), in_transaction, provided, digests }
+        let (in_transaction, provided, digests, replacements, copies, view_variables) = Default::default();
+        Self {
+            connection,
+            location: location.clone(),
+            in_transaction,
+            provided,
+            digests,
+            replacements,
+            copies,
+            view_variables,
+        }
     }
 
     /// A second connection, for another thread. It has variables and temporary views of its own.
     pub(crate) fn twin(&self) -> Result<Self> {
-        Ok(Self::over(self.connection.try_clone().map_err(plain)?, &self.location))
+        Self::over(self.connection.try_clone().map_err(plain)?, &self.location).with_view_of(self)
     }
 }
 
@@ -83,6 +99,7 @@ fn open_file(path: &Path, access: Access) -> Result<Store> {
     if !holds_a_database(path)? {
         create(path)?;
     }
+    super::cut_short::refuse(path)?;
     // Opening to write would fold a leftover WAL into a store that we may have to refuse.
     if access == Access::ReadOnly || wal.exists() {
         let store = connect(path, AccessMode::ReadOnly)?;
@@ -117,7 +134,7 @@ fn holds_a_database(path: &Path) -> Result<bool> {
 /// Builds the store under a temporary name, so that no process ever sees half of one.
 fn create(path: &Path) -> Result<()> {
     let folder = path.parent().context("it has no folder")?;
-    DirBuilder::new().recursive(true).mode(0o700).create(folder).context("cannot create its folder")?;
+    files::create_private_folder(folder).context("cannot create its folder")?;
     // Of several processes that start at once, the first to hold this lock makes the store.
     let guard = FolderLock::exclusive(path);
     if holds_a_database(path)? {
@@ -131,10 +148,7 @@ fn create(path: &Path) -> Result<()> {
     let scratch =
         tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder).context("cannot write to its folder")?;
     let draft = scratch.path().join("draft.duckdb");
-    let store = connect(&draft, AccessMode::ReadWrite)?;
-    store.on_one_thread(|| store.migrate())?;
-    store.script("checkpoint")?;
-    drop(store);
+    super::empty::write(&draft)?;
     fs::set_permissions(&draft, fs::Permissions::from_mode(0o600))?;
 
     // Where the folder cannot be locked, another process may have been quicker.

@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use chrono::{DateTime, NaiveDate, NaiveTime, SecondsFormat, TimeDelta, Utc};
+use duckdb::Statement;
 use duckdb::types::{ToSql, ToSqlOutput, Value as Sql};
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
 use super::{Store, statements};
-
-/// A result row whose columns are not known in advance, in the order of the query.
-pub(crate) type Record = serde_json::Map<String, Json>;
+use crate::base::rows::Record;
 
 /// A value for a `?` or `$1` in a query. A time arrives as text, so cast it: `?::timestamptz`.
 #[derive(Clone, Debug)]
@@ -67,18 +66,34 @@ impl Store {
         self.connection.execute(sql, duckdb::params_from_iter(params)).map_err(plain)
     }
 
+    /// DuckDB binds a query when it is prepared, and again when it runs. Binding is a fifth of a run of
+    /// many queries, so there the text goes in as a parameter, which cannot be looked into before it runs.
+    pub(super) fn with_query<T>(
+        &self,
+        sql: &str,
+        params: &[Param],
+        run: impl FnOnce(&mut Statement, &[Param]) -> Result<T>,
+    ) -> Result<T> {
+        self.provide(sql)?;
+        if params.is_empty() && self.runs_many_queries() {
+            run(&mut *self.connection.prepare_cached("from query(?)").map_err(plain)?, &[sql.into()])
+        } else {
+            run(&mut self.connection.prepare(sql).map_err(plain)?, params)
+        }
+    }
+
     /// Runs a query and returns its rows with the columns that it chose.
     pub(crate) fn records(&self, sql: &str, params: &[Param]) -> Result<Vec<Record>> {
-        self.provide(sql)?;
-        let mut statement = self.connection.prepare(sql).map_err(plain)?;
-        let mut rows = statement.query(duckdb::params_from_iter(params)).map_err(plain)?;
-        let names = rows.as_ref().map(duckdb::Statement::column_names).unwrap_or_default();
-        let mut records = Vec::new();
-        while let Some(row) = rows.next().map_err(plain)? {
-            let cells = names.iter().enumerate().map(|(at, name)| Ok((name.clone(), to_json(row.get(at)?))));
-            records.push(cells.collect::<duckdb::Result<_>>().map_err(plain)?);
-        }
-        Ok(records)
+        self.with_query(sql, params, |statement, params| {
+            let mut rows = statement.query(duckdb::params_from_iter(params)).map_err(plain)?;
+            let names = rows.as_ref().map(Statement::column_names).unwrap_or_default();
+            let mut records = Vec::new();
+            while let Some(row) = rows.next().map_err(plain)? {
+                let cells = names.iter().enumerate().map(|(at, name)| Ok((name.clone(), to_json(row.get(at)?))));
+                records.push(cells.collect::<duckdb::Result<_>>().map_err(plain)?);
+            }
+            Ok(records)
+        })
     }
 
     /// Runs a query and fills one `T` per row, matching fields to columns by name.
@@ -101,6 +116,15 @@ impl Store {
     ///
     /// It must be a single SELECT, cannot change anything, and is stopped at the time limit.
     pub(crate) fn untrusted_records(&self, sql: &str, time_limit: Duration, max_rows: usize) -> Result<Vec<Record>> {
+        let records = self.first_untrusted_records(sql, time_limit, max_rows + 1)?;
+        if records.len() > max_rows {
+            bail!("it returns more than {max_rows} rows; group them");
+        }
+        Ok(records)
+    }
+
+    /// Like [`Self::untrusted_records`], but stops after so many rows.
+    pub(crate) fn first_untrusted_records(&self, sql: &str, time_limit: Duration, rows: usize) -> Result<Vec<Record>> {
         let [query] = statements::split(sql)[..] else {
             bail!("it must hold exactly one SELECT statement");
         };
@@ -122,14 +146,13 @@ impl Store {
                 }
                 timed_out
             });
-            let records = self.records(&format!("select * from ({query}\n) limit {}", max_rows + 1), &[]);
+            let records = self.records(&format!("select * from ({query}\n) limit {rows}"), &[]);
             drop(finished);
             (records, timer.join().unwrap_or(true))
         });
         self.script("rollback")?;
         match records {
             Err(_) if timed_out => bail!("it was stopped at the time limit of {} s", time_limit.as_secs_f64()),
-            Ok(records) if records.len() > max_rows => bail!("it returns more than {max_rows} rows; group them"),
             records => records,
         }
     }

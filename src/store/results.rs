@@ -14,21 +14,7 @@ use serde::Deserialize;
 use super::Store;
 use super::query::plain;
 use super::statements::{self, Token};
-
-/// What a column's text stands for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
-    Number,
-    Boolean,
-    /// `2026-12-21 10:00:00`, with the zone's offset if it has one.
-    Timestamp,
-    /// A date, a time of day, an interval or a UUID, none of which can hold text from a log.
-    Plain,
-    Json,
-    /// A list, struct, map, union or variant.
-    Nested,
-    Text,
-}
+use crate::base::rows::{Field, Kind, Sink};
 
 impl Kind {
     fn of(sql_type: &str) -> Self {
@@ -47,21 +33,6 @@ impl Kind {
     }
 }
 
-/// One column of a result.
-#[derive(Clone, Debug)]
-pub(crate) struct Field {
-    pub(crate) name: String,
-    pub(crate) kind: Kind,
-}
-
-/// Takes a result as it arrives.
-pub(crate) trait Sink {
-    /// Whether nested values should come as JSON, rather than as DuckDB prints them.
-    fn nests_json(&self) -> bool;
-    fn start(&mut self, fields: Vec<Field>) -> Result<()>;
-    fn row(&mut self, cells: &[Option<&str>]) -> Result<()>;
-}
-
 #[derive(Deserialize)]
 struct Described {
     column_name: String,
@@ -78,7 +49,11 @@ impl Store {
             return self.guarded(statement, || self.stream_text(statement, None, sink));
         };
         let fields: Vec<_> = (columns.into_iter())
-            .map(|column| Field { kind: Kind::of(&column.column_type), name: column.column_name })
+            .map(|column| Field {
+                kind: Kind::of(&column.column_type),
+                is_float: matches!(column.column_type.as_str(), "FLOAT" | "DOUBLE"),
+                name: column.column_name,
+            })
             .collect();
         let casts = (1..).zip(&fields).map(|(at, field)| match field.kind {
             Kind::Nested if sink.nests_json() => format!("to_json(#{at})::varchar"),
@@ -106,6 +81,11 @@ impl Store {
         let counts: Vec<usize> =
             self.guarded(query, || self.column(&copy, &[path.into()])).map_err(|error| shift_lines(error, -1))?;
         Ok(counts.iter().sum())
+    }
+
+    /// The name and the type of each column of a query.
+    pub(crate) fn columns_of(&self, query: &str) -> Result<Vec<(String, String)>> {
+        Ok(self.describe_query(query)?.into_iter().map(|column| (column.column_name, column.column_type)).collect())
     }
 
     /// Like [`Self::frame`], for SQL that a user wrote. It must be one query.
@@ -143,9 +123,13 @@ impl Store {
             None if matches!(names[..], [] | ["Count" | "Success"]) => {
                 return batches.try_for_each(|batch| batch.map(drop).map_err(plain));
             }
-            None if is_plan => vec![Field { name: "plan".into(), kind: Kind::Text }],
+            None if is_plan => vec![Field { name: "plan".into(), kind: Kind::Text, is_float: false }],
             None => (schema.fields().iter())
-                .map(|field| Field { name: field.name().clone(), kind: kind_of(field.data_type()) })
+                .map(|field| Field {
+                    name: field.name().clone(),
+                    kind: kind_of(field.data_type()),
+                    is_float: field.data_type().is_floating(),
+                })
                 .collect(),
         })?;
         for batch in batches {

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use duckdb::AccessMode;
 
+use super::Store;
 use super::lock::FolderLock;
 use super::migrate::copy_keeping_lock;
 use super::open::{connect, with_suffix};
-use super::{Location, Store};
-use crate::files;
+use crate::base::files;
+use crate::settings::Location;
 
 impl Store {
     /// Applies `change` to a copy, and puts what is left of that in the store's place.

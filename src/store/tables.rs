@@ -4,11 +4,11 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::Store;
-use crate::queries;
+use crate::base::queries;
 
 /// A table of the schema `raw` or `inspected`.
 #[derive(Debug, Deserialize)]
-pub(crate) struct Table {
+pub(crate) struct StoredTable {
     /// With its schema.
     pub(crate) name: String,
     columns: Vec<TableColumn>,
@@ -20,7 +20,7 @@ struct TableColumn {
     sql_type: String,
 }
 
-impl Table {
+impl StoredTable {
     pub(crate) fn has(&self, column: &str) -> bool {
         self.columns.iter().any(|own| own.name == column)
     }
@@ -32,7 +32,7 @@ impl Table {
 }
 
 impl Store {
-    pub(crate) fn tables(&self) -> Result<Vec<Table>> {
+    pub(crate) fn tables(&self) -> Result<Vec<StoredTable>> {
         self.rows(queries::text("catalog/stored_tables.sql"), &[])
     }
 }

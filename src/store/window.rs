@@ -11,18 +11,36 @@ use serde_json::Value as Json;
 
 use super::statements::{self, Token};
 use super::{Param, Store};
-use crate::projects::Project;
-use crate::queries;
+use crate::base::queries;
 use crate::settings::Settings;
+use crate::settings::projects::Project;
 
-/// Views with few rows however large the store is, so a run of many queries always copies them.
-const SMALL_VIEWS: [&str; 3] = ["window_dispatch_counts", "window_agents", "window_violations"];
+/// Views with few rows, or that cost far more to work out than to copy, so a run of many queries always copies them.
+const ALWAYS_COPIED: [&str; 6] = [
+    "window_dispatch_counts",
+    "window_agents",
+    "window_violations",
+    "window_context_steps",
+    "window_ledger_parts",
+    "window_time_ledger",
+];
 
 /// Views that such a run copies while the store is small.
 const BUSY_VIEWS: [&str; 3] = ["window_dispatches", "window_tool_calls", "window_usage"];
 
 /// Above this many stored rows, copying a window costs more than planning each query through its view.
 const MAX_ROWS_OF_SMALL_STORE: i64 = 100_000;
+
+/// Above this many, two queries at once compete for memory, and each can use every core by itself.
+const MAX_ROWS_OF_MEDIUM_STORE: i64 = 2_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Size {
+    /// Planning a query costs more than running it.
+    Small,
+    Medium,
+    Large,
+}
 
 /// One view or macro of `window.sql`.
 struct Definition {
@@ -84,23 +102,37 @@ impl Store {
         self.set_variable("scope", "varchar", settings.scope.project().into())?;
         let names: Vec<_> = inspected.iter().map(|project| &project.name).collect();
         self.set_variable("inspected_projects", "varchar", serde_json::to_string(&names)?.into())?;
+        self.set_variable("view.names", "json::map(varchar, varchar)", serde_json::to_string(&settings.names)?.into())?;
         self.provided.replace(Some(Provided::default()));
         Ok(())
     }
 
     /// Speeds up a run of many queries, until the next [`Self::narrow`]. Logs must not change meanwhile.
     pub(crate) fn copy_window(&self) -> Result<()> {
-        let is_small = self.is_small()?;
+        // With shared copies, the views beneath these are plain tables already.
+        let is_small = self.copies.borrow().is_none() && self.size()? == Size::Small;
         if let Some(provided) = self.provided.borrow_mut().as_mut() {
-            provided.copied = SMALL_VIEWS.into_iter().chain(BUSY_VIEWS.into_iter().filter(|_| is_small)).collect();
+            provided.copied = ALWAYS_COPIED.into_iter().chain(BUSY_VIEWS.into_iter().filter(|_| is_small)).collect();
         }
         Ok(())
     }
 
-    /// Whether planning a query costs more than running it.
-    pub(crate) fn is_small(&self) -> Result<bool> {
+    /// Has the window's ledger take in the period before it too. Twins that are made later do the same.
+    pub(crate) fn widen_ledger(&self) -> Result<()> {
+        self.shape_view("view.widens_ledger", "boolean", "true".into())
+    }
+
+    pub(super) fn runs_many_queries(&self) -> bool {
+        self.provided.borrow().as_ref().is_some_and(|provided| !provided.copied.is_empty())
+    }
+
+    pub(crate) fn size(&self) -> Result<Size> {
         let stored: Vec<i64> = self.column(queries::text("audit/stored_rows.sql"), &[])?;
-        Ok(stored.iter().sum::<i64>() <= MAX_ROWS_OF_SMALL_STORE)
+        Ok(match stored.iter().sum::<i64>() {
+            rows if rows <= MAX_ROWS_OF_SMALL_STORE => Size::Small,
+            rows if rows <= MAX_ROWS_OF_MEDIUM_STORE => Size::Medium,
+            _ => Size::Large,
+        })
     }
 
     pub(crate) fn needs_window(sql: &str) -> bool {
@@ -126,8 +158,7 @@ impl Store {
                 continue;
             }
             if copied.contains(name) {
-                self.script(&format!("create or replace temp table {name}_copy {}", &sql[*name_end..]))?;
-                self.script(&format!("create or replace temp view {name} as from {name}_copy"))?;
+                self.copy(name, &sql[*name_end..])?;
             } else {
                 self.script(sql)?;
             }
@@ -138,16 +169,20 @@ impl Store {
 
     /// Makes each setting available to `getvariable`. Names must be plain identifiers.
     pub(crate) fn set_settings(&self, settings: &BTreeMap<String, Json>) -> Result<()> {
+        // Most are numbers, which need no parameter, and so can all go into one script.
+        let mut numbers = String::new();
         for (name, value) in settings {
             match value {
-                Json::Bool(value) => self.set_variable(name, "boolean", (*value).into()),
-                Json::Number(number) if number.is_i64() => self.set_variable(name, "bigint", number.as_i64().into()),
-                Json::Number(number) => self.set_variable(name, "double", number.as_f64().into()),
-                Json::Array(_) => self.set_variable(name, "json::varchar[]", value.to_string().into()),
-                other => self.set_variable(name, "varchar", other.as_str().into()),
-            }?;
+                Json::Bool(value) => self.set_variable(name, "boolean", (*value).into())?,
+                Json::Number(number) => {
+                    let sql_type = if number.is_i64() { "bigint" } else { "double" };
+                    numbers += &format!("set variable \"{name}\" = '{number}'::{sql_type};");
+                }
+                Json::Array(_) => self.set_variable(name, "json::varchar[]", value.to_string().into())?,
+                other => self.set_variable(name, "varchar", other.as_str().into())?,
+            }
         }
-        Ok(())
+        if numbers.is_empty() { Ok(()) } else { self.script(&numbers) }
     }
 
     pub(crate) fn set_variable(&self, name: &str, sql_type: &str, value: Param) -> Result<()> {

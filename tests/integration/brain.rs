@@ -214,3 +214,28 @@ fn with_nothing_to_check_each_reason_is_given() {
     assert_has(&said, "CHANGES_PENDING.md is absent");
     assert_has(&said, "VERSION_HISTORY.md");
 }
+
+#[test]
+fn each_section_of_a_history_is_its_own_list_and_a_double_sign_cites_several_sections() {
+    let scratch = Scratch::new();
+    let history = "# 版本历史\n## 1. 摘要\n### v1.2.0\n### v1.1.0\n## 2. 详情\n### v1.2.0\nPlan §7, Plan §§2, 9\n### v1.0.0\n\
+                   ### v1.1.0\n## 3. 下一步\n### v1.2.5\n### v2.0.0\n## 2024\n";
+    scratch.write("VERSION_HISTORY.md", history);
+    scratch.write("PLAN.md", "# 1. Goal\nSee §§2, 7 of this plan.\n");
+    let audit = scratch.audit(&["brain"]);
+    assert_eq!(faults(&audit, "brain/version-order"), ["9 err v1.1.0"]);
+    assert_eq!(faults(&audit, "brain/plan-reference"), ["7 err §9"]);
+
+    // Years divide one list, so an entry under the wrong year is still found.
+    scratch.write("VERSION_HISTORY.md", "## 2026\n### v1.3\n### v1.1\n## 2025\n### v1.2\n### v1.0\n");
+    assert_eq!(faults(&scratch.audit(&["brain"]), "brain/version-order"), ["5 err v1.2"]);
+}
+
+#[test]
+fn a_file_that_is_no_orphan_to_the_memory_audit_is_none_here() {
+    let scratch = with_memory();
+    for (name, text) in [("empty", "# Title\n"), ("INDEX", "- [Deep](deep.md)\n"), ("deep", "Text.")] {
+        scratch.write(format!("memory/{name}.md"), text);
+    }
+    assert_eq!(scratch.audit(&["brain"]).subjects("brain/index-parity"), ["INDEX.md"]);
+}

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::scratch::{Scratch, assert_has};
 
-fn git(scratch: &Scratch, args: &[&str]) -> String {
+pub fn git(scratch: &Scratch, args: &[&str]) -> String {
     let mut command = Command::new("git");
     command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
@@ -152,4 +152,44 @@ fn nothing_that_the_repository_configures_is_run() {
     // The traps are armed: a plain git springs them.
     git(&scratch, &["log", "-1"]);
     assert!(mark.exists());
+}
+
+#[test]
+fn findings_are_shown_by_cause_and_noise_is_left_out() {
+    let scratch = drifted();
+    scratch.write("memory/MEMORY.md", "- [Cart](cart.md), [Log](log.md), [More](INDEX.md), `old-plan`, lost\n");
+    scratch.write("memory/old-plan.md", "Text.");
+    scratch.write("memory/log.md", "# Reviews\n## Review of 2026-03-01\n`addItem` leaks.\n");
+    scratch.write("memory/INDEX.md", "- [Deep](deep.md)\n");
+    scratch.write(".claude/agent-memory/qa/MEMORY.md", "- [Shared](../../../memory/shared.md)\n");
+    for (name, text) in [("deep", "Text."), ("shared", "Text."), ("empty", "# Title\n"), ("lost", "Text.")] {
+        scratch.write(format!("memory/{name}.md"), text);
+    }
+    scratch.write(".claude/settings.json", r#"{"autoMemoryDirectory": "docs/notes"}"#);
+    scratch.write("docs/notes/MEMORY.md", "See `src/cart.ts`.\n");
+    // Neither a setting nor a link of the project leads to notes outside it.
+    scratch.write("~/private/MEMORY.md", "`src/secret_plan.ts`\n");
+    scratch.write(".claude/settings.local.json", r#"{"autoMemoryDirectory": "~/private"}"#);
+    std::os::unix::fs::symlink(scratch.path("~/private"), scratch.path(".claude/memory")).unwrap();
+
+    let audit = scratch.audit(&["memory"]);
+    assert_eq!(audit.subjects("memory/orphan"), ["lost.md"]);
+    let stale = audit.findings("memory/stale-anchor");
+    assert_eq!(stale.iter().map(|it| it["severity"].as_str().unwrap()).collect::<String>(), "warnwarnwarnwarninfo");
+    assert_has(&audit.stderr, ".claude/memory leads out of the project");
+    assert!(!audit.json.to_string().contains("secret_plan") && !audit.json.to_string().contains("common_cause"));
+    let shown = scratch.run(&["audit", "memory"]).stdout;
+    assert_has(&shown, "removed or changed: src/cart.ts (now src/basket/cart.ts), addItem, MAX_ITEMS = 8 (now 5)\n");
+    assert_has(&shown, "docs/notes/MEMORY.md:1, memory/cart.md:2, memory/cart.md:4\n");
+}
+
+#[test]
+fn a_link_that_lacks_its_folder_is_one_finding_that_says_where_the_file_is() {
+    let scratch = Scratch::new();
+    scratch.write("memory/MEMORY.md", "- [Cart](cart.md)\n");
+    scratch.write("memory/shop/cart.md", "Text.");
+    scratch.write("memory/shop/lost.md", "Text.");
+    let audit = scratch.audit(&["memory"]);
+    assert_eq!(audit.subjects("memory/orphan"), ["shop/lost.md"]);
+    assert_has(&audit.findings("memory/dangling")[0]["message"], "which does not exist; it may mean shop/cart.md");
 }

@@ -1,4 +1,6 @@
-//! Comparisons with public files. They run only when `RETROLOG_REFERENCE_DATA` names their folder.
+//! Comparisons with public files. `make test` runs them when `RETROLOG_REFERENCE_DATA` names their folder.
+
+mod stores;
 
 use std::path::{Path, PathBuf};
 
@@ -7,18 +9,19 @@ use serde_json::Value;
 use crate::logs::{pieces, rows};
 use crate::scratch::Scratch;
 
-fn reference_data() -> Option<PathBuf> {
-    std::env::var_os("RETROLOG_REFERENCE_DATA").map(PathBuf::from)
+fn reference_data() -> PathBuf {
+    std::env::var_os("RETROLOG_REFERENCE_DATA").expect("RETROLOG_REFERENCE_DATA names the folder").into()
 }
 
 /// Without `--probe`, so the address in the template is parsed and never contacted.
 #[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA"]
 fn the_published_tool_policies_are_read_without_a_fault() {
-    let Some(data) = reference_data() else { return };
+    let data = reference_data();
     let scratch = Scratch::new();
     scratch.write("allowed-tools.yaml", std::fs::read(data.join("tools/allowed-tools.yaml")).unwrap());
     let empty = scratch.audit(&["tools"]);
-    assert_eq!((empty.status, empty.subjects("tools/bad-config")), (0, vec![]));
+    assert_eq!((empty.status, empty.subjects("tools/bad-config")), (0, vec!["allowed-tools.yaml"]));
     assert_eq!(empty.check("tools/unlisted")["reason"], "the policy lists no tools");
 
     scratch.write("allowed-tools.yaml", std::fs::read(data.join("tools/allowed-tools-template.yaml")).unwrap());
@@ -32,10 +35,10 @@ fn the_published_tool_policies_are_read_without_a_fault() {
 
 /// The labelled repositories are too large to keep, so `RETROLOG_MEMORY_CHECKOUTS` must name their folder.
 #[test]
-fn the_labelled_anchors_and_indexes_get_their_verdicts() {
-    let (Some(data), Some(checkouts)) = (reference_data(), std::env::var_os("RETROLOG_MEMORY_CHECKOUTS")) else {
-        return;
-    };
+#[ignore = "needs RETROLOG_REFERENCE_DATA and RETROLOG_MEMORY_CHECKOUTS"]
+fn checkouts_give_the_labelled_anchors_and_indexes_their_verdicts() {
+    let data = reference_data();
+    let checkouts = std::env::var_os("RETROLOG_MEMORY_CHECKOUTS").expect("RETROLOG_MEMORY_CHECKOUTS names the folder");
     let mut script = std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/score_memory.py"));
     script.arg(data.join("memory/anchors.tsv")).arg(checkouts).arg("--indexes").arg(data.join("memory/indexes.tsv"));
     let ran = crate::scratch::Ran::from(script.args(["--retrolog", env!("CARGO_BIN_EXE_retrolog")]).output().unwrap());
@@ -45,9 +48,32 @@ fn the_labelled_anchors_and_indexes_get_their_verdicts() {
     }
 }
 
+/// The checkouts are named `OWNER+NAME`, and each is at its labelled commit.
 #[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA and RETROLOG_MEMORY_CHECKOUTS"]
+fn checkouts_give_the_labelled_instructions_their_findings() {
+    let checkouts = std::env::var_os("RETROLOG_MEMORY_CHECKOUTS").expect("RETROLOG_MEMORY_CHECKOUTS names the folder");
+    let labels = std::fs::read_to_string(reference_data().join("memory/instruction-anchors.tsv")).unwrap();
+    let labels: Vec<Vec<&str>> = labels.lines().skip(1).map(|line| line.split('\t').collect()).collect();
+    let mut reported = Vec::new();
+    for of_repository in labels.chunk_by(|a, b| a[0] == b[0]) {
+        let checkout = Path::new(&checkouts).join(of_repository[0][0].replace('/', "+")).canonicalize().unwrap();
+        let audit = Scratch::new().audit(&["instructions", "--project", checkout.to_str().unwrap()]);
+        let findings = audit.json["findings"].as_array().unwrap();
+        let is_reported = |label: &&Vec<&str>| {
+            findings
+                .iter()
+                .any(|it| it["subject"] == label[3] && it["file"].as_str() == checkout.join(label[2]).to_str())
+        };
+        reported.extend(of_repository.iter().filter(is_reported).map(|label| label[4]));
+    }
+    assert_eq!(reported, ["stale"; 20]);
+}
+
+#[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA"]
 fn every_published_agent_os_manifest_and_stub_loads() {
-    let Some(data) = reference_data() else { return };
+    let data = reference_data();
     let scratch = Scratch::new();
     let install = |name: &str| {
         scratch.write("skills-manifest.json", std::fs::read(data.join(format!("agent-os/{name}.json"))).unwrap());
@@ -92,8 +118,9 @@ fn cost_cells(table: &str) -> Vec<Vec<&str>> {
 }
 
 #[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA"]
 fn cost_equals_the_goldens_of_yakos_cost() {
-    let Some(data) = reference_data() else { return };
+    let data = reference_data();
     for (log, name, goldens) in [
         ("clean-log", "legacy-clean", &["by-agent.json", "by-runtime.table"][..]),
         ("mixed-models-log", "legacy-mixed-models", &["by-runtime.json", "by-agent.table"]),
@@ -122,8 +149,9 @@ fn cost_equals_the_goldens_of_yakos_cost() {
 }
 
 #[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA"]
 fn every_yakos_log_loads_without_a_reject() {
-    let Some(data) = reference_data() else { return };
+    let data = reference_data();
     let scratch = with_yakos_log(&data, "mixed-log");
     let table = scratch.ok(&["cost", "--by", "project"]);
     let cells: Vec<_> = cost_cells(&table)[1..4].iter().map(|row| row[..7].join(" ")).collect();
@@ -144,8 +172,9 @@ fn with_transcripts(data: &Path) -> Scratch {
 }
 
 #[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA"]
 fn the_public_transcripts_give_their_known_totals() {
-    let Some(data) = reference_data() else { return };
+    let data = reference_data();
     let scratch = with_transcripts(&data);
     let sql = "select source, sum(input_tokens), sum(output_tokens), sum(cache_write_tokens), sum(cache_read_tokens)
                from model_calls group by source order by source";
@@ -162,6 +191,9 @@ fn the_public_transcripts_give_their_known_totals() {
     let sql = "select agent, count(*) from dispatches where source = 'claude' group by agent order by agent";
     assert_eq!(rows(&scratch, sql), ["Explore 16", "general-purpose 11"]);
 
+    let audit = scratch.audit(&["dispatch", "--all-projects", "--since", "2025-01-01"]);
+    assert_eq!(audit.subjects("dispatch/format-changed"), [""; 0]);
+
     scratch.write(
         "~/.yakos-state/dispatch-log.ndjson",
         std::fs::read(data.join("yakos/ledger-mixed-log.ndjson")).unwrap(),
@@ -172,8 +204,31 @@ fn the_public_transcripts_give_their_known_totals() {
 }
 
 #[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA"]
 fn the_public_transcripts_may_arrive_in_pieces_and_then_be_deleted() {
-    let Some(data) = reference_data() else { return };
+    let data = reference_data();
     let found = pieces::assert_pieces_add_up(&with_transcripts(&data), 12);
     assert_eq!(found.iter().filter(|row| row.starts_with("dispatch claude:")).count(), 27);
+}
+
+#[test]
+#[ignore = "needs RETROLOG_REFERENCE_DATA"]
+fn real_sessions_of_the_other_clients_give_their_published_totals() {
+    let (data, scratch) = (reference_data().join("more-sources"), Scratch::new());
+    let (home, earlier) = (data.join("home"), data.join("earlier"));
+    // Earlier states of a file that was rewritten add nothing to it.
+    scratch.ok(&["ingest", earlier.to_str().unwrap(), home.join("otel").to_str().unwrap()]);
+    scratch.ok(&["ingest", "--home", home.to_str().unwrap()]);
+    let totals = std::fs::read_to_string(data.join("totals.tsv")).unwrap().replace('\t', ",");
+    let mut expected: Vec<_> = totals.lines().skip(1).filter(|line| !line.starts_with("cursor")).collect();
+    expected.sort_unstable();
+    let found = "
+        with used as (
+            select source, sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens)
+            from usage group by source
+        )
+        select source, count(*), sum(model_calls), used.* exclude (source), sum(tool_calls), sum(tool_errors)
+        from sessions join used using (source) group by all order by source";
+    assert_eq!(scratch.query(found), expected);
+    assert_eq!(scratch.query("select sum(rejected + passed_over + without_usage) from sources"), ["0"]);
 }

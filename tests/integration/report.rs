@@ -74,7 +74,7 @@ fn the_headline_compares_with_the_period_before_and_explains_the_change() {
     assert_has(&written.markdown, "20 of 25 runs priced");
     assert_has(
         &written.markdown,
-        "Spend rose from $6.00 to $16.00, mostly from dearer runs: dearer +$10.00 ($0.10 to $1.10 a run).",
+        "Spend rose from $6.00 to $16.00, mostly from costlier runs: dearer +$10.00 ($0.10 to $1.10 a run).",
     );
     assert_has(&written.markdown, "Failures rose from 0 to 5: unpriced +5 (0 to 5).");
     assert_has(&written.summary, "unpriced failed 5 times in a row");
@@ -202,10 +202,12 @@ fn the_demo_hits_every_dispatch_rule_and_its_sql_can_be_pasted() {
     assert!(!scratch.root.join("started").exists() && !scratch.store().exists());
     let report: Value = serde_json::from_str(&scratch.read("retrolog-demo/report.json")).unwrap();
     for check in report["checks"].as_array().unwrap() {
-        let is_dispatch = check["rule"].as_str().unwrap().starts_with("dispatch/");
+        // The sample's logs are all in formats that are understood.
+        let is_dispatch =
+            check["rule"].as_str().unwrap().starts_with("dispatch/") && check["rule"] != "dispatch/format-changed";
         assert!(check["status"] == "flagged" || !is_dispatch && check["status"] != "error", "{check}");
     }
-    assert_eq!(scratch.snapshot("retrolog-demo/charts").len(), 1 + 9, "every named chart has data");
+    assert_eq!(scratch.snapshot("retrolog-demo/charts").len(), 1 + 13, "every named chart has data");
 
     // The example in the repository is the demo's report.
     let markdown = scratch.read("retrolog-demo/report.md");
@@ -213,10 +215,8 @@ fn the_demo_hits_every_dispatch_rule_and_its_sql_can_be_pasted() {
     assert!(markdown == std::fs::read_to_string(example).unwrap(), "run `make example`");
 
     let store = "retrolog-demo/home/.local/share/retrolog/retrolog.duckdb";
-    let blocks: Vec<&str> =
-        markdown.split("```sql\n").skip(1).map(|block| block.split("\n```").next().unwrap()).collect();
-    assert!(blocks.len() > 30);
-    let script = scratch.write("pasted.sql", blocks.join("\n"));
+    assert!(!markdown.contains("```sql") && scratch.read("retrolog-demo/report.sql").matches(";\n").count() > 30);
+    let script = scratch.path("retrolog-demo/report.sql");
     let sample = ["--home", "retrolog-demo/home", "--db", store, "--project", "tidepool", "--week", "last"];
     assert_has(
         scratch.ok(&[&["sql", "-f", script.to_str().unwrap()], &sample[..]].concat()),
@@ -230,4 +230,25 @@ fn the_demo_hits_every_dispatch_rule_and_its_sql_can_be_pasted() {
     }
     scratch.write("other/home/notes.txt", "mine");
     assert_has(scratch.run(&["demo", "--out", "other"]).expect(2).stderr, "is not retrolog's sample");
+}
+
+#[test]
+fn a_large_store_gives_the_same_report_as_a_small_one() {
+    let scratch = Scratch::new();
+    scratch.ok(&["demo"]);
+    let report = |out: &str| {
+        let flags = ["--home", "retrolog-demo/home", "--project", "tidepool", "--week", "last", "--out", out];
+        scratch.ok(&[&["report"], &flags[..]].concat());
+        let page = scratch.read(format!("{out}/report.md"));
+        page.split_once("## Findings").unwrap().0.to_owned()
+    };
+    let small = report("small");
+    assert_has(&small, "By cause: cache rebuilds");
+    for (rows, out) in [(200_000, "medium"), (2_000_000, "large")] {
+        let padding = format!(
+            "insert into raw.hook_events (key, ts, type) select range + {rows}, '2020-01-01', 'other' from range({rows})"
+        );
+        duckdb::Connection::open(scratch.store()).unwrap().execute_batch(&padding).unwrap();
+        assert_eq!(report(out), small, "{out}");
+    }
 }

@@ -42,3 +42,21 @@ fn findings_carry_relative_places_fingerprints_and_their_rule() {
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
     assert_has(&run["invocations"][0]["toolExecutionNotifications"], "broken.sql");
 }
+
+#[test]
+fn ignored_findings_can_be_left_out_and_no_control_character_is_printed_raw() {
+    let scratch = Scratch::new();
+    let rule =
+        "-- title: T\n-- severity: warn\n-- fix: F\nselect unnest(['a' || chr(155), 'b']) as subject, 'm' as message";
+    scratch.write(".retrolog/rules/r.sql", rule);
+    scratch.write(".retrolog.toml", "[[ignore]]\nrule = 'custom/r'\nsubject = 'b'\nwhy = 'Known'\n");
+    let sarif = scratch.ok(&["audit", "custom", "--format", "sarif", "--omit-ignored"]);
+    let results = &serde_json::from_str::<Value>(&sarif).unwrap()["runs"][0]["results"];
+    assert_eq!(results.as_array().unwrap().len(), 1);
+    assert_eq!(results[0]["locations"][0]["logicalLocations"][0]["name"], "a\u{9b}");
+
+    scratch.ok(&["report", "--out", "out"]);
+    for json in [sarif, scratch.ok(&["audit", "custom", "--format", "json"]), scratch.read("out/report.json")] {
+        assert!(json.contains(r"a\u009b") && !json.contains('\u{9b}'), "{json}");
+    }
+}

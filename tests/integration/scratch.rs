@@ -114,9 +114,7 @@ impl Scratch {
 
 /// A program on the tests' own PATH.
 pub fn on_path(name: &str) -> PathBuf {
-    let folders = std::env::var_os("PATH").unwrap();
-    let found = std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file());
-    found.unwrap_or_else(|| panic!("the tests need {name} on PATH"))
+    which::which(name).unwrap_or_else(|_| panic!("the tests need {name} on PATH"))
 }
 
 /// A finished run.

@@ -78,7 +78,7 @@ fn an_idle_shell_lets_a_writer_in_and_keeps_its_own_tables() {
     assert_has(shell.enter(".tables\r"), "\nwindow_dispatches,");
     assert_has(shell.enter(".schema window_dispatches\r"), "\nduration_s,DOUBLE,Seconds from start to finish.");
     shell.enter(".format json\r");
-    assert_has(shell.enter(".saved usage-daily\r"), "[]\n0 rows in ");
+    assert_has(shell.enter(".saved usage-daily\r"), "[]\nNo log in the window has token counts.\n0 rows in ");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 -- section: Installation
 -- title: Agent OS installation
+-- audit: install
 -- about: What is installed today, against the manifest's lists of skills and agents.
 with skills as (
     select
@@ -18,7 +19,7 @@ roster as (
     group by project
 )
 select
-    parse_filename(project) as project,
+    short_name(project) as project,
     manifest_release as release,
     coalesce(manifest_source, 'none') as manifest,
     skills.installed || ' of ' || nullif(skills.expected, 0) as skills_installed,

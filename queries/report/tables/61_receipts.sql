@@ -1,8 +1,9 @@
 -- section: Installation
 -- title: Receipts by sprint
+-- audit: receipts
 -- about: How often each lifecycle skill ran to its end, in each project's last eight sprints.
 select
-    parse_filename(receipt.project) as project,
+    short_name(receipt.project) as project,
     coalesce('S' || sprint_number, 'unknown') as sprint,
     min(ts) as first_receipt_at,
     count(*) filter (skill = 'start-sprint') as "start-sprint",

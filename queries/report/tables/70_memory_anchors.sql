@@ -1,5 +1,6 @@
 -- section: Memory
 -- title: What the memory claims
+-- audit: memory
 -- about: Each kind of anchor in the agents' notes, by whether it still holds.
 select
     kind,

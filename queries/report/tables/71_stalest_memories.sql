@@ -1,5 +1,6 @@
 -- section: Memory
 -- title: Notes to rewrite first
+-- audit: memory
 -- about: The ten memory files with the most stale anchors, and their share of all that could be checked.
 select
     memory_file,

@@ -24,7 +24,7 @@ by_tool as (
     group by project, tool
 )
 select
-    case when getvariable('scope') is null then format('{} ({})', tool, parse_filename(project)) else tool end as tool,
+    case when getvariable('scope') is null then format('{} ({})', tool, short_name(project)) else tool end as tool,
     * exclude (project, tool, age_h),
     case
         when age_h < 1 then 'under an hour'

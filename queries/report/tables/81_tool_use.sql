@@ -19,7 +19,7 @@ joined as (
     where project in (from inspected_projects)
 )
 select
-    case when getvariable('scope') is null then format('{} ({})', tool, parse_filename(project)) else tool end as tool,
+    case when getvariable('scope') is null then format('{} ({})', tool, short_name(project)) else tool end as tool,
     * exclude (project, tool)
 from joined
 order by calls desc nulls last, 1

@@ -2,6 +2,9 @@
 -- severity: warn
 -- needs: memory_index
 -- fix: Add the missing line to MEMORY.md, or delete the file.
+-- private: subject as path, message, fix
+-- section: index parity
+-- gives_way_to: memory/orphan, memory/dangling
 --
 -- The same comparison as memory/orphan and memory/dangling, over the canonical and the secondary
 -- memory. When both audits run, a fault is reported once, by the memory audit. A secondary folder
@@ -33,6 +36,10 @@ left join inspected.brain_fixes as fixes
     on fixes.project = entries.project
     and fixes.file = entries.file
 where line is null
+    -- A file that is listed under the wrong folder is reported by that line alone.
+    and (action is not null or (entries.project, index_file, parse_filename(name)) not in (
+        select (project, index_file, parse_filename(name)) from entries where file is null
+    ))
 
 union all
 select

@@ -2,6 +2,8 @@
 -- severity: warn
 -- needs: mirror
 -- fix: Compare the two copies and choose; retrolog never does, since the newer one need not be right.
+-- private: subject as path, message, fix
+-- section: mirror
 --
 -- Files are paired by name, whatever their case and whether they use `_` or `-`, and compared
 -- without regard to encoding, line ends and the final newline. A file on one side only is a note,

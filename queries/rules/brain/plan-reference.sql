@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: plan_references
 -- fix: Correct the number, or restore the section in the plan.
+-- private: message, fix
+-- section: plan
 --
 -- A section exists if the plan has its number as a heading, as the label of a list item or table
 -- row, or after a section sign anywhere. "Plan §3.1" that leads nowhere is an error. A bare "§3.1"

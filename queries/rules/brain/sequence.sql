@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: sequence
 -- fix: Renumber the entries of CHANGES_PENDING.md so that they count down by one from the last shipped.
+-- private: subject, message, fix
+-- section: sequence
 --
 -- The first ordinal of each entry, such as "One-hundred-and-thirteenth project slice", must be one
 -- more than the next. A repeat or a rise is an error; a gap or an ordinal that cannot be read is a

@@ -2,6 +2,8 @@
 -- severity: warn
 -- needs: top_entry
 -- fix: Correct the line, or say that it looks back ("from", "was", an arrow).
+-- private: subject, message, fix
+-- section: top entry
 --
 -- An entry that was copied or amended tends to keep the version, names and open markers of its
 -- first draft. Only the top entry of CHANGES_PENDING.md is read. A version counts only if a heading

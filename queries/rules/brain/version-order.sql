@@ -2,10 +2,13 @@
 -- severity: err
 -- needs: version_history
 -- fix: Put the entries of VERSION_HISTORY.md in descending order, each version once.
+-- private: message, fix
+-- section: versions
 --
 -- The headings must descend strictly. A repeated, overlapping or misplaced version is an error. A
 -- skipped one is a warning, or an error under `strict_monotonicity`, unless a stub, a withdrawn
 -- entry or `skipped_versions` accounts for it. A file that ascends throughout gets one warning.
+-- Each section of the file is a list of its own, and a list of future versions is left out.
 -- False positives: projects that release several lines side by side and list them by date.
 with releases as (
     select
@@ -15,13 +18,13 @@ with releases as (
         lag(high_rank) over in_file as high_rank_above
     from inspected.brain_releases
     where project in (from inspected_projects)
-    window in_file as (partition by project order by line)
+    window in_file as (partition by project, list order by line)
 ),
 
 ascending as (
-    select project, file, min(line) as line
+    select project, list, file, min(line) as line, count(*) as entries
     from releases
-    group by project, file
+    group by project, list, file
     having bool_and(low_rank > high_rank_above)
 ),
 
@@ -30,6 +33,7 @@ repeats as (
     from releases as later
     join releases as earlier
         on earlier.project = later.project
+        and earlier.list = later.list
         and earlier.line < later.line
         and earlier.low_rank <= later.high_rank
         and later.low_rank <= earlier.high_rank
@@ -61,7 +65,7 @@ faults as (
         ['Move the entry to its place.', 'Correct its version.'],
         null
     from releases
-    anti join ascending using (project)
+    anti join ascending using (project, list)
     anti join repeats using (project, line)
     where high_rank > low_rank_above
 
@@ -73,6 +77,8 @@ faults as (
         ['Reverse the file.', 'Keep this order, and ignore the finding in the config.'],
         null
     from ascending
+    -- A short list that ascends beside a longer one, such as milestones, is not the history.
+    where entries * 2 > (select count(*) from releases where releases.project = ascending.project)
 
     -- Missing versions that cannot be backfilled make one finding for their whole gap.
     union all

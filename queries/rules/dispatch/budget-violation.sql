@@ -2,6 +2,10 @@
 -- severity: err
 -- needs: budgets
 -- fix: Give the agent smaller tasks or a cheaper model, or raise its `max-cost-per-task`.
+-- private: none
+-- resolved_when: exists (from window_dispatch_counts as counts
+-- resolved_when:     where counts.agent = earlier.subject and counts.project is not distinct from earlier.project and outcome = 'ok')
+-- urgency: 3
 --
 -- Only yakOS's bash dispatcher logs a violation, so each dispatch's cost is also held against the
 -- cap in its agent's file. A dispatch that shows both counts once. It is only info when no money
@@ -9,7 +13,7 @@
 -- False positives: a cap that was lowered after the dispatches ran.
 with over_cap as (
     select
-        dispatch_id, dispatches.project, dispatches.agent, ts, dispatches.file, line, max_cost_usd,
+        dispatch_id, dispatches.project, dispatches.agent, person, ts, dispatches.file, line, max_cost_usd,
         coalesce(cost_usd, api_equivalent_usd) as usd,
         cost_usd is not null as is_spend
     from window_dispatches as dispatches
@@ -18,7 +22,7 @@ with over_cap as (
     where coalesce(cost_usd, api_equivalent_usd) > max_cost_usd
 ),
 logged as (
-    select dispatch_id, project, agent, ts, file, line, max_cost_usd, cost_usd as usd, true as is_spend
+    select dispatch_id, project, agent, person, ts, file, line, max_cost_usd, cost_usd as usd, true as is_spend
     from window_violations
 ),
 violations as (
@@ -33,6 +37,7 @@ by_agent as (
         bool_or(is_spend) as is_spend,
         count(*) filter (is_spend) as spent,
         count(*) as dispatches,
+        count(distinct person) as people,
         first(struct_pack(ts, file, line, usd, max_cost_usd) order by is_spend desc, usd desc nulls last, ts) as worst
     from violations
     group by project, agent
@@ -42,7 +47,7 @@ select
     agent as subject,
     case when is_spend then 'err' else 'info' end as severity,
     format(
-        '{} went over its cap of {} in {}; the dearest {} {} on {}',
+        '{} went over its cap of {} in {}; the most expensive {} {} on {}',
         coalesce(agent, 'An agent'),
         coalesce(dollars(worst.max_cost_usd), 'unknown size'),
         counted(case when is_spend then spent else dispatches end, 'dispatch'),
@@ -53,6 +58,7 @@ select
     worst.file as file,
     worst.line as line,
     case when is_spend then spent else dispatches end as dispatches,
+    people,
     worst.usd as worst_usd,
     worst.max_cost_usd as max_cost_usd
 from by_agent

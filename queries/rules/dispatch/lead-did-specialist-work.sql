@@ -1,7 +1,8 @@
 -- title: Lead did a specialist's work
 -- severity: warn
--- needs: lead-calls
+-- needs: commands, lead-calls
 -- fix: Dispatch this work to a specialist, and tell the lead in its own instructions to delegate edits, installs, builds and commits.
+-- private: none
 -- setting: lead_install_pattern = '^((npm|pnpm|yarn|bun) (install|i|ci|add)|yarn$|(pip3?|pipx|uv pip|poetry|conda|cargo|go|brew|apt|apt-get|dnf|gem|bundle|composer) install|(uv|poetry|cargo) add|uv sync|go get)( |$)' # Programs that install.
 -- setting: lead_build_pattern = '^((npm|pnpm|yarn|bun)( run)? build(:\S+)?|(cargo|go|docker|docker compose|podman|dotnet|swift|flutter|uv|poetry|(npx )?(vite|next)) build|make$|make (all|build|dist|release|install)|mvnw? (clean )?(package|install)|gradlew? (clean )?(build|assemble))( |$)' # Programs that build.
 -- setting: committing_agents = ["maintainer", "release-manager"] # Agents whose dispatch excuses a commit.
@@ -11,11 +12,13 @@
 -- specialist would do with the right tools and review. Commands come from transcripts and yakOS's
 -- supervisor buffer, edits also from its path log. Each line of ~/.yakos-state/audit-patterns.txt
 -- adds a regular expression that is searched for in the command. Calls that were refused or blocked
--- do not count.
+-- do not count. It is only a note in a project that neither yakOS nor Agent OS runs, since there nobody
+-- has said that the lead must delegate.
 -- False positives: a lead that was told to merge and rebuild, and small fixes that are not worth a dispatch.
 with calls as (
     select
-        *,
+        * exclude (kind),
+        kind = 'edit' as is_edit,
         starts_with(file_path, project || '/')
             -- A worktree or a moved repository lies elsewhere. So does yakOS's control folder, the lead's own.
             or (starts_with(file_path, path || '/') and not contains(path, '/agent-control/'))
@@ -39,12 +42,12 @@ listed_commands as (
     select project, ts, file, line, command as what, 'listed command' as kind
     from calls
     anti join commands using (file, line, ts)
-    where exists (from inspected.lead_patterns where regexp_matches(command, pattern))
+    where exists (from lead_patterns where regexp_matches(command, pattern))
 ),
 edits as (
     select project, ts, file, line, replace(file_path, project || '/', '') as what, 'edit' as kind
     from calls
-    where tool in ('Edit', 'MultiEdit', 'Write', 'NotebookEdit', 'apply_patch')
+    where is_edit
         and is_in_project
         -- The lead's own notes and decisions live here.
         and not regexp_matches(file_path, '(^|/)work/(current|archive)/')
@@ -83,6 +86,7 @@ by_project as (
 select
     project,
     'lead' as subject,
+    if(project in (select project from projects where is_orchestrated), 'warn', 'info') as severity,
     format('The lead did specialist work itself: {}. The latest, on {}: `{}`', tally, short_day(latest.ts), clipped(latest.what, 120)) as message,
     latest.file as file,
     latest.line as line,

@@ -1,7 +1,8 @@
 -- title: The same kind of call keeps being blocked
 -- severity: info
--- needs: tool-calls
+-- needs: commands, tool-calls
 -- fix: Allow the call in .claude/settings.json, or tell the agents not to try it.
+-- private: subject, message, fix
 -- setting: min_blocks = 3 # Blocks of one kind of call that make a finding.
 --
 -- Each block costs a turn. If the call is harmless, one line of settings ends that; if it is not,
@@ -10,7 +11,7 @@
 -- False positives: blocks that are doing their job.
 with blocked as (
     select
-        *,
+        * exclude (kind),
         -- Each part of a compound command needs a permission of its own.
         string_split_regex(regexp_replace(command, '"[^"]*"|''[^'']*''|\d*>&\d', '', 'g'), '[&|;\n]+') as parts,
         [string_split(program, ' ')[2] for program in programs] as subcommands

@@ -2,6 +2,10 @@
 -- severity: err
 -- needs: finished-dispatches
 -- fix: Read the last error, then fix the agent's definition or its runtime before dispatching it again.
+-- private: none
+-- urgency: 1
+-- resolved_when: earlier.severity <> 'err' or exists (from window_dispatch_counts as counts
+-- resolved_when:     where counts.agent = earlier.subject and counts.project is not distinct from earlier.project and outcome = 'ok')
 -- setting: min_failure_streak = 3 # Failures in a row that make a finding.
 --
 -- Several failures in a row point to a broken agent or runtime rather than to a hard task. Runs are
@@ -10,7 +14,7 @@
 -- False positives: an outage of the provider that has passed.
 with runs as not materialized (
     -- Sorting by a hash of the two names is twice as fast as by the names.
-    select hash(project, agent) as who, project, agent, ts, log_order, outcome, exit_code, error, file, line
+    select hash(project, agent) as who, project, agent, ts, log_order, outcome, exit_code, error, file, line, person
     from window_dispatches
     where outcome in ('ok', 'failed')
 ),
@@ -26,6 +30,7 @@ streaks as (
         failures.agent,
         recovered_at,
         count(*) as failures,
+        count(distinct person) as people,
         min(ts) as first_at,
         list_sort(list_distinct(list(exit_code))) as exit_codes,
         arg_max(struct_pack(ts, file, line), failures.place) as latest,
@@ -61,6 +66,7 @@ select
     latest.file as file,
     latest.line as line,
     failures,
+    people,
     exit_codes,
     last_error,
     recovered_at,

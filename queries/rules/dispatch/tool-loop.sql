@@ -1,7 +1,9 @@
 -- title: The same call fails again and again
 -- severity: warn
--- needs: tool-calls
+-- needs: commands, tool-calls
 -- fix: Mend what the call needs, or tell the agent in its instructions what to do when it fails.
+-- private: none
+-- resolved_when: false
 -- setting: min_loop_failures = 3 # Failures of one call, with nothing changed between, that make a loop.
 --
 -- An agent that repeats a failing call with the same input burns tokens and gets nowhere. A success
@@ -17,7 +19,7 @@ with suspects as (
 numbered as (
     select
         *,
-        count(*) filter (outcome = 'ok' and tool in ('Edit', 'MultiEdit', 'Write', 'NotebookEdit', 'apply_patch'))
+        count(*) filter (outcome = 'ok' and kind = 'edit')
             over (partition by session_id order by ts, line rows unbounded preceding) as edits_before,
         count(*) filter (outcome = 'ok')
             over (partition by session_id, tool, input_hash order by ts, line rows unbounded preceding) as successes_before

@@ -2,6 +2,8 @@
 -- severity: warn
 -- needs: sources
 -- fix: Look at the line and mend or remove it; `select * from rejects` lists them all.
+-- private: subject as path, message
+-- resolved_when: earlier.subject not in (select file from rejects where file is not null)
 --
 -- Whatever a rejected line recorded is missing from every figure. A line belongs to the window if
 -- the last good line before it does, or if it was first read during or after the window. Logs serve

@@ -2,13 +2,18 @@
 -- severity: warn
 -- needs: finished-dispatches, declared-models
 -- fix: Make the agent's `model:` say what it really runs on, or stop overriding it.
+-- private: none
+-- resolved_when: (select sum(dispatches) >= getvariable('min_runs') or bool_or(model_family(counts.model) <> model_family(agents.model)) is not true
+-- resolved_when:     from window_dispatch_counts as counts join window_agents as agents
+-- resolved_when:         on agents.agent = counts.agent and agents.project is not distinct from counts.project
+-- resolved_when:     where counts.agent = earlier.subject and counts.project is not distinct from earlier.project and outcome in ('ok', 'failed'))
 --
--- An agent that is declared on a cheap model and mostly runs on a dear one costs more than anyone
+-- An agent that is declared on a cheap model and mostly runs on an expensive one costs more than anyone
 -- planned, and the other way round does worse. The families are haiku, sonnet, opus and fable, with
 -- yakOS's aliases. Only runs on a Claude runtime count, since yakOS logs a Claude tier for others too.
 -- False positives: a deliberate model policy or evaluation run.
 with runs as (
-    select project, agent, model_family(model) as family, sum(dispatches) as runs
+    select project, agent, model_family(model) as family, sum(dispatches) as runs, list(distinct person) as persons
     from window_dispatch_counts
     where outcome in ('ok', 'failed') and starts_with(runtime, 'claude') and family is not null
     group by project, agent, family
@@ -19,6 +24,7 @@ compared as (
         model_family(agents.model) as declared,
         first(family order by runs desc, family) filter (family <> model_family(agents.model)) as usual,
         sum(runs) filter (family <> model_family(agents.model)) as other_runs,
+        len(list_distinct(flatten(list(persons) filter (family <> model_family(agents.model))))) as people,
         sum(runs) as all_runs
     from runs
     join window_agents as agents on agents.agent = runs.agent and agents.project is not distinct from runs.project
@@ -33,6 +39,7 @@ select
     declared,
     usual,
     other_runs,
+    people,
     all_runs as runs
 from compared
 where all_runs >= getvariable('min_runs') and other_runs * 2 > all_runs

@@ -2,6 +2,11 @@
 -- severity: warn
 -- needs: finished-dispatches, declared-runtimes
 -- fix: Make the agent's `runtime:` say where it really runs, or stop overriding it.
+-- private: none
+-- resolved_when: (select sum(dispatches) >= getvariable('min_runs') or bool_or(lower(counts.runtime) <> agents.runtime) is not true
+-- resolved_when:     from window_dispatch_counts as counts join window_agents as agents
+-- resolved_when:         on agents.agent = counts.agent and agents.project is not distinct from counts.project
+-- resolved_when:     where counts.agent = earlier.subject and counts.project is not distinct from earlier.project and outcome in ('ok', 'failed'))
 -- setting: min_runs = 3 # Finished dispatches that an agent needs before its runtime or model is judged.
 --
 -- When another runtime runs an agent more often than the declared one, either the frontmatter is
@@ -10,10 +15,10 @@
 -- False positives: agents that are meant to run on several runtimes, and logs from before yakOS
 -- 0.62, whose Go dispatcher ignored `runtime:`.
 with runs as (
-    select project, agent, runtime, sum(dispatches) as runs
+    select project, agent, lower(runtime) as runtime, sum(dispatches) as runs, list(distinct person) as persons
     from window_dispatch_counts
     where outcome in ('ok', 'failed') and runtime is not null
-    group by project, agent, runtime
+    group by all
 ),
 compared as (
     select
@@ -33,6 +38,7 @@ drifted as (
         project, agent, declared, file, all_runs, declared_runs,
         first(runtime order by runs desc, runtime) as usual,
         max(runs) as usual_runs,
+        len(list_distinct(flatten(list(persons)))) as people,
         bool_and(is_fallback) as is_explained
     from compared
     where all_runs >= getvariable('min_runs') and runs > declared_runs
@@ -55,6 +61,7 @@ select
     usual,
     usual_runs,
     declared_runs,
+    people,
     all_runs as runs
 from drifted
 order by usual_runs desc, project, agent

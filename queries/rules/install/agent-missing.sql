@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: agent_folder
 -- fix: Run `/update-agent-os` to install missing canonical agents.
+-- private: message, fix
+-- section: roster
 --
 -- Phase 4a. The orchestrator routes work to agents by name, so each needs its file in ~/.claude/agents.
 -- The roster is the manifest's list of agents, else the fourteen of the published procedure.

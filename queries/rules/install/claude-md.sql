@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: claude_md
 -- fix: Take what is lacking from the template in section 4a of `~/.claude/skills/install-agent-scaffold/SKILL.md`.
+-- private: message, fix
+-- section: bootstrap
 -- setting: bootstrap_headings = ["Team", "Orchestrator Behavior", "Tech Stack"] # the second-level headings that CLAUDE.md must have
 --
 -- Phase 3. The old, long CLAUDE.md describes roles and files that Agent OS no longer has. A heading may

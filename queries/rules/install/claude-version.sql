@@ -2,6 +2,8 @@
 -- severity: info
 -- needs: claude_version
 -- fix: Run `claude update`.
+-- private: message, fix
+-- section: client version
 -- setting: min_claude_version = "2.1.172" # the oldest Claude Code that is recommended for autonomous mode
 --
 -- Phase 7. The parts of a version are compared as numbers, so 2.1.99 is older than 2.1.172.

@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: context_files
 -- fix: These files must be authored at sprint kickoff. Run `/start-sprint` to initialize them.
+-- private: message, fix
+-- section: context
 --
 -- Phase 6. Every session starts from docs/context/plan.md and docs/context/tracks.md. White space alone
 -- counts as empty.

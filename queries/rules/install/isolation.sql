@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: agent_folder, agent_files, specialists
 -- fix: Run `/update-agent-os` to sync with canonical.
+-- private: message, fix
+-- section: isolation
 --
 -- Phase 4d. Specialists run side by side, and without isolation they edit the same checkout. A specialist
 -- is an agent whose Sign-Off Protocol section has the fields Track and Completed, fenced or not.

@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: agent_folder, agent_files
 -- fix: Change `model:` in the agent's file to a short form.
+-- private: message, fix
+-- section: models
 -- setting: allowed_models = ["opus", "sonnet", "haiku"] # the values that an agent's model may have
 --
 -- Phase 4b. A short form follows new releases of a model, and a full id stops working when its model is

@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: orchestrator
 -- fix: Run `/install-agent-scaffold` to install the orchestrator skill.
+-- private: message, fix
+-- section: orchestrator
 --
 -- Phase 2. CLAUDE.md sends the lead to claude/skills/orchestrator/SKILL.md to learn how work is routed.
 -- The folder has no dot: a copy under .claude does not count.

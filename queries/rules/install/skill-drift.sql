@@ -2,6 +2,8 @@
 -- severity: warn
 -- needs: canonical_skills
 -- fix: Compare the two copies, then run `/update-agent-os` to bring the installed one into line.
+-- private: message, fix
+-- section: drift
 --
 -- Phase 1b. Agents follow the installed copy, whatever the one under claude/skills says. The hash that
 -- the updater noted at install time tells which of them moved. With --strict this is an error, except

@@ -2,6 +2,9 @@
 -- severity: err
 -- needs: manifest, installed_skills
 -- fix: Run `/update-agent-os` to install missing or stale-named skills.
+-- private: message, fix
+-- section: skills
+-- required: true
 --
 -- Phase 1. Each skill in the manifest needs a SKILL.md under ~/.claude/skills. A copy under a name
 -- that the manifest has renamed away does not answer to the command that other skills call.

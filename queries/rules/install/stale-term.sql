@@ -2,6 +2,8 @@
 -- severity: info
 -- needs: sweep
 -- fix: Reword or delete the passage, so that agents stop reaching for what is gone.
+-- private: message, fix
+-- section: sweep
 --
 -- Phase 1c, with --sweep. Memory outlives renames. This lists each name that the manifest has renamed
 -- away, and each path under claude/agents, claude/skills or claude/hooks that neither the project nor

@@ -2,6 +2,8 @@
 -- severity: warn
 -- needs: multi_user, tracks
 -- fix: Assign a GitHub handle in docs/context/tracks.md, or leave it if intentional.
+-- private: subject, message, fix
+-- section: owners
 -- setting: owned_track_statuses = ["IN_PROGRESS", "DONE"] # the statuses in which a track needs an owner
 --
 -- Phase 6b, when agent-setup.yml says mode: multi-user. Two people may pick up a track that nobody owns.

@@ -2,6 +2,8 @@
 -- severity: err
 -- needs: agent_folder, agent_files
 -- fix: Run `/update-agent-os` to sync with canonical.
+-- private: message, fix
+-- section: web access
 --
 -- Phase 4c. Agent OS expects every agent to be able to read documentation. An agent without a list of
 -- tools inherits them all, and disallowedTools wins over tools.

@@ -2,6 +2,8 @@
 -- severity: warn
 -- needs: memory_index
 -- fix: Shorten MEMORY.md to one brief line an entry, and move the detail into topic files.
+-- private: subject as path, message, fix
+-- section: index size
 -- setting: memory_index_lines = 200 # how many lines of MEMORY.md an agent loads
 -- setting: memory_index_units = 25000 # how much of MEMORY.md an agent loads, in UTF-16 units
 --

@@ -2,9 +2,13 @@
 -- severity: warn
 -- needs: memory_index
 -- fix: Add a line for it to MEMORY.md, or delete the file.
+-- private: subject as path, message, fix
+-- section: unlisted notes
 --
 -- An agent loads only the index, so it never learns of a file that the index does not list. A link,
--- a wiki link or the whole file name lists a file; a link to its folder does not.
+-- a wiki link, the whole file name or its stem in backticks lists a file; a link to its folder does
+-- not. A file that is empty, or that another index leads to, is left out. So is one that the index
+-- lists under the wrong folder, which memory/dangling reports.
 -- False positives: files that are meant to be reached only from another topic file.
 select
     project,
@@ -18,6 +22,8 @@ select
     file,
     index_file
 from inspected.memory_entries
+anti join (select project, index_file, parse_filename(name) as listed from inspected.memory_entries where file is null) as broken
+    on broken.project = memory_entries.project and broken.index_file = memory_entries.index_file and listed = parse_filename(name)
 where project in (from inspected_projects)
     and line is null
 order by project, file

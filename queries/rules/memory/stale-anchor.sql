@@ -2,19 +2,25 @@
 -- severity: warn
 -- needs: anchors, history
 -- fix: Correct the note or delete the claim. If it is history on purpose, add <!-- retrolog:ignore --> to its line.
+-- private: subject, message, fix
+-- section: stale anchors
 --
 -- An agent trusts its memory, and goes looking for the file, function or script that it names. An
 -- anchor is stale only with proof: a commit held it and the tree does not, or the code gives the
--- constant another value. Repeats within one memory file are one finding.
+-- constant another value. Repeats within one memory file are one finding. In a dated log of past
+-- work, which nobody would correct, it is a note.
 -- False positives: notes that tell the past in the present tense, and names that were both the
 -- project's own and another program's.
 select
     project,
     anchor as subject,
-    format('{}: {}{}', anchor, arg_min(reason, line), case
+    format('{} is stale: {}{}', anchor, arg_min(reason, line), case
         when count(*) > 1 then format(' (named on {})', counted(count(*), 'line'))
         else ''
     end) as message,
+    if(bool_and(is_in_log), 'info', null) as severity,
+    'Commit ' || arg_min(removed_in, line) || ' of ' || short_day(arg_min(removed_at, line)) || ' removed or changed' as common_cause,
+    anchor || coalesce(' (now ' || arg_min(successor, line) || ')', '') as in_short,
     file,
     min(line) as line,
     arg_min(kind, line) as kind,

@@ -2,6 +2,8 @@
 -- severity: info
 -- needs: anchors
 -- fix: Check the first few by hand. The anchors table has each one's reason.
+-- private: subject as path, message, fix
+-- section: unverified anchors
 -- setting: unverified_anchors_shown = 5 # how many of a memory file's unverified anchors its finding names
 --
 -- These are not in the tree, and no commit that could be read held them. Those whose folder exists

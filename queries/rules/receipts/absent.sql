@@ -2,6 +2,8 @@
 -- severity: info
 -- needs: receipts
 -- fix: Run the skill to generate a current receipt.
+-- private: message, fix
+-- section: last receipts
 --
 -- Phase 8b. start-sprint, close-sprint, update-agent-os and check-agent-os each append a receipt when they
 -- finish. Without one, nothing shows that the skill ever ran to its end in this project.

@@ -2,6 +2,8 @@
 -- severity: info
 -- needs: receipts
 -- fix: Repair or delete the line. A receipt is one JSON object with skill, timestamp, sprint, version and flags.
+-- private: message, fix
+-- section: bad receipts
 -- setting: receipt_lead_h = 24 # how many hours ahead of the clock a receipt may be, to allow for time zones
 --
 -- Phase 8b. A model types each receipt, so lines come out cut short, with the template's placeholders, or

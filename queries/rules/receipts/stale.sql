@@ -2,6 +2,8 @@
 -- severity: info
 -- needs: receipts, sprint
 -- fix: Run the skill to generate a current receipt.
+-- private: message, fix
+-- section: sprint match
 --
 -- Phase 8b. A skill's last line in the receipts file should name the sprint that docs/context/plan.md calls
 -- current. close-sprint may also name the latest completed one, since running it again would close the live sprint.

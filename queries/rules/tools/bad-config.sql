@@ -2,13 +2,16 @@
 -- severity: warn
 -- needs: tool_files
 -- fix: Correct the entry.
+-- private: message, fix
 --
 -- Clients skip a faulty entry, often without a word, and a faulty policy grants other than it seems to.
 -- A file that cannot be parsed at all also ends the run with status 2.
+-- A variable that is unset in this shell is a note, and so is a policy that lists no tools.
 -- False positives: a variable that is set where the agent client runs, but not where the audit does, as under cron.
 select
     project,
     coalesce(tool, parse_filename(file)) as subject,
+    if(is_note, 'info', null) as severity,
     message,
     fix,
     file,

@@ -2,6 +2,8 @@
 -- severity: warn
 -- needs: tool_probes
 -- fix: Read the server's log, and probe again to see whether it lasts.
+-- private: message, fix
+-- section: health
 --
 -- The tool took over 2 s to answer (start-up apart), returned an HTTP error, wrote other text among
 -- its protocol messages, or shook hands and then failed to list its tools.

@@ -2,6 +2,7 @@
 -- severity: warn
 -- needs: mcp_calls
 -- fix: Read the errors in `tool_calls`; check the service behind the server, and the credential that it uses there.
+-- private: message, fix
 -- setting: failing_calls_min = 3 # how many calls to one MCP server must have failed
 -- setting: failing_calls_pct = 25 # and what share of its finished calls that must be, in percent
 --
@@ -15,6 +16,7 @@ with servers as (
         min(server) as server,
         count(*) as calls,
         count(*) filter (outcome = 'failed') as failures,
+        count(distinct person) filter (outcome = 'failed') as people,
         max(ts) filter (outcome = 'failed') as last_failed_at,
         arg_max(file || ':' || line, ts) filter (outcome = 'failed') as last_failure,
         mode(error order by error) filter (outcome = 'failed') as error
@@ -46,6 +48,7 @@ select
     line,
     failures,
     calls,
+    people,
     error,
     last_failure
 from servers

@@ -2,6 +2,8 @@
 -- severity: info
 -- needs: tools
 -- fix: Run `retrolog audit tools --probe`.
+-- private: message, fix
+-- section: health
 --
 -- Nothing is started or contacted without --probe, and an earlier probe never stands in for a new one.
 -- With it, a tool stays unknown when it lacks consent, a variable, an address or a credential.
@@ -15,6 +17,7 @@ select
     file,
     line,
     client as identity,
+    if(cause = 'not-requested', 'Not checked, since --probe was not given', null) as common_cause,
     client, cause, auth, target, tried
 from inspected.tool_health
 where project in (from inspected_projects)

@@ -2,10 +2,11 @@
 -- severity: info
 -- needs: tool_policy, client_files
 -- fix: Declare the server in .mcp.json or your client's config, or take it out of the policy.
+-- private: message, fix
 --
 -- The policy allows an MCP tool that no client declares for this project, so agents cannot use it here.
 -- An entry that does not say `mcp` counts as MCP unless it has a health endpoint.
--- False positives: servers that come from a plugin, a claude.ai connector or a managed config, or
+-- False positives: servers that come from a claude.ai connector or a managed config, or
 -- that only other members of the team have set up.
 with allowed as (
     select project, key, arg_min(tool, line) as tool, min(file) as file, min(line) as line
@@ -23,7 +24,7 @@ select
     project,
     tool as subject,
     format('{} is allowed, but no client declares a server of that name', tool)
-        || coalesce('; agents made ' || counted(calls, 'call') || ' to it, perhaps through a plugin or connector', '')
+        || coalesce('; agents made ' || counted(calls, 'call') || ' to it, perhaps through a connector', '')
         as message,
     file,
     line,

@@ -2,6 +2,9 @@
 -- severity: err
 -- needs: tool_probes
 -- fix: Start the server, correct its entry or renew its credential, then probe again.
+-- private: message, fix
+-- urgency: 2
+-- section: alerts
 --
 -- The probe of this run got no answer, was refused, could not start the command, or had its
 -- credential rejected. Agents cannot use the tool. This is the audit's only critical alert.

@@ -8,8 +8,8 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Context, Helper};
 
 use super::COMMANDS;
-use crate::explore::saved;
-use crate::explore::tables::Table;
+use crate::app::explore::saved;
+use crate::app::explore::tables::PublicTable;
 use crate::render::rows::Format;
 use crate::store::statements::{self, Token};
 
@@ -31,7 +31,7 @@ const KEYWORDS: [&str; 14] = [
 ];
 
 pub(super) struct SqlHelper {
-    pub(super) tables: Vec<Table>,
+    pub(super) tables: Vec<PublicTable>,
 }
 
 pub(super) fn is_farewell(input: &str) -> bool {
@@ -75,7 +75,7 @@ impl SqlHelper {
     /// The columns of the tables that the line names, or of all if it names none yet.
     fn columns_in(&self, line: &str) -> Vec<String> {
         let words: Vec<&str> = line.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-        let is_named = |table: &Table| words.iter().any(|word| word.eq_ignore_ascii_case(&table.name));
+        let is_named = |table: &PublicTable| words.iter().any(|word| word.eq_ignore_ascii_case(&table.name));
         let names_any = self.tables.iter().any(is_named);
         let tables = self.tables.iter().filter(|table| !names_any || is_named(table));
         tables.flat_map(|table| &table.columns).map(|column| column.name.clone()).collect()
@@ -107,7 +107,7 @@ impl Helper for SqlHelper {}
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::explore::tables::Column;
+    use crate::app::explore::tables::Column;
 
     #[test]
     fn sql_goes_on_until_its_semicolon() {
@@ -117,7 +117,7 @@ mod tests {
 
     #[test]
     fn completion_follows_the_place_in_the_line() {
-        let table = |name: &str, column: &str| Table {
+        let table = |name: &str, column: &str| PublicTable {
             name: name.into(),
             about: None,
             is_temporary: false,

@@ -19,20 +19,24 @@ use signal_hook::consts::SIGINT;
 use self::editor::SqlHelper;
 use super::sql::{list_saved, print_listing, print_result};
 use super::{Exit, is_closed_pipe, tell, tell_problems};
-use crate::archive::Archive;
-use crate::explore::tables::Table;
-use crate::explore::{Explorer, saved};
+use crate::analysis::chart::{ChartBuilder, Kind, Size, Spec};
+use crate::app;
+use crate::app::explore::tables::PublicTable;
+use crate::app::explore::{Explorer, saved};
+use crate::base::queries;
+use crate::base::text::{counted, did_you_mean};
 use crate::render::rows::Format;
-use crate::text::{counted, did_you_mean};
+use crate::store::Archive;
 
 const HISTORY_ENTRIES: usize = 5000;
 
 /// Each command as it is typed, and what it does.
-const COMMANDS: [[&str; 2]; 7] = [
+const COMMANDS: [[&str; 2]; 8] = [
     [".tables", "List the tables"],
     [".schema [TABLE]", "Show the columns of one table, or of all"],
     [".saved [NAME]", "List the saved queries, or run one"],
     [".show NAME", "Show a saved query's SQL"],
+    [".chart [KIND|NAME] FILE", "Draw the last query, or a named chart, to a .svg or .png file"],
     [".format [NAME]", "Print rows as table, csv, json, ndjson or markdown"],
     [".help", "Show this list"],
     [".quit", "Leave; so does Ctrl-D"],
@@ -42,6 +46,8 @@ struct Shell<'a> {
     archive: &'a Archive,
     explorer: Explorer<'a>,
     format: Format,
+    /// The last statement that returned rows.
+    last_query: Option<String>,
     /// Set by Ctrl-C.
     cancel: Arc<AtomicBool>,
 }
@@ -50,7 +56,13 @@ pub(super) fn run(mut archive: Archive, format: Format) -> Result<Exit> {
     archive.store = archive.store.detached(archive.settings.clock.tz)?;
     archive.store.lock_configuration()?;
     let exit = tell_problems(&archive.problems);
-    let mut shell = Shell { archive: &archive, explorer: Explorer::new(&archive), format, cancel: Arc::default() };
+    let mut shell = Shell {
+        archive: &archive,
+        explorer: Explorer::new(&archive),
+        format,
+        last_query: None,
+        cancel: Arc::default(),
+    };
     archive.store.attached(|| shell.explorer.provide_all())?;
     // A second Ctrl-C, while the first has had no effect yet, ends the program.
     signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&shell.cancel))?;
@@ -120,6 +132,11 @@ impl Shell<'_> {
             [".saved"] => list_saved(self.format),
             [".saved", name] => self.run_sql(saved::sql(name)?),
             [".show", name] => super::print(saved::sql(name)?),
+            [".chart", file] => self.chart("bar", Path::new(file)),
+            [".chart", what, file] => self.chart(what, Path::new(file)),
+            [".chart", ..] => {
+                bail!("write .chart FILE, .chart KIND FILE or .chart NAME FILE, such as .chart line cost.svg")
+            }
             [".format"] => super::print(&format!("{:?}\n", self.format).to_lowercase()),
             [".format", name] => {
                 self.format = Format::from_str(name, true)
@@ -131,12 +148,18 @@ impl Shell<'_> {
     }
 
     fn run_sql(&mut self, script: &str) -> Result<()> {
-        let Self { archive, explorer, format, cancel } = self;
+        let Self { archive, explorer, format, last_query, cancel } = self;
         let store = &archive.store;
         store.attached(|| {
             explorer.each_statement(script, |statement, _| {
                 let (started, mut rows) = (Instant::now(), None);
                 store.cancellable(cancel, || print_result(store, statement, *format).map(|count| rows = count))?;
+                if rows.is_some() {
+                    *last_query = Some(statement.to_owned());
+                }
+                if let Some(reason) = queries::field(statement, "empty").filter(|_| rows == Some(0)) {
+                    tell(reason);
+                }
                 let outcome = rows.map_or("Done".into(), |rows| counted(rows, "row"));
                 tell(&format!("{outcome} in {:.3} s", started.elapsed().as_secs_f64()));
                 Ok(())
@@ -144,8 +167,21 @@ impl Shell<'_> {
         })
     }
 
-    fn tables(&self) -> Result<Vec<Table>> {
-        self.archive.store.attached(|| Table::all(&self.archive.store))
+    fn chart(&mut self, what: &str, out: &Path) -> Result<()> {
+        let Self { archive, explorer, last_query, .. } = self;
+        archive.settings.store.refuse_overwrite(out)?;
+        let chart = archive.store.attached(|| match Kind::from_str(what, true) {
+            Ok(kind) => {
+                let query = last_query.as_deref().context("there is nothing to draw yet; run a query first")?;
+                app::chart::of_query(explorer, query, kind, |spec| spec, Size::Wide)
+            }
+            Err(_) => ChartBuilder::new(archive).run(&Spec::find(what)?, Size::Wide),
+        })?;
+        super::chart::write(&chart, Size::Wide, out)
+    }
+
+    fn tables(&self) -> Result<Vec<PublicTable>> {
+        self.archive.store.attached(|| PublicTable::all(&self.archive.store))
     }
 
     fn list_tables(&self) -> Result<()> {
@@ -165,7 +201,7 @@ impl Shell<'_> {
         let tables = self.tables()?;
         let Some(name) = name else {
             let columns =
-                |table: &Table| table.columns.iter().map(|column| &*column.name).collect::<Vec<_>>().join(", ");
+                |table: &PublicTable| table.columns.iter().map(|column| &*column.name).collect::<Vec<_>>().join(", ");
             let lists: Vec<_> = tables.iter().map(|table| (&table.name, columns(table))).collect();
             return print_listing(
                 ["table", "columns"],

@@ -1,4 +1,4 @@
-//! The brain audit's report: inventory, six checks, verdict and three tiers. Also the diff of a dry run.
+//! The brain audit's report: inventory, six checks, verdict and three tiers.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -8,63 +8,34 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
 use super::place;
-use crate::archive::Archive;
-use crate::projects::short_name;
-use crate::rules::{Audit, AuditResult, Check, Finding, Severity, Status};
-use crate::text::{self, counted, markdown};
+use crate::audits::brain::AUDIT;
+use crate::audits::brain::page::{Fix, Inventory, Item};
+use crate::base::text::{counted, markdown};
+use crate::rules::{AuditResult, Check, Finding, Severity, Status};
+use crate::settings::Settings;
 
+/// The section that a rule names in its header, and the title of that check.
 const CHECKS: [(&str, &str); 6] = [
-    ("brain/version-order", "VERSION_HISTORY monotonicity"),
-    ("brain/top-entry", "CHANGES_PENDING top entry body"),
-    ("brain/index-parity", "MEMORY.md index parity"),
-    ("brain/mirror-drift", "Memory dual-path parity (canonical vs secondary)"),
-    ("brain/plan-reference", "PLAN section references"),
-    ("brain/sequence", "Sequence-number monotonicity"),
+    ("versions", "VERSION_HISTORY monotonicity"),
+    ("top entry", "CHANGES_PENDING top entry body"),
+    ("index parity", "MEMORY.md index parity"),
+    ("mirror", "Memory dual-path parity (canonical vs secondary)"),
+    ("plan", "PLAN section references"),
+    ("sequence", "Sequence-number monotonicity"),
 ];
 
-#[derive(Deserialize)]
-struct Item {
-    name: String,
-    path: String,
-    is_folder: bool,
-    size: Option<u64>,
-    modified_at: Option<DateTime<Utc>>,
-}
-
-#[derive(Deserialize)]
-struct Fix {
-    subject: String,
-    file: String,
-    action: String,
-}
-
-/// The projects in which any brain check ran.
-fn projects(result: &AuditResult) -> Vec<&str> {
-    let mut projects: Vec<&str> =
-        result.checks_of(Audit::Brain).flat_map(|check| check.projects.iter().flatten()).map(String::as_str).collect();
-    projects.sort_unstable();
-    projects.dedup();
-    projects
-}
-
-/// What `--fix` would change, as unified diffs.
-pub(crate) fn diff(result: &AuditResult, archive: &Archive) -> Result<String> {
-    let mut diffs: Vec<String> = Vec::new();
-    for project in projects(result) {
-        let sql = "select diff from inspected.brain_diffs where project = ? order by diff";
-        diffs.extend(archive.store.column(sql, &[project.into()])?);
+pub(super) fn write(
+    out: &mut String,
+    inventories: &[Inventory],
+    result: &AuditResult,
+    settings: &Settings,
+) -> Result<()> {
+    if inventories.is_empty() {
+        return super::markdown::write_by_rule(out, result, AUDIT, settings);
     }
-    Ok(text::printable_lines(&diffs.concat()))
-}
-
-pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -> Result<()> {
-    let projects = projects(result);
-    if projects.is_empty() {
-        return super::markdown::write_by_rule(out, result, Audit::Brain, &archive.settings);
-    }
-    for (at, project) in projects.into_iter().enumerate() {
+    for (at, inventory) in inventories.iter().enumerate() {
         out.push_str(if at > 0 { "\n" } else { "" });
-        Report { result, archive, project }.write(out)?;
+        Report { result, settings, project: &inventory.project }.write(out, inventory)?;
     }
     Ok(())
 }
@@ -72,31 +43,29 @@ pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
 /// The report on one project.
 struct Report<'a> {
     result: &'a AuditResult,
-    archive: &'a Archive,
+    settings: &'a Settings,
     project: &'a str,
 }
 
 impl Report<'_> {
     fn plain(&self, text: &str) -> String {
-        markdown(&self.archive.settings.places.abbreviate(text))
+        markdown(&self.settings.places.abbreviate(text))
     }
 
     fn located(&self, finding: &Finding) -> String {
-        let place = place(finding, &self.archive.settings).unwrap_or_default();
+        let place = place(finding, self.settings).unwrap_or_default();
         format!("{} ({})", self.plain(&finding.message), self.plain(&place))
     }
 
-    fn write(&self, out: &mut String) -> Result<()> {
-        let Archive { store, settings, .. } = self.archive;
+    fn write(&self, out: &mut String, Inventory { items, fixes, .. }: &Inventory) -> Result<()> {
+        let settings = self.settings;
         let time = |at: DateTime<Utc>| at.with_timezone(&settings.clock.tz).format("%Y-%m-%d %H:%M %Z").to_string();
         writeln!(out, "## BRAIN CONSISTENCY REPORT — {}\n", time(settings.clock.now))?;
         if settings.all_projects {
-            writeln!(out, "Project: {}\n", self.plain(short_name(self.project)))?;
+            writeln!(out, "Project: {}\n", self.plain(settings.names.of(self.project)))?;
         }
-        let ours = [self.project.into()];
-        let items: Vec<Item> = store.rows("from inspected.brain_files where project = ? order by position", &ours)?;
         writeln!(out, "| Brain file | Size | Modified |\n|---|---|---|")?;
-        for item in &items {
+        for item in items {
             let (slash, unit) = if item.is_folder { ("/", "Markdown file") } else { ("", "byte") };
             let size = item.size.map_or("absent".into(), |size| counted(size, unit));
             writeln!(
@@ -108,9 +77,9 @@ impl Report<'_> {
         }
 
         let (mut verdicts, mut all) = (Vec::new(), Vec::new());
-        for ((rule, title), number) in CHECKS.into_iter().zip(1..) {
-            let Some(check) = self.result.checks.iter().find(|check| check.rule == rule) else { continue };
-            let findings = self.findings(rule, &items);
+        for ((section, title), number) in CHECKS.into_iter().zip(1..) {
+            let Some(check) = self.result.check_in(section) else { continue };
+            let findings = self.findings(check, items);
             let verdict = self.verdict(check, &findings);
             writeln!(out, "\n### Check {number} — {title}: {verdict}")?;
             if matches!(verdict, "N/A" | "ERROR") {
@@ -132,23 +101,22 @@ impl Report<'_> {
         }
         writeln!(out)?;
 
-        self.write_tiers(out, &all, &store.rows("from inspected.brain_fixes where project = ?", &ours)?)?;
-        for note in self.result.notes.iter().filter(|note| note.audit == Audit::Brain && note.project == self.project) {
+        self.write_tiers(out, &all, fixes)?;
+        for note in self.result.notes.iter().filter(|note| note.audit == AUDIT && note.project == self.project) {
             writeln!(out, "\n{}", self.plain(&note.text))?;
         }
         Ok(())
     }
 
     /// When the memory audit ran too, it holds the index faults that both saw.
-    fn findings(&self, rule: &str, items: &[Item]) -> Vec<&Finding> {
+    fn findings(&self, check: &Check, items: &[Item]) -> Vec<&Finding> {
         let is_borrowed = |finding: &Finding| {
             let file = Path::new(finding.file.as_deref().unwrap_or_default());
-            rule == "brain/index-parity"
-                && ["memory/orphan", "memory/dangling"].contains(&finding.rule.as_str())
+            check.header.as_ref().is_some_and(|rule| rule.gives_way_to.contains(&finding.rule))
                 && items.iter().any(|item| item.is_folder && file.starts_with(&item.path))
         };
         let ours = self.result.findings.iter().filter(|finding| finding.project.as_deref() == Some(self.project));
-        ours.filter(|finding| finding.rule == rule || is_borrowed(finding)).collect()
+        ours.filter(|finding| finding.rule == check.rule || is_borrowed(finding)).collect()
     }
 
     fn verdict(&self, check: &Check, findings: &[&Finding]) -> &'static str {

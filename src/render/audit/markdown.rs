@@ -4,41 +4,47 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::{place, status_line};
-use crate::archive::Archive;
-use crate::projects::short_name;
+use super::causes::by_cause;
+use super::{place, sentence, status_line};
+use crate::audits::Page;
+use crate::base::text::markdown;
 use crate::rules::{Audit, AuditResult, Status};
 use crate::settings::Settings;
-use crate::text::markdown;
 
-pub(crate) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -> Result<()> {
-    let settings = &archive.settings;
+pub(crate) fn write(out: &mut String, pages: &[Page], result: &AuditResult, settings: &Settings) -> Result<()> {
     writeln!(out, "# Audit of {}", markdown(&settings.describe()))?;
-    let mut audits = result.audits.clone();
-    if audits.contains(&Audit::Install) && result.why_not_applicable(Audit::Install).is_none() {
-        // The install report holds the receipts, and its OVERALL line must be the last.
-        audits.retain(|audit| !matches!(audit, Audit::Install | Audit::Receipts));
-        audits.push(Audit::Install);
-    }
-    for audit in audits {
-        writeln!(out)?;
-        if let Some(reason) = result.why_not_applicable(audit) {
-            writeln!(out, "## {audit}\n\nn/a: {}", markdown(&settings.places.abbreviate(reason)))?;
-            continue;
+    let mut idle = Vec::new();
+    for page in pages {
+        if let Page::Rules(audit) = page
+            && let Some(reason) = result.why_not_applicable(*audit).filter(|_| pages.len() > 1)
+        {
+            idle.push(format!("{audit} ({})", markdown(&settings.places.abbreviate(reason))));
         }
-        match audit {
-            Audit::Install => super::install::write(out, result, archive)?,
-            Audit::Receipts => super::install::write_receipts(out, result, archive)?,
-            Audit::Tools => super::tools::write(out, result, archive)?,
-            Audit::Memory => super::memory::write(out, result, settings)?,
-            Audit::Brain => super::brain::write(out, result, archive)?,
-            _ => write_by_rule(out, result, audit, settings)?,
+    }
+    if !idle.is_empty() {
+        writeln!(out, "\nn/a: {}.", idle.join("; "))?;
+    }
+    let is_shown = |page: &&Page| {
+        idle.is_empty() || !matches!(page, Page::Rules(audit) if result.why_not_applicable(*audit).is_some())
+    };
+    for page in pages.iter().filter(is_shown) {
+        writeln!(out)?;
+        match page {
+            Page::Rules(audit) => match result.why_not_applicable(*audit) {
+                Some(reason) => writeln!(out, "## {audit}\n\nn/a: {}", markdown(&settings.places.abbreviate(reason)))?,
+                None => write_by_rule(out, result, *audit, settings)?,
+            },
+            Page::Receipts(projects) => super::install::write_receipts(out, projects, result, settings)?,
+            Page::Install(installations) => super::install::write(out, installations, result, settings)?,
+            Page::Memory => super::memory::write(out, result, settings)?,
+            Page::Brain(inventories) => super::brain::write(out, inventories, result, settings)?,
+            Page::Tools(rows) => super::tools::write(out, rows, result, settings)?,
         }
     }
     Ok(())
 }
 
-/// A section per rule, with a bullet and a fix per finding.
+/// A section per rule, with a bullet and a fix per finding or cause.
 pub(crate) fn write_by_rule(out: &mut String, result: &AuditResult, audit: Audit, settings: &Settings) -> Result<()> {
     let plain = |text: &str| markdown(&settings.places.abbreviate(text));
     writeln!(out, "## {audit}\n\n{}", plain(&status_line(result, audit).1))?;
@@ -53,14 +59,24 @@ pub(crate) fn write_by_rule(out: &mut String, result: &AuditResult, audit: Audit
             }
             _ => {}
         }
-        for (at, finding) in findings.iter().enumerate() {
+        for (at, same) in by_cause(findings).iter().enumerate() {
+            let finding = same.first();
             let project = finding.project.as_deref().filter(|_| result.project.is_none());
-            let project = project.map(|project| format!(" in {}", plain(short_name(project)))).unwrap_or_default();
+            let project =
+                project.map(|project| format!(" in {}", plain(settings.names.of(project)))).unwrap_or_default();
             let gap = if at == 0 { "\n" } else { "" };
-            let (subject, message) = (plain(&finding.subject), plain(&finding.message));
-            writeln!(out, "{gap}- **{subject}**{project} ({}): {message}", finding.severity)?;
-            if let Some(place) = place(finding, settings) {
-                writeln!(out, "  - Where: {}", plain(&place))?;
+            if let Some(cause) = same.cause() {
+                writeln!(out, "{gap}- **{}**{project} ({})", plain(cause), finding.severity)?;
+                for finding in &same.findings {
+                    let place = place(finding, settings).map(|place| format!(" ({})", plain(&place)));
+                    writeln!(out, "  - {}{}", plain(&sentence(finding)), place.unwrap_or_default())?;
+                }
+            } else {
+                let (subject, message) = (plain(&finding.subject), plain(&finding.message));
+                writeln!(out, "{gap}- **{subject}**{project} ({}): {message}", finding.severity)?;
+                if let Some(place) = place(finding, settings) {
+                    writeln!(out, "  - Where: {}", plain(&place))?;
+                }
             }
             writeln!(out, "  - Fix: {}", plain(&finding.fix))?;
         }

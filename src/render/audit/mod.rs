@@ -1,6 +1,7 @@
 //! An audit run, in each format.
 
-pub(crate) mod brain;
+mod brain;
+pub(crate) mod causes;
 mod install;
 pub(crate) mod markdown;
 mod memory;
@@ -10,10 +11,9 @@ mod tools;
 
 use std::path::Path;
 
-use crate::inspect::install::Verdict;
+use crate::base::text::counted;
 use crate::rules::{Audit, AuditResult, Finding, Severity, Status};
 use crate::settings::Settings;
-use crate::text::counted;
 
 /// Where to look: `file:line`, relative to the finding's project if it lies in it.
 pub(crate) fn place(finding: &Finding, settings: &Settings) -> Option<String> {
@@ -31,6 +31,9 @@ pub(crate) fn sentence(finding: &Finding) -> String {
     // Rules shorten long ids, and `place` shows a subject that is a file.
     let is_named = message.contains(&subject[..subject.floor_char_boundary(8)])
         && (subject.len() > 30 || message.contains(subject));
+    // A finding with a stake is a whole sentence, whose subject only tells it from the rule's others.
+    let is_named =
+        is_named || finding.at_stake_usd.or(finding.at_stake_s).is_some() && !finding.rule.starts_with("custom/");
     if is_named || finding.file.as_ref() == Some(subject) { message.clone() } else { format!("{subject}: {message}") }
 }
 
@@ -54,8 +57,9 @@ pub(crate) fn status_line(result: &AuditResult, audit: Audit) -> (Status, String
     let count = |status| result.checks_of(audit).filter(|check| check.status == status).count();
     let findings = tally(result.findings_of(audit));
     let status = match (count(Status::Error), count(Status::Flagged)) {
-        // Without a manifest the other checks of an installation do not add up to a pass.
-        (0, 0) if audit == Audit::Install && Verdict::of_run(result) == Verdict::Incomplete => Status::NotApplicable,
+        (0, 0) if result.examined_projects(audit).iter().any(|project| result.lacks_required_check(audit, project)) => {
+            Status::NotApplicable
+        }
         (0, 0) => Status::Pass,
         (0, _) => Status::Flagged,
         _ => Status::Error,

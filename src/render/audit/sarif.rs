@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 
-use crate::rules::{AuditResult, Catalog, Check, Finding, Rule, Severity, State, Status};
+use crate::base::text::printable_json;
+use crate::rules::{AuditResult, Check, Finding, Rule, Severity, State, Status};
 use crate::settings::Settings;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -15,8 +16,7 @@ const PROJECT_BASE: &str = "%SRCROOT%";
 const HOME_BASE: &str = "HOME";
 
 pub(crate) fn log(result: &AuditResult, settings: &Settings) -> Result<String> {
-    let catalog = Catalog::load(settings)?;
-    let rules = result.checks.iter().map(|check| rule(check, catalog.rules.iter().find(|rule| rule.id == check.rule)));
+    let rules = result.checks.iter().map(|check| rule(check, check.header.as_deref()));
     let results = result.findings.iter().chain(&result.ignored).map(|found| finding(found, &result.checks, settings));
     let unfinished = result.checks.iter().filter(|check| !check.ran()).map(|check| {
         let reason = check.reason.as_deref().unwrap_or_default();
@@ -45,7 +45,7 @@ pub(crate) fn log(result: &AuditResult, settings: &Settings) -> Result<String> {
         "results": results.collect::<Json>(),
         "properties": {"window": result.window},
     });
-    Ok(serde_json::to_string_pretty(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))?)
+    Ok(printable_json(serde_json::to_string_pretty(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))?))
 }
 
 fn level(severity: Severity) -> &'static str {
@@ -94,7 +94,7 @@ fn finding(finding: &Finding, checks: &[Check], settings: &Settings) -> Json {
 
 /// In a SARIF message, `[text](target)` is a link, so text from a log must not form one.
 fn message(text: &str, settings: &Settings) -> Json {
-    let text = crate::text::printable_lines(&settings.places.abbreviate(text));
+    let text = crate::base::text::printable_lines(&settings.places.abbreviate(text));
     json!({"text": if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text }})
 }
 

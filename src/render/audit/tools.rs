@@ -2,20 +2,18 @@
 
 use std::fmt::{self, Write};
 
-use anyhow::Result;
 use serde::Deserialize;
 
 use super::place;
-use crate::archive::Archive;
-use crate::inspect::tools::Status;
-use crate::queries;
-use crate::rules::{self, Audit, AuditResult, Finding};
+use crate::audits::tools::page::HealthRow;
+use crate::audits::tools::{AUDIT, Status};
+use crate::base::text::{counted, grouped, markdown};
+use crate::rules::{self, AuditResult, Finding};
 use crate::settings::Settings;
-use crate::text::{counted, grouped, markdown};
 
-const UNREACHABLE: &str = "tools/unreachable";
-/// The rules whose findings the rows of the report already tell.
-const HEALTH_RULES: [&str; 3] = [UNREACHABLE, "tools/degraded", "tools/not-probed"];
+const ALERTS: &str = "alerts";
+/// The rows of the report already tell the findings of these sections.
+const TOLD_BY_ROWS: [&str; 2] = [ALERTS, "health"];
 const NONE: &str = "-";
 
 const DEFINITIONS: &str = "
@@ -29,37 +27,13 @@ const DEFINITIONS: &str = "
 Auth is not-checked unless the probe itself sent a credential. No tool is called, so the service behind a server is not tested.
 ";
 
-/// A row of `queries/audit/tool_health.sql`.
-#[derive(Deserialize)]
-struct Row {
-    project: String,
-    tool: String,
-    key: String,
-    client: String,
-    status: Status,
-    auth: String,
-    latency_ms: Option<f64>,
-    startup_ms: Option<f64>,
-    checked_at: Option<String>,
-    detail: String,
-    tried: Vec<String>,
-    remedy: Option<String>,
-    is_allowed: bool,
-    is_mcp: Option<bool>,
-    scopes: Vec<String>,
-    granted_to: Vec<String>,
-    clients: Vec<String>,
-}
-
-pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -> Result<()> {
-    let rows: Vec<Row> = archive.store.rows(queries::text("audit/tool_health.sql"), &[])?;
-    let findings: Vec<&Finding> = result.findings_of(Audit::Tools).collect();
+pub(super) fn write(out: &mut String, rows: &[HealthRow], result: &AuditResult, settings: &Settings) -> fmt::Result {
+    let findings: Vec<&Finding> = result.findings_of(AUDIT).collect();
     let mut projects: Vec<&str> = rows.iter().map(|row| row.project.as_str()).collect();
     projects.extend(findings.iter().filter_map(|finding| finding.project.as_deref()));
     projects.sort_unstable();
     projects.dedup();
 
-    let settings = &archive.settings;
     writeln!(out, "## Tool health report")?;
     if projects.is_empty() {
         writeln!(out, "\nNo tool is allowed or configured, so there is nothing to probe.")?;
@@ -68,13 +42,14 @@ pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
         let report = Report {
             rows: rows.iter().filter(|row| row.project == project).collect(),
             findings: findings.iter().copied().filter(|finding| finding.project.as_deref() == Some(project)).collect(),
+            result,
             settings,
         };
         let now = settings.clock.now.with_timezone(&settings.clock.tz).format("%Y-%m-%d %H:%M");
         writeln!(out, "\nProject {}, as of {now} {}.", report.plain(project), settings.clock.tz)?;
         report.write(out)?;
     }
-    let unexamined: Vec<_> = result.checks_of(Audit::Tools).filter(|check| !check.ran()).collect();
+    let unexamined: Vec<_> = result.checks_of(AUDIT).filter(|check| !check.ran()).collect();
     if !unexamined.is_empty() {
         writeln!(out, "\n### Checks that did not run\n")?;
     }
@@ -82,17 +57,18 @@ pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
         let reason = settings.places.abbreviate(reason.as_deref().unwrap_or_default());
         writeln!(out, "- {rule} ({status}): {}", inline(&reason))?;
     }
-    let ignored = result.ignored.iter().filter(|finding| Audit::Tools.owns(&finding.rule)).count();
+    let ignored = result.ignored.iter().filter(|finding| AUDIT.owns(&finding.rule)).count();
     if ignored > 0 {
         writeln!(out, "\nThe config ignores {}.", counted(ignored, "finding"))?;
     }
-    Ok(out.write_str(DEFINITIONS)?)
+    out.write_str(DEFINITIONS)
 }
 
 /// One project's part.
 struct Report<'a> {
-    rows: Vec<&'a Row>,
+    rows: Vec<&'a HealthRow>,
     findings: Vec<&'a Finding>,
+    result: &'a AuditResult,
     settings: &'a Settings,
 }
 
@@ -110,8 +86,11 @@ impl Report<'_> {
             self.not_probed(out)?;
             self.inventory(out)?;
         }
-        let others: Vec<_> =
-            self.findings.iter().filter(|finding| !HEALTH_RULES.contains(&finding.rule.as_str())).collect();
+        let others: Vec<_> = self
+            .findings
+            .iter()
+            .filter(|finding| !TOLD_BY_ROWS.iter().any(|section| self.result.is_in(finding, section)))
+            .collect();
         if !others.is_empty() {
             writeln!(out, "\n### Policy, configuration and use\n")?;
             others.iter().try_for_each(|finding| self.finding(out, finding))?;
@@ -123,12 +102,12 @@ impl Report<'_> {
         inline(&self.settings.places.abbreviate(text))
     }
 
-    fn with_status(&self, status: Status) -> impl Iterator<Item = &Row> {
+    fn with_status(&self, status: Status) -> impl Iterator<Item = &HealthRow> {
         self.rows.iter().copied().filter(move |row| row.status == status)
     }
 
     /// The client tells apart two entries of one name.
-    fn name(&self, row: &Row) -> String {
+    fn name(&self, row: &HealthRow) -> String {
         let has_namesake = self.rows.iter().filter(|other| other.key == row.key).count() > 1;
         self.plain(&if has_namesake { format!("{} ({})", row.tool, row.client) } else { row.tool.clone() })
     }
@@ -152,7 +131,7 @@ impl Report<'_> {
 
     fn critical_alerts(&self, out: &mut String) -> fmt::Result {
         writeln!(out, "\n### Critical alerts\n")?;
-        let alerts: Vec<_> = self.findings.iter().filter(|finding| finding.rule == UNREACHABLE).collect();
+        let alerts: Vec<_> = self.findings.iter().filter(|finding| self.result.is_in(finding, ALERTS)).collect();
         if !alerts.is_empty() {
             alerts.iter().try_for_each(|alert| self.finding(out, alert))
         } else if self.with_status(Status::Unreachable).next().is_some() {

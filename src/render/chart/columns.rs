@@ -1,14 +1,14 @@
 //! Slots side by side: upright bars, stacks and lines.
 
 use super::font::SMALL;
-use super::palette::INK;
+use super::palette::{self, INK};
 use super::scale::{Scale, slot_labels};
 use super::scene::{AXIS_HEIGHT, Align, Area, Scene};
-use super::{Chart, Plot};
-use crate::trends::pivot::{Slots, Table};
+use crate::analysis::chart::pivot::{Pivot, Slots};
+use crate::analysis::chart::{Chart, Plot};
 
 /// Where each known value of a slot begins and ends, by series. Negative values stack downwards.
-pub(super) fn segments(table: &Table, slot: usize, is_stacked: bool) -> Vec<(usize, f64, f64)> {
+pub(super) fn segments(table: &Pivot, slot: usize, is_stacked: bool) -> Vec<(usize, f64, f64)> {
     let (mut below, mut above) = (0.0, 0.0);
     let known = table.series.iter().enumerate().filter_map(|(which, series)| Some((which, series.values[slot]?)));
     let segment = |(which, value): (usize, f64)| {
@@ -21,13 +21,13 @@ pub(super) fn segments(table: &Table, slot: usize, is_stacked: bool) -> Vec<(usi
 }
 
 /// A slot's name and values in words.
-pub(super) fn tip(chart: &Chart, table: &Table, slot: usize, name: &str) -> String {
+pub(super) fn tip(chart: &Chart, table: &Pivot, slot: usize, name: &str) -> String {
     let known = table.series.iter().filter_map(|series| Some((&series.name, series.values[slot]?)));
     let values: Vec<_> = known.map(|(name, value)| format!("{name} {}", chart.unit.value(value))).collect();
     format!("{name}: {}", if values.is_empty() { "no data".into() } else { values.join(", ").trim().to_owned() })
 }
 
-pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) {
+pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Pivot, area: Area) {
     let names = table.slots.names();
     let count = names.len();
     let is_stacked = matches!(chart.plot, Plot::Stacks(_));
@@ -53,11 +53,11 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) 
 
     let y = |value| scale.place(value, plot.bottom, plot.top);
     if matches!(chart.plot, Plot::Lines(_)) {
-        for (series, color) in table.series.iter().zip(&chart.colors) {
+        for (series, color) in table.series.iter().zip(palette::of_series(chart)) {
             let point = |(slot, value): (usize, &Option<f64>)| Some((band(slot).middle().0, y((*value)?)));
             scene.trace(
                 &series.values.iter().enumerate().map(point).collect::<Vec<_>>(),
-                *color,
+                color,
                 band(0).width() > 16.0,
             );
         }
@@ -76,7 +76,7 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) 
         for &(which, start, end) in &segments {
             let Area { left, right, .. } = if is_stacked { group } else { group.column(which, abreast) };
             if start != end {
-                scene.block(Area::between((left, y(start)), (right, y(end))), chart.colors[which]);
+                scene.block(Area::between((left, y(start)), (right, y(end))), palette::color(chart.colors[which]));
             }
             if !is_stacked {
                 values.push((chart.unit.value(end), ((left + right) / 2.0, y(end.max(0.0)) - 9.0)));

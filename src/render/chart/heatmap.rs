@@ -1,11 +1,11 @@
 //! A grid of cells: a column for each slot, a row for each series, stronger for more.
 
-use super::Chart;
 use super::font::SMALL;
 use super::palette::{BLUE, Color, GRID, INK, MUTED, ON_COLOR, SHADE, VERMILION};
 use super::scale::{extent, slot_labels};
 use super::scene::{AXIS_HEIGHT, Align, Area, Mark, Scene};
-use crate::trends::pivot::{Slots, Table};
+use crate::analysis::chart::Chart;
+use crate::analysis::chart::pivot::{Pivot, Slots};
 
 /// The height of the key above the cells.
 pub(super) const KEY_HEIGHT: f64 = 22.0;
@@ -21,7 +21,7 @@ fn tint(value: f64, strongest: f64) -> (Color, f64) {
     (if value < 0.0 { VERMILION } else { BLUE }, (opacity * 100.0).round() / 100.0)
 }
 
-pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) {
+pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Pivot, area: Area) {
     let slots = table.slots.names();
     let names: Vec<_> = table.series.iter().map(|series| series.name.clone()).collect();
     let top = area.top + KEY_HEIGHT;

@@ -1,10 +1,12 @@
 //! Lays out what surrounds a plot: title, subtitle, legend and notes.
 
+use super::flame;
 use super::font::{LABEL, SMALL, TITLE};
-use super::palette::{INK, MUTED, SHADE};
+use super::palette::{self, INK, MUTED, SHADE};
 use super::scene::{AXIS_HEIGHT, Align, Area, MARGIN, Scene};
-use super::{Chart, Plot, Size, columns, heatmap, points, rows};
-use crate::trends::pivot::Ruler;
+use super::{columns, heatmap, points, rows};
+use crate::analysis::chart::pivot::Axis;
+use crate::analysis::chart::{Chart, Plot, Size};
 
 const LINE: f64 = 17.0;
 /// The height of a plot, and of each row in one, when nothing fixes the picture's.
@@ -37,7 +39,8 @@ pub(super) fn lay_out(chart: &Chart, size: Size) -> Scene {
             rows_of(table.slots.names().len()) + rows::heading_height(chart, table)
         }
         Plot::Heatmap(table) => rows_of(table.series.len()).min(380.0) + AXIS_HEIGHT + heatmap::KEY_HEIGHT,
-        Plot::Dots(cloud) if let Ruler::Lanes(lanes) = &cloud.y => rows_of(lanes.len()) + AXIS_HEIGHT,
+        Plot::Dots(plotted) if let Axis::Names(lanes) = &plotted.y => rows_of(lanes.len()) + AXIS_HEIGHT,
+        Plot::Flame(parts) => flame::height(chart, parts, room),
         _ => PLOT_HEIGHT,
     };
     let caption = if chart.x_caption.is_some() { LINE } else { 0.0 };
@@ -57,8 +60,9 @@ pub(super) fn lay_out(chart: &Chart, size: Size) -> Scene {
         }
         Plot::Bars(table) | Plot::Stacks(table) if in_rows => rows::draw(&mut scene, chart, table, area),
         Plot::Bars(table) | Plot::Stacks(table) | Plot::Lines(table) => columns::draw(&mut scene, chart, table, area),
+        Plot::Flame(parts) => flame::draw(&mut scene, chart, parts, area),
         Plot::Heatmap(table) => heatmap::draw(&mut scene, chart, table, area),
-        Plot::Dots(cloud) | Plot::Traces(cloud) => points::draw(&mut scene, chart, cloud, area),
+        Plot::Dots(plotted) | Plot::Traces(plotted) => points::draw(&mut scene, chart, plotted, area),
     }
     if let Some(caption) = &chart.x_caption {
         scene.text(SMALL.shorten(caption, room), (width / 2.0, area.bottom + 9.0), Align::Center, SMALL, MUTED);
@@ -72,12 +76,12 @@ pub(super) fn lay_out(chart: &Chart, size: Size) -> Scene {
 /// The series that the plot does not name by itself.
 fn series_names(chart: &Chart, in_rows: bool) -> Vec<&str> {
     let names: Vec<&str> = match &chart.plot {
-        Plot::Empty(_) | Plot::Heatmap(_) => Vec::new(),
+        Plot::Empty(_) | Plot::Heatmap(_) | Plot::Flame(_) => Vec::new(),
         Plot::Bars(_) if in_rows => Vec::new(),
         Plot::Bars(table) | Plot::Stacks(table) | Plot::Lines(table) => {
             table.series.iter().map(|series| series.name.as_str()).collect()
         }
-        Plot::Dots(cloud) | Plot::Traces(cloud) => cloud.tracks.iter().map(|track| track.name.as_str()).collect(),
+        Plot::Dots(plotted) | Plot::Traces(plotted) => plotted.tracks.iter().map(|track| track.name.as_str()).collect(),
     };
     if names == [""] { Vec::new() } else { names }
 }
@@ -105,9 +109,9 @@ fn legend(scene: &mut Scene, names: &[&str], chart: &Chart, top: f64, max_lines:
         entries = flow((room + SPACE) / names.len().div_ceil(max_lines) as f64 - SWATCH - SPACE);
     }
     let mut bottom = top;
-    for ((x, line, name), color) in entries.into_iter().zip(&chart.colors) {
+    for ((x, line, name), color) in entries.into_iter().zip(palette::of_series(chart)) {
         let y = top + 9.0 + line as f64 * 19.0;
-        scene.block(Area::between((x, y - 5.0), (x + 11.0, y + 6.0)), *color);
+        scene.block(Area::between((x, y - 5.0), (x + 11.0, y + 6.0)), color);
         scene.text(name, (x + SWATCH, y), Align::Left, LABEL, INK);
         bottom = y + 10.0;
     }

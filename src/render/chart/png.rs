@@ -12,7 +12,7 @@ use super::font::Face;
 use super::palette::PAPER;
 use super::scene::{Label, Mark, Point, Scene};
 use super::svg::corners;
-use super::{Chart, Size};
+use crate::analysis::chart::{Chart, Size};
 
 /// A picture of no fixed size has this many pixels for each unit, to be sharp on any screen.
 const DENSITY: f64 = 2.0;

@@ -2,14 +2,14 @@
 
 use super::columns::{segments, tip};
 use super::font::{HEADING, SMALL};
-use super::palette::{BASELINE, GREY, INK, MUTED};
+use super::palette::{self, BASELINE, INK, MUTED};
 use super::scale::{Scale, extent};
 use super::scene::{Align, Area, Scene};
-use super::{Chart, Plot};
-use crate::trends::pivot::{Slots, Table, is_tail};
+use crate::analysis::chart::pivot::{Pivot, Slots, is_tail};
+use crate::analysis::chart::{Chart, Hue, Plot};
 
 /// Whether the slots read better as rows than side by side in this width.
-pub(super) fn suit(chart: &Chart, table: &Table, width: f64) -> bool {
+pub(super) fn suit(chart: &Chart, table: &Pivot, width: f64) -> bool {
     let Slots::Names(names) = &table.slots else { return false };
     let band = (width - 70.0) / names.len() as f64;
     chart.slot_colors.is_some()
@@ -18,11 +18,11 @@ pub(super) fn suit(chart: &Chart, table: &Table, width: f64) -> bool {
         || SMALL.widest(names) + 10.0 > band.min(280.0)
 }
 
-pub(super) fn heading_height(chart: &Chart, table: &Table) -> f64 {
+pub(super) fn heading_height(chart: &Chart, table: &Pivot) -> f64 {
     if matches!(chart.plot, Plot::Bars(_)) && !table.series[0].name.is_empty() { 20.0 } else { 0.0 }
 }
 
-pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) {
+pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Pivot, area: Area) {
     let names = table.slots.names();
     let count = names.len();
     let is_stacked = matches!(chart.plot, Plot::Stacks(_));
@@ -56,8 +56,8 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Table, area: Area) 
             let own = segments(table, slot, is_stacked).into_iter().filter(|(which, ..)| is_stacked || *which == panel);
             for (which, start, end) in own.filter(|(_, start, end)| start != end) {
                 let of_agent = chart.slot_colors.as_ref().filter(|_| !is_stacked || table.series[0].name.is_empty());
-                let plain = if is_tail(&names[slot]) && !is_stacked { GREY } else { chart.colors[which] };
-                let color = of_agent.map_or(plain, |colors| colors[slot]);
+                let plain = if is_tail(&names[slot]) && !is_stacked { Hue::Grey } else { chart.colors[which] };
+                let color = palette::color(of_agent.map_or(plain, |colors| colors[slot]));
                 scene.block(Area::between((x(start), y - half), (x(end), y + half)), color);
                 right = right.max(x(end));
             }

@@ -1,11 +1,11 @@
 //! Axes: round ticks, and the place of a value between two edges.
 
-use chrono::{DateTime, Datelike, NaiveDateTime, NaiveTime};
+use chrono::{Datelike, NaiveDateTime, NaiveTime};
 use plotters::coord::ranged1d::Ranged;
 use plotters::coord::types::RangedCoordf64;
 
-use super::Unit;
-use crate::trends::pivot::{Slots, Step};
+use crate::analysis::chart::pivot::{Slots, Step, wall_clock};
+use crate::base::units::Unit;
 
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
@@ -29,11 +29,6 @@ pub(super) fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
         .into_iter()
         .fold(None, |seen, v| Some(seen.map_or((v, v), |(a, b)| (v.min(a), v.max(b)))))
         .unwrap_or_default()
-}
-
-/// The time that a number on a time axis stands for.
-pub(crate) fn wall_clock(seconds: f64) -> NaiveDateTime {
-    DateTime::from_timestamp(seconds as i64, 0).unwrap_or_default().naive_utc()
 }
 
 fn round_step(least: f64) -> f64 {

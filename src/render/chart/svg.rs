@@ -8,8 +8,8 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::palette::{IN_THE_DARK, PAPER};
 use super::scene::{Align, Area, Mark, Point, Scene};
-use super::{Chart, Size};
-use crate::text;
+use crate::analysis::chart::{Chart, Size};
+use crate::base::text;
 
 const MAX_TIP_CHARS: usize = 400;
 

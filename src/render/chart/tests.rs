@@ -6,7 +6,9 @@ use proptest::test_runner::RngSeed;
 
 use super::scene::Scene;
 use super::*;
-use crate::trends::pivot::{Ruler, Series, Slots, Step, Track};
+use crate::analysis::chart::pivot::{Axis, Pivot, Points, Series, Slots, Step, Track};
+use crate::analysis::chart::{Plot, SERIES};
+use crate::base::units::Unit;
 
 fn name() -> impl Strategy<Value = String> {
     prop_oneof![3 => "[a-z]{1,12}", 1 => "[WM ]{20,70}", 1 => "[代码審查🚀פя<&]{1,30}"]
@@ -34,21 +36,21 @@ fn plot(kind: usize, slots: Slots, names: &[String], values: &[Option<f64>]) -> 
         };
         Track { name: series.name.clone(), points: series.values.iter().enumerate().map(point).collect() }
     };
-    let cloud = Cloud {
-        x: if matches!(slots, Slots::Sequence(_)) { Ruler::Number } else { Ruler::Time },
-        y: if has_lanes { Ruler::Lanes(labels.clone()) } else { Ruler::Number },
+    let plotted = Points {
+        x: if matches!(slots, Slots::Sequence(_)) { Axis::Number } else { Axis::Time },
+        y: if has_lanes { Axis::Names(labels.clone()) } else { Axis::Number },
         is_turned: false,
         window: None,
         tracks: series.iter().map(track).collect(),
     };
-    let table = Table { slots, series, has_combined: false, partial_ends: [false; 2] };
+    let table = Pivot { slots, series, has_combined: false, partial_ends: [false; 2] };
     match kind {
         0 => Plot::Bars(table),
         1 => Plot::Stacks(table),
         2 => Plot::Lines(table),
         3 => Plot::Heatmap(table),
-        4 => Plot::Dots(cloud),
-        _ => Plot::Traces(cloud),
+        4 => Plot::Dots(plotted),
+        _ => Plot::Traces(plotted),
     }
 }
 
@@ -100,7 +102,7 @@ proptest! {
             unit,
             x_unit: Unit::Plain,
             x_caption: (slot_kind == 1).then(|| "hour".into()),
-            colors: palette::SERIES.to_vec(),
+            colors: SERIES.to_vec(),
             slot_colors: None,
         };
         prop_assert_eq!(first_fault(&page::lay_out(&chart, size)), None);

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use crate::projects::short_name;
-use crate::queries;
+use crate::base::queries;
+use crate::base::units::Unit;
+use crate::render::audit::causes;
 use crate::render::audit::place;
-use crate::rules::{Audit, AuditResult, Catalog, Finding, Severity, State};
+use crate::rules::{Audit, AuditResult, Finding, Severity, State};
 use crate::settings::Settings;
 
 /// A group shows this many findings, and folds the rest away.
@@ -21,7 +22,9 @@ pub(super) struct Item {
     pub(super) severity: Severity,
     /// The message, led by the subject unless it names it anyway.
     pub(super) sentence: String,
-    fix: String,
+    pub(super) fix: String,
+    /// What it cost in the window: "$12.40", "3h 5m" or both.
+    stake: Option<String>,
     /// Only in a report on several projects.
     project: Option<String>,
     place: Option<String>,
@@ -37,11 +40,12 @@ impl Item {
             severity: finding.severity,
             sentence: crate::render::audit::sentence(finding),
             fix: finding.fix.clone(),
+            stake: stake(finding),
             project: finding
                 .project
                 .as_deref()
                 .filter(|_| settings.scope.project().is_none())
-                .map(|project| short_name(project).into()),
+                .map(|project| settings.names.of(project).into()),
             place: place(finding, settings),
             is_new: finding.state == State::New,
             state: match finding.state {
@@ -49,6 +53,24 @@ impl Item {
                 State::Ongoing => format!("ongoing since {}", settings.clock.short_day(finding.first_seen)),
                 State::Resolved => "resolved".into(),
             },
+        }
+    }
+}
+
+fn stake(finding: &Finding) -> Option<String> {
+    let amounts = [
+        finding.at_stake_usd.map(|usd| Unit::Dollars.value(usd)),
+        finding.at_stake_s.map(|seconds| Unit::Seconds.value(seconds)),
+    ];
+    amounts.into_iter().flatten().reduce(|money, time| format!("{money}, {time}"))
+}
+
+impl Item {
+    fn of_group(group: &causes::Group, settings: &Settings) -> Self {
+        let first = Self::of(group.first(), settings);
+        match group.cause() {
+            Some(_) => Self { sentence: group.sentence(), stake: None, ..first },
+            None => first,
         }
     }
 }
@@ -70,15 +92,15 @@ pub(super) struct Group {
 }
 
 /// The groups, the worst first.
-pub(super) fn groups(result: &AuditResult, settings: &Settings, catalog: &Catalog, is_redacted: bool) -> Vec<Group> {
+pub(super) fn groups(result: &AuditResult, settings: &Settings, is_redacted: bool) -> Vec<Group> {
     let mut groups = Vec::new();
     for check in &result.checks {
         let findings: Vec<&Finding> = result.findings.iter().filter(|finding| finding.rule == check.rule).collect();
         let Some(worst) = findings.first() else { continue };
-        let mut items = findings.iter().map(|finding| Item::of(finding, settings));
+        let by_cause = causes::by_cause(findings.iter().copied());
+        let mut items = by_cause.iter().map(|group| Item::of_group(group, settings));
         // A custom rule's SQL is the team's own, and may name anything.
-        let rule =
-            catalog.rules.iter().find(|rule| rule.id == check.rule && !(is_redacted && rule.audit == Audit::Custom));
+        let rule = check.header.as_ref().filter(|rule| !(is_redacted && rule.audit == Audit::CUSTOM));
         groups.push(Group {
             rule: check.rule.clone(),
             title: check.title.clone(),
@@ -87,7 +109,7 @@ pub(super) fn groups(result: &AuditResult, settings: &Settings, catalog: &Catalo
             fix: findings.iter().all(|finding| finding.fix == worst.fix).then(|| worst.fix.clone()),
             shown: items.by_ref().take(SHOWN).collect(),
             folded: items.take(FOLDED).collect(),
-            left_out: findings.len().saturating_sub(SHOWN + FOLDED),
+            left_out: by_cause.iter().skip(SHOWN + FOLDED).map(|group| group.findings.len()).sum(),
             sql: rule.map(|rule| queries::body(&rule.sql)),
         });
     }

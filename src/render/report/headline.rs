@@ -1,17 +1,27 @@
-//! The headline numbers and what changed, in words.
+//! The headline numbers and their caveats, in words.
 
-use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::render::chart::Unit;
-use crate::report::Report;
+use crate::analysis::report::Report;
+use crate::analysis::trends::headline::{Coverage, Figure, Verdict};
+use crate::base::text::{counted, grouped};
+use crate::base::units::Unit;
+use crate::render::spark;
 use crate::settings::window::{Clock, day_of};
-use crate::text::{counted, grouped};
-use crate::trends::changes::{Change, Measure, Outlier, Totals};
-use crate::trends::headline::{Coverage, Figure, Verdict};
 
-const SPARK_WIDTH: f64 = 100.0;
-const SPARK_HEIGHT: f64 = 24.0;
+/// The page leads with whatever carries the work. The other figures are only in `report.json`.
+const SESSION_TILES: [&str; 6] = ["equivalent_usd", "spend_usd", "sessions", "turns", "usd_per_turn", "lead_share_pct"];
+const FLEET_TILES: [&str; 9] = [
+    "dispatches",
+    "success_pct",
+    "spend_usd",
+    "equivalent_usd",
+    "p50_s",
+    "p95_s",
+    "sessions",
+    "usd_per_turn",
+    "lead_share_pct",
+];
 
 /// One headline number.
 #[derive(Debug, Serialize)]
@@ -40,17 +50,36 @@ struct Spark {
 
 pub(super) fn tiles(report: &Report, clock: Clock) -> Vec<Tile> {
     let tile = |figure: &Figure| {
-        let is_lower_bound = figure.name == "equivalent_usd" && report.coverage.placeholders > 0;
+        // What is missing is a subagent's work or some output, so only the lead's share can be too high.
+        let bound = if !figure.is_incomplete {
+            ""
+        } else if figure.unit == Unit::Percent {
+            "≤ "
+        } else {
+            "≥ "
+        };
         Tile {
             label: figure.label,
-            value: format!("{}{}", if is_lower_bound { "≥ " } else { "" }, figure.unit.value(figure.value)),
+            value: format!("{bound}{}", figure.unit.value(figure.value)),
             comparison: comparison(figure, clock),
             verdict: figure.verdict,
             note: note(figure, report.coverage),
             spark: spark(figure),
         }
     };
-    report.headline.iter().map(tile).collect()
+    let names: &[&str] =
+        if report.coverage.is_fleet() || report.coverage.sessions == 0 { &FLEET_TILES } else { &SESSION_TILES };
+    let has_news = |figure: &&Figure| match figure.name {
+        "p50_s" | "p95_s" => report.coverage.dispatches > 1,
+        "lead_share_pct" => figure.value < 100.0 || figure.is_incomplete,
+        _ => true,
+    };
+    names
+        .iter()
+        .filter_map(|name| report.headline.iter().find(|figure| figure.name == *name))
+        .filter(has_news)
+        .map(tile)
+        .collect()
 }
 
 fn comparison(figure: &Figure, clock: Clock) -> String {
@@ -86,9 +115,13 @@ fn note(figure: &Figure, coverage: Coverage) -> Option<String> {
         "dispatches" => "tasks handed to an agent".into(),
         "p50_s" => "half of the dispatches took less".into(),
         "p95_s" => "one in twenty took longer".into(),
-        "sessions" => "conversations with a lead".into(),
-        "lead_share_pct" => "of the sessions' cost; subagents had the rest".into(),
-        "cache_hit_pct" => "of input came from the prompt cache".into(),
+        "sessions" => "conversations with an agent".into(),
+        "turns" => "sent by people".into(),
+        "usd_per_turn" => "at API rates, subagents included".into(),
+        "lead_share_pct" if figure.is_incomplete => {
+            format!("incomplete: {} missing", counted(coverage.missing_children, "subagent transcript"))
+        }
+        "lead_share_pct" => "of the cost; subagents had the rest".into(),
         _ => return None,
     })
 }
@@ -98,94 +131,15 @@ fn spark(figure: &Figure) -> Spark {
     let high = known().fold(0.0, f64::max);
     // A count is drawn from zero. A rate would look flat that way, so it gets at least ten points of room.
     let low = if figure.unit == Unit::Percent { known().fold(high - 10.0, f64::min) } else { 0.0 };
-    let height = |value: f64| if high > low { (value - low) / (high - low) } else { 0.0 };
-    let step = SPARK_WIDTH / (figure.weeks.len().max(2) - 1) as f64;
-
-    let (mut path, mut last, mut is_drawing) = (String::new(), String::new(), false);
-    for (week, value) in figure.weeks.iter().enumerate() {
-        last = value
-            .map(|value| format!("{:.1} {:.1}", week as f64 * step, SPARK_HEIGHT * (1.0 - height(value))))
-            .unwrap_or_default();
-        if value.is_some() {
-            path += &if is_drawing { format!("L{last}") } else { format!("M{last}h0") };
-        }
-        is_drawing = value.is_some();
-    }
-    let block = |value: f64| ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(height(value) * 7.0).round() as usize];
+    let (path, last) = spark::path(&figure.weeks, low);
     let words: Vec<String> =
         figure.weeks.iter().map(|value| value.map_or("none".into(), |value| figure.unit.value(value))).collect();
     Spark {
         path,
-        last: if last.is_empty() { last } else { format!("M{last}h0") },
-        blocks: figure.weeks.iter().map(|value| value.map_or('·', block)).collect(),
+        last,
+        blocks: spark::blocks(&figure.weeks, low),
         description: format!("Last eight weeks: {}", words.join(", ")),
     }
-}
-
-pub(super) fn changes(report: &Report, clock: Clock) -> Vec<String> {
-    report.changes.iter().map(change).chain(report.outliers.iter().map(|found| outlier(found, clock))).collect()
-}
-
-fn unit(measure: Measure) -> Unit {
-    if measure == Measure::Failures { Unit::Plain } else { Unit::Dollars }
-}
-
-fn change(change: &Change) -> String {
-    let Change { measure, totals, drivers } = change;
-    let amount = |value: f64| unit(*measure).value(value);
-    let name = match measure {
-        Measure::SpendUsd => "Spend",
-        Measure::EquivalentUsd => "The API equivalent",
-        Measure::Failures => "Failures",
-    };
-    let direction = if totals.change() > 0.0 { "rose" } else { "fell" };
-    let mut sentence = format!("{name} {direction} from {} to {}", amount(totals.before), amount(totals.now));
-    if *measure != Measure::Failures {
-        sentence += &format!(", mostly from {}", cause(totals));
-    }
-    let drivers: Vec<String> = (drivers.iter())
-        .map(|driver| {
-            let Totals { now, before, runs_now, runs_before, .. } = driver.totals;
-            let sign = if now > before { "+" } else { "" };
-            let detail = match measure {
-                Measure::Failures => format!("{before} to {now}"),
-                _ if driver.totals.is_mostly_from_runs() || runs_now == 0.0 => {
-                    format!("{runs_before} to {}", counted(runs_now as i64, "run"))
-                }
-                _ => format!("{} to {} a run", amount(before / runs_before), amount(now / runs_now)),
-            };
-            format!("{} {sign}{} ({detail})", driver.agent, amount(now - before))
-        })
-        .collect();
-    if drivers.is_empty() {
-        sentence + ", spread over many agents."
-    } else {
-        format!("{sentence}: {}.", drivers.join(", "))
-    }
-}
-
-fn cause(totals: &Totals) -> &'static str {
-    match (totals.is_mostly_from_runs(), totals.change() > 0.0) {
-        (true, true) => "more runs",
-        (true, false) => "fewer runs",
-        (false, true) => "dearer runs",
-        (false, false) => "cheaper runs",
-    }
-}
-
-fn outlier(outlier: &Outlier, clock: Clock) -> String {
-    let day = outlier.day.parse().map_or_else(
-        |_| outlier.day.clone(),
-        |day: NaiveDate| format!("{} {}", day.format("%A"), clock.short_day(day)),
-    );
-    let [value, median] = [outlier.value, outlier.median].map(|amount| unit(outlier.measure).value(amount));
-    let who = outlier.agent.as_deref().unwrap_or("all agents together");
-    let what = match outlier.measure {
-        Measure::SpendUsd => format!("spent {value}"),
-        Measure::EquivalentUsd => format!("came to {value} at API rates"),
-        Measure::Failures => format!("failed {value} times"),
-    };
-    format!("On {day}, {who} {what}, against a median day of {median}.")
 }
 
 /// What a reader must know to trust the money.
@@ -201,9 +155,15 @@ pub(super) fn caveats(report: &Report) -> Vec<String> {
         caveats.push(format!("The cost is unknown: 0 of {} priced.", counted(coverage.yakos_runs, "run")));
     }
     if coverage.placeholders > 0 {
-        let responses = counted(coverage.placeholders, "subagent response");
+        let responses = counted(coverage.placeholders, "response");
         caveats.push(format!(
-            "Output tokens and the API equivalent are a lower bound: {responses} never got a final output count."
+            "Tokens and the API equivalent are a lower bound: {responses} never got final token counts."
+        ));
+    }
+    if coverage.missing_children > 0 {
+        caveats.push(format!(
+            "The totals and the lead's share are incomplete: the transcript of {} is missing, so that work is in no figure.",
+            counted(coverage.missing_children, "subagent")
         ));
     }
     if !report.unpriced_models.is_empty() {

@@ -1,22 +1,27 @@
 //! A report as HTML, Markdown, JSON and a summary for the terminal.
 
+mod changes;
+pub(super) mod charts;
 mod findings;
 mod headline;
 mod page;
-mod tables;
-mod templates;
+mod sections;
+pub(super) mod tables;
+pub(super) mod templates;
 
 use std::fmt::Write;
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde_json::Value as Json;
 
+use self::charts::DrawnChart;
 use self::page::Page;
 use super::terminal::Terminal;
-use crate::report::Report;
-use crate::rules::Catalog;
+use crate::analysis::report::Report;
+use crate::base::text::printable;
+use crate::base::text::printable_json;
 use crate::settings::Settings;
-use crate::text::printable;
 
 /// A report, drawn.
 pub(crate) struct Rendered {
@@ -26,19 +31,24 @@ pub(crate) struct Rendered {
 }
 
 pub(crate) fn render(report: &Report, settings: &Settings, terminal: Terminal) -> Result<Rendered> {
-    let page = Page::of(report, settings, &Catalog::load(settings)?);
+    let charts = report
+        .charts
+        .par_iter()
+        .map(|chart| DrawnChart::of(chart, report.coverage.is_fleet()))
+        .collect::<Result<Vec<_>>>()?;
+    let page = Page::of(report, &charts, settings);
     let summary = settings.places.abbreviate(&summary(&page, terminal)?);
     let (mut page, mut json) = (serde_json::to_value(&page)?, serde_json::to_value(report)?);
     for value in [&mut page, &mut json] {
         rewrite_text(value, &|text| settings.places.abbreviate(text));
     }
-    let mut files = templates::render(&page, settings)?;
-    files.push(("report.json".into(), serde_json::to_string_pretty(&json)? + "\n"));
-    files.extend(report.charts.iter().map(|chart| (format!("charts/{}.svg", chart.name), chart.svg.clone())));
+    let mut files = templates::render(&["report.html", "report.md", "report.sql"], &page, settings)?;
+    files.push(("report.json".into(), printable_json(serde_json::to_string_pretty(&json)?) + "\n"));
+    files.extend(charts.into_iter().map(|chart| (format!("charts/{}.svg", chart.name), chart.svg)));
     Ok(Rendered { files, summary })
 }
 
-fn rewrite_text(value: &mut Json, rewrite: &dyn Fn(&str) -> String) {
+pub(super) fn rewrite_text(value: &mut Json, rewrite: &dyn Fn(&str) -> String) {
     match value {
         Json::String(text) => *text = rewrite(text),
         Json::Array(items) => items.iter_mut().for_each(|item| rewrite_text(item, rewrite)),
@@ -53,12 +63,13 @@ fn summary(page: &Page, terminal: Terminal) -> Result<String> {
         writeln!(out)?;
     }
     for tile in &page.tiles {
-        writeln!(out, "  {:<15}{:>10}  {}", tile.label, tile.value, terminal.dim(&tile.comparison))?;
+        writeln!(out, "  {:<16}{:>10}  {}", tile.label, tile.value, terminal.dim(&tile.comparison))?;
     }
     writeln!(out, "\n{}", page.findings_summary)?;
     for (action, number) in page.actions.iter().zip(1..) {
         let label = terminal.in_severity(action.severity, &format!("{:5}", action.severity));
         writeln!(out, "  {number}. {label}{}", terminal.wrap(&printable(&action.sentence), 10))?;
+        writeln!(out, "{:10}{}", "", terminal.dim(&terminal.wrap(&printable(&action.fix), 10)))?;
     }
     for remark in &page.remarks {
         writeln!(out, "\n{}", terminal.wrap(&printable(remark), 0))?;

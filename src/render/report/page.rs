@@ -2,17 +2,16 @@
 
 use serde::Serialize;
 
+use super::charts::DrawnChart;
 use super::findings::{self, Group, Item};
 use super::headline::{self, Tile};
-use super::tables::{self, Section};
-use crate::charts::DrawnChart;
-use crate::projects::short_name;
-use crate::queries;
+use super::sections::{self, Section};
+use crate::analysis::report::Report;
+use crate::base::queries;
+use crate::base::text::shell_word;
 use crate::render::audit::{status_line, summary};
-use crate::report::Report;
-use crate::rules::{Audit, Catalog, State, Status};
+use crate::rules::{Audit, State, Status};
 use crate::settings::Settings;
-use crate::text::shell_word;
 
 /// One audit's line in the report.
 #[derive(Debug, Serialize)]
@@ -41,10 +40,12 @@ pub(super) struct Page<'a> {
     audits: Vec<AuditLine>,
     audits_note: Option<String>,
     charts: &'a [DrawnChart],
-    sections: Vec<Section>,
+    sections: Vec<Section<'a>>,
     pub(super) remarks: Vec<String>,
     caveats: Vec<String>,
     problems: &'a [String],
+    /// Whose work a team's totals lack.
+    team_gap: Option<String>,
     headline_sql: String,
     changes_sql: String,
     /// The command that gives pasted SQL this report's scope and window.
@@ -52,9 +53,10 @@ pub(super) struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub(super) fn of(report: &'a Report, settings: &Settings, catalog: &Catalog) -> Self {
+    pub(super) fn of(report: &'a Report, charts: &'a [DrawnChart], settings: &Settings) -> Self {
         let (window, clock) = (settings.window, settings.clock);
-        let scope = settings.scope.project().map_or("All projects", short_name);
+        let scope = settings.scope.project().map_or("All projects", |project| settings.names.of(project));
+        let scope = &if settings.team.is_some() { format!("{scope}, whole team") } else { scope.to_owned() };
         let is_running =
             window.since.zip(window.until).is_some_and(|(since, until)| (since..until).contains(&clock.now));
         let period = match window.whole_days() {
@@ -73,7 +75,7 @@ impl<'a> Page<'a> {
             .audit
             .audits
             .iter()
-            .any(|audit| audit.inspects_files() && report.audit.why_not_applicable(*audit).is_none());
+            .any(|audit| audit.inspects_files && report.audit.why_not_applicable(*audit).is_none());
 
         Self {
             title: window.iso_week().map_or_else(|| scope.to_owned(), |week| format!("{scope}, {week}")),
@@ -83,9 +85,9 @@ impl<'a> Page<'a> {
             is_redacted: report.is_redacted,
             tiles: headline::tiles(report, clock),
             actions: report.actions().into_iter().map(|finding| Item::of(finding, settings)).collect(),
-            changes: headline::changes(report, clock),
+            changes: super::changes::sentences(report, clock),
             findings_summary,
-            groups: findings::groups(&report.audit, settings, catalog, report.is_redacted),
+            groups: findings::groups(&report.audit, settings, report.is_redacted),
             resolved: report.audit.resolved.iter().map(|finding| Item::of(finding, settings)).collect(),
             audits: report.audit.audits.iter().map(|audit| audit_line(report, *audit)).collect(),
             audits_note: audits_files.then(|| {
@@ -94,11 +96,12 @@ impl<'a> Page<'a> {
                     clock.today().format("%-d %b %Y")
                 )
             }),
-            charts: &report.charts,
-            sections: tables::sections(&report.tables, clock),
+            charts,
+            sections: sections::of(report, charts, clock),
             remarks: report.remarks.clone(),
             caveats: headline::caveats(report),
             problems: &report.audit.problems,
+            team_gap: report.team.as_ref().and_then(|team| team.gap(clock)),
             headline_sql: queries::body(queries::text("report/headline.sql")),
             changes_sql: queries::body(queries::text("report/agent_days.sql")),
             sql_command: sql_command(settings, report.is_redacted),
@@ -118,7 +121,7 @@ fn audit_line(report: &Report, audit: Audit) -> AuditLine {
 fn sql_command(settings: &Settings, is_redacted: bool) -> String {
     let window = settings.window;
     let scope = match settings.scope.project() {
-        Some(project) if is_redacted => format!("--project {}", shell_word(short_name(project))),
+        Some(project) if is_redacted => format!("--project {}", shell_word(settings.names.of(project))),
         Some(project) => format!("--project {}", shell_word(&settings.places.abbreviate(project))),
         None => "--all-projects".into(),
     };
@@ -128,5 +131,10 @@ fn sql_command(settings: &Settings, is_redacted: bool) -> String {
         (_, _, Some((since, until))) => format!("--since {} --until {}", since.to_rfc3339(), until.to_rfc3339()),
         _ => String::new(),
     };
-    format!("retrolog sql {scope} {bounds} --tz {}", window.tz)
+    let team = match &settings.team {
+        Some(_) if is_redacted => " --team DIR".into(),
+        Some(team) => format!(" --team {}", shell_word(&settings.places.abbreviate(&team.folder.to_string_lossy()))),
+        None => String::new(),
+    };
+    format!("retrolog sql{team} {scope} {bounds} --tz {}", window.tz)
 }

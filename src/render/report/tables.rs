@@ -4,74 +4,68 @@ use chrono::DateTime;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::render::chart::Unit;
-use crate::report;
+use crate::analysis::tables::ReportTable;
+use crate::base::text::grouped;
+use crate::base::units::Unit;
+use crate::render::spark;
 use crate::settings::window::Clock;
-use crate::text::grouped;
 
 /// More rows than this are only in `report.json`.
 const MAX_ROWS: usize = 200;
 
-/// The tables under one heading.
 #[derive(Debug, Serialize)]
-pub(super) struct Section {
-    title: &'static str,
-    tables: Vec<Table>,
-}
-
-#[derive(Debug, Serialize)]
-struct Table {
-    title: &'static str,
+pub(crate) struct ShownTable {
+    pub(crate) title: &'static str,
     about: &'static str,
-    columns: Vec<Column>,
-    rows: Vec<Vec<Cell>>,
-    left_out: usize,
-    sql: String,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) rows: Vec<Vec<Cell>>,
+    pub(crate) left_out: usize,
+    pub(crate) sql: String,
 }
 
 #[derive(Debug, Serialize)]
-struct Column {
-    label: String,
-    is_numeric: bool,
+pub(crate) struct Column {
+    pub(crate) label: String,
+    pub(crate) is_numeric: bool,
 }
 
 #[derive(Debug, Serialize)]
-struct Cell {
-    text: String,
+pub(crate) struct Cell {
+    pub(crate) text: String,
     /// What to sort by, where the text would sort wrongly.
     order: Option<f64>,
+    /// For a list of numbers, an SVG path in a box of 100 by 24. The text has it as block characters.
+    curve: Option<String>,
 }
 
-pub(super) fn sections(tables: &[report::Table], clock: Clock) -> Vec<Section> {
-    let mut sections: Vec<Section> = Vec::new();
-    for table in tables {
-        match sections.iter_mut().find(|section| section.title == table.section) {
-            Some(section) => section.tables.push(draw(table, clock)),
-            None => sections.push(Section { title: table.section, tables: vec![draw(table, clock)] }),
-        }
-    }
-    sections
-}
-
-fn draw(table: &report::Table, clock: Clock) -> Table {
-    let names = table.rows.first().into_iter().flat_map(|row| row.keys());
+pub(crate) fn draw(table: &ReportTable, clock: Clock) -> ShownTable {
+    // A column that redaction has emptied is left out.
+    let has_value = |name: &&String| {
+        !table.only_in_json.contains(&name.as_str()) && table.rows.iter().any(|row| !row[*name].is_null())
+    };
+    let most_rows = table.shown.unwrap_or(MAX_ROWS);
+    let names: Vec<&String> = table.rows.first().into_iter().flat_map(|row| row.keys()).filter(has_value).collect();
+    let names = names.into_iter();
     let is_numeric = |name: &String| table.rows.iter().any(|row| row.get(name).is_some_and(Json::is_number));
-    let cells = |row: &crate::store::Record| {
+    let cells = |row: &crate::base::rows::Record| {
         names.clone().map(|name| cell(name, row.get(name).unwrap_or(&Json::Null), clock)).collect()
     };
-    Table {
+    ShownTable {
         title: table.title,
         about: table.about,
         columns: names.clone().map(|name| Column { label: label(name), is_numeric: is_numeric(name) }).collect(),
-        rows: table.rows.iter().take(MAX_ROWS).map(cells).collect(),
-        left_out: table.rows.len().saturating_sub(MAX_ROWS),
+        rows: table.rows.iter().take(most_rows).map(cells).collect(),
+        left_out: table.rows.len().saturating_sub(most_rows),
         sql: table.sql.clone(),
     }
 }
 
 fn label(name: &str) -> String {
-    let stem = ["_usd", "_s", "_ms", "_pct", "_at"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
-    let words = stem.replace("api_", "API_").replace("_tokens", "").replace('_', " ");
+    let stem = ["_curve", "_usd", "_s", "_ms", "_pct", "_at"]
+        .iter()
+        .find_map(|suffix| name.strip_suffix(suffix))
+        .unwrap_or(name);
+    let words = stem.replace("api_", "API_").replace("_tokens", "").replace("_bytes", "").replace('_', " ");
     // A name such as p50 or start-sprint keeps its spelling.
     if words.contains(|c: char| c == '-' || c.is_ascii_digit()) {
         return words;
@@ -88,14 +82,20 @@ fn cell(name: &str, value: &Json, clock: Clock) -> Cell {
             Ok(time) if name.ends_with("_at") => {
                 let local = time.with_timezone(&clock.tz);
                 let text = format!("{} {}", clock.short_day(local.date_naive()), local.format("%H:%M"));
-                return Cell { text, order: Some(time.timestamp() as f64) };
+                return Cell { text, order: Some(time.timestamp() as f64), curve: None };
             }
             _ => text.clone(),
         },
+        Json::Array(items) if name.ends_with("_curve") => {
+            let values: Vec<_> = items.iter().map(Json::as_f64).collect();
+            let peak = values.iter().flatten().copied().fold(0.0, f64::max);
+            let text = format!("{} {}", spark::blocks(&spark::thinned(&values, 12), 0.0), Unit::Plain.value(peak));
+            return Cell { text, order: Some(peak), curve: Some(spark::path(&values, 0.0).0) };
+        }
         Json::Array(items) => items.iter().map(|item| cell("", item, clock).text).collect::<Vec<_>>().join(", "),
         Json::Object(_) => value.to_string(),
     };
-    Cell { text, order: value.as_f64() }
+    Cell { text, order: value.as_f64(), curve: None }
 }
 
 fn number_text(name: &str, number: f64) -> String {
@@ -113,6 +113,8 @@ fn number_text(name: &str, number: f64) -> String {
         Some("pct") if number > 99.0 && number < 100.0 => format!("{:.1}%", number.min(99.9)),
         Some("pct") if number > 0.0 && number < 1.0 => "<1%".into(),
         Some("pct") => format!("{number:.0}%"),
+        Some("bytes") if number >= 1e3 => format!("{} KB", grouped((number / 1e3).round() as i128)),
+        Some("line") => number.to_string(),
         Some("tokens") => Unit::Plain.value(number),
         _ if number.fract() == 0.0 => grouped(number as i128),
         _ => Unit::Plain.value(number),

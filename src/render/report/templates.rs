@@ -6,14 +6,13 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, State};
 
+use crate::base::{files, text};
 use crate::settings::Settings;
-use crate::{files, text};
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/reports/templates");
 
-const OUTPUTS: [&str; 2] = ["report.html", "report.md"];
-
-pub(super) fn render(page: &serde_json::Value, settings: &Settings) -> Result<Vec<(String, String)>> {
+/// Each named template, filled.
+pub(crate) fn render(names: &[&str], page: &serde_json::Value, settings: &Settings) -> Result<Vec<(String, String)>> {
     let named = settings.config.templates.as_deref().map(|folder| settings.places.expand(folder));
     if let Some(folder) = named.as_ref().filter(|folder| !folder.is_dir()) {
         bail!("{}: templates is {}, which is not a folder", settings.config_origin(), folder.display());
@@ -45,7 +44,7 @@ pub(super) fn render(page: &serde_json::Value, settings: &Settings) -> Result<Ve
             text.map_err(|error| anyhow!("cannot fill the template {}: {error}", folder.join(name).display()))?,
         ))
     };
-    OUTPUTS.into_iter().map(fill).collect()
+    names.iter().copied().map(fill).collect()
 }
 
 fn is_markdown(state: &State) -> bool {
@@ -58,7 +57,11 @@ fn html(text: &str) -> String {
 
 /// Every value is escaped for the kind of file that it lands in, unless it is marked safe.
 fn escaped(state: &State, value: &str) -> String {
-    if is_markdown(state) { text::markdown(value) } else { html(&text::printable(value)) }
+    match state.name().rsplit('.').next() {
+        Some("md") => text::markdown(value),
+        Some("sql") => text::printable_lines(value),
+        _ => html(&text::printable(value)),
+    }
 }
 
 /// Escapes a sentence, and sets what it has between backticks as code.

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::store::Kind;
-use crate::text::is_unprintable;
+use crate::base::rows::Kind;
+use crate::base::text::is_unprintable;
 
 /// Empty text is quoted, which sets it apart from NULL.
 pub(super) fn csv(line: &mut String, cell: &str, kind: Kind) {
@@ -104,9 +104,29 @@ fn rfc_3339(timestamp: &str) -> Option<String> {
     })
 }
 
+/// A float for people: two decimals, or three significant digits if it is below one.
+pub(crate) fn rounded(number: &str) -> String {
+    match number.parse::<f64>() {
+        Ok(value) if (1e-7..1e15).contains(&value.abs()) => {
+            let decimals = if value.abs() >= 1.0 { 2 } else { 2 + -value.abs().log10().floor() as usize };
+            let text = format!("{value:.decimals$}");
+            let needed = text.trim_end_matches('0').len();
+            text[..needed.max(text.len() - decimals + 2)].to_owned()
+        }
+        Ok(0.0) => "0.00".into(),
+        _ => number.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_float_keeps_its_cents_and_a_small_one_its_digits() {
+        let numbers = ["838.6612345", "-2.0", "0.5", "0.00045678", "0.9999", "0.0", "1e+300", "nan"];
+        assert_eq!(numbers.map(rounded), ["838.66", "-2.00", "0.50", "0.000457", "1.00", "0.00", "1e+300", "nan"]);
+    }
 
     fn as_json(cell: &str, kind: Kind) -> String {
         let mut line = String::new();

@@ -8,8 +8,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::store::{Field, Kind, Sink};
-use crate::text;
+pub(crate) use self::cells::rounded;
+use crate::base::rows::{Field, Kind, Sink};
+use crate::base::text;
 
 /// A table is laid out this many rows at a time, so that a big result streams too.
 const PAGE_ROWS: usize = 1000;
@@ -139,7 +140,11 @@ impl<W: Write> Sink for RowWriter<W> {
     fn row(&mut self, cells: &[Option<&str>]) -> Result<()> {
         match self.format {
             Format::Table => {
-                self.page.push(cells.iter().map(|cell| text::printable(cell.unwrap_or("NULL")).into()).collect())
+                let shown = |(field, cell): (&Field, &Option<&str>)| match *cell {
+                    Some(number) if field.is_float => cells::rounded(number),
+                    _ => text::printable(cell.unwrap_or("NULL")).into(),
+                };
+                self.page.push(self.fields.iter().zip(cells).map(shown).collect());
             }
             _ => self.write_line(cells.iter().copied(), false)?,
         }

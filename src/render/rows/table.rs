@@ -3,8 +3,8 @@
 use comfy_table::{CellAlignment, ColumnConstraint, Table, TableComponent, Width, presets};
 use unicode_width::UnicodeWidthStr;
 
-use crate::store::{Field, Kind};
-use crate::text;
+use crate::base::rows::{Field, Kind};
+use crate::base::text;
 
 /// Text is not wrapped to fewer columns than this.
 const NARROWEST_TEXT: usize = 14;
@@ -104,7 +104,7 @@ mod tests {
     #[test]
     fn every_width_is_kept_and_nothing_is_lost() {
         let fields = [("agent", Kind::Text), ("cache_read_tokens", Kind::Number), ("error", Kind::Text)]
-            .map(|(name, kind)| Field { name: name.into(), kind });
+            .map(|(name, kind)| Field { name: name.into(), kind, is_float: false });
         let rows = [vec!["渡し船".into(), "123456789012".into(), "zz ".repeat(30)]];
         for room in 30..140 {
             let laid_out = lay_out(&fields, &rows, Some(room));

@@ -53,6 +53,22 @@ fn a_damaged_store_is_named_and_left_as_it_is() {
 }
 
 #[test]
+fn a_store_that_lacks_only_its_end_is_not_written_to() {
+    // The rows that come last lie at the end of the file, after the catalog, so DuckDB opens it.
+    let scratch = busy(2);
+    for round in 0..4 {
+        scratch.append(DISPATCH_LOG, dispatches(&scratch, 2 + round * 3000..3002 + round * 3000));
+        scratch.ok(&["ingest"]);
+    }
+    scratch.append(DISPATCH_LOG, dispatches(&scratch, 20_000..20_001));
+    let whole = fs::read(scratch.store()).unwrap();
+    for lost in [100, 65_536, 5 * 65_536] {
+        fs::write(scratch.store(), &whole[..whole.len() - lost]).unwrap();
+        ["damaged", "move the file away"].iter().for_each(|words| assert_refused(&scratch, &["report"], words));
+    }
+}
+
+#[test]
 fn a_newer_store_and_another_programs_database_are_refused() {
     let scratch = busy(2);
     connect(&scratch.store()).execute_batch("create table orders as select 1 as id").unwrap();

@@ -182,6 +182,20 @@ fn an_open_shell_sees_what_a_report_and_a_forget_did() {
 }
 
 #[test]
+fn the_drafts_of_a_killed_report_go_with_the_next_one() {
+    let scratch = Scratch::new();
+    let mut ended = Command::new(on_path("true")).spawn().unwrap();
+    ended.wait().unwrap();
+    let draft = |pid: u32| format!("out/.retrolog-draft-{pid}-aB3xYz");
+    let abandoned = [draft(ended.id()), "out/.retrolog-aB3xYz".into(), "out/charts/.retrolog-Zq81Lm".into()];
+    let in_use = [draft(std::process::id()), "out/.retrolog-backup".into()];
+    abandoned.iter().chain(&in_use).for_each(|name| drop(scratch.write(name, "half")));
+    scratch.ok(&["report", "--out", "out"]);
+    assert!(abandoned.iter().all(|name| !scratch.path(name).exists()));
+    assert!(in_use.iter().all(|name| scratch.path(name).exists()));
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     let scratch = busy(2);
     for args in [

@@ -7,6 +7,7 @@ mod forget;
 mod interruptions;
 mod kept;
 mod limits;
+mod secrets;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -33,7 +33,7 @@ fn overall_stays_last_beside_other_audits_and_ignored_findings_do_not_count() {
 fn a_project_without_agent_os_is_checked_only_by_name() {
     let scratch = &Scratch::new();
     let text = scratch.ok(&["audit", "--record"]);
-    assert_has(&text, "install  n/a      no sign of Agent OS");
+    assert_has(&text, "n/a: nothing to examine for dispatch, waste, receipts, install, ");
     assert!(!text.contains("install/") && !scratch.path("docs").exists(), "{text}");
 
     // Fourteen agents, the orchestrator, CLAUDE.md and two context files.

@@ -87,7 +87,10 @@ fn children_of_every_layout_give_their_dispatch_its_tokens() {
     let mut worker = lead.child("w", "go");
     worker.name = "s/subagents/workflows/run/agent-w".into();
     worker.answers("w1", 70).save(&scratch);
-    scratch.write(format!("{FOLDER}/s/subagents/workflows/run/journal.jsonl"), "no transcript\n");
+    scratch.write(
+        format!("{FOLDER}/s/subagents/workflows/run/journal.jsonl"),
+        jsonl(&[json!({"type": "started", "agentId": "w"})]),
+    );
     scratch.write(format!("{FOLDER}/s/tool-results/big.jsonl"), "no transcript\n");
     scratch.write(format!("{FOLDER}/empty.jsonl"), "");
     lead.child("warm", "Warmup").answers("x1", 1000).save(&scratch);
@@ -101,7 +104,7 @@ fn children_of_every_layout_give_their_dispatch_its_tokens() {
     let expected = [
         "by-meta unfinished 6 true 6",
         "flat ok 30 false 30",
-        "general-purpose ok - false -",
+        "general-purpose ok - true -",
         "inline-a ok 11 false 11",
         "inline-b ok 22 false 22",
         "nested ok 50 false 50",

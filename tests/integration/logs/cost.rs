@@ -98,10 +98,49 @@ fn prices_tell_the_cache_lifetimes_apart_and_the_config_reaches_old_rows() {
 
     std::fs::remove_file(scratch.path(lead.file())).unwrap();
     scratch.write(
-        ".retrolog.toml",
+        "~/.config/retrolog/config.toml",
         "[prices]\nhouse-model = { input = 1, output = 2 }\nclaude-opus-4-5 = { output = 10 }\n",
     );
     assert_eq!(rows(&scratch, sql)[6..], ["1", "0.2"]);
-    scratch.write(".retrolog.toml", "[prices.house-model]\ninput = 1\n");
+    scratch.write("~/.config/retrolog/config.toml", "[prices.house-model]\ninput = 1\n");
     assert_has(scratch.run(&["cost"]).expect(2).stderr, "needs both input and output");
+}
+
+#[test]
+fn transcripts_get_a_table_for_people_by_branch_session_skill_and_week() {
+    let scratch = Scratch::new();
+    let usage = |input: i64| json!({"message": {"usage": {"input_tokens": input}}});
+    let mut long = Transcript::lead("0a1b2c3d-long", "/p", 0);
+    long.envelope["gitBranch"] = json!("pears");
+    long.answers("m1", 0).with(usage(100_000).with(json!({"attributionSkill": "prune"})));
+    long.dispatches("t", "critic")
+        .gets("t", json!({"status": "completed", "agentId": "gone", "totalDurationMs": 5_400_000}));
+    long.save(&scratch);
+    let mut early = Transcript::lead("early", "/p", -7 * 86_400);
+    early.envelope["gitBranch"] = json!("main");
+    early
+        .answers("m2", 1)
+        .with(usage(10_000).with(json!({"message": {"content": [{"type": "text", "text": "x".repeat(9000)}]}})));
+    early.save(&scratch);
+
+    let table = |by: &str| scratch.ok(&["cost", "--by", by]).split_whitespace().collect::<Vec<_>>().join(" ");
+    let by_branch = table("branch");
+    assert_has(&by_branch, "branch dispatches their time input output tokens API equivalent");
+    assert_has(&by_branch, "≥ $0.30 main - - 10,000 1 10,001 ≥ $0.03 TOTAL 1 1.5 h 110k");
+    assert_has(&by_branch, "no final token counts for 1 response,");
+    assert_has(&by_branch, "The transcript is missing for 1 subagent run,");
+    assert_has(table("session"), "0a1b2c3d pears · 15 Dec 10:00 1 1.5 h");
+    assert_has(table("week"), "≥ $0.03 2026-W51 1");
+    assert_has(table("skill"), "prune - - 100k - 100k $0.30 (none) 1");
+
+    let sessions = cost(&scratch, &["--by", "session", "--source", "claude"]);
+    assert_eq!([&sessions["rows"][1]["key"], &sessions["rows"][1]["label"]], ["early", "main · 8 Dec 10:00"]);
+
+    // A source may log what was charged, or only the sum of its calls.
+    let other = "update raw.responses set cost_usd = 2 where input_tokens = 100000;
+                 update raw.responses set is_total = true where input_tokens = 10000";
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch(other).unwrap();
+    let alone = cost(&scratch, &["--source", "claude"]);
+    assert_eq!(alone, cost(&scratch, &[]));
+    assert!(alone["rows"][0]["usd"] == 2 && alone["rows"][0]["api_equivalent_usd"].as_f64().unwrap() < 0.04, "{alone}");
 }

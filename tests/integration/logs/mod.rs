@@ -1,15 +1,20 @@
 //! The log readers, and the rules and figures that rest on them.
 
 mod claude;
+mod claude_facts;
 mod codex;
+mod codex_facts;
 mod cost;
+mod cut_files;
 mod dispatch_rules;
+mod format_rule;
 mod intake;
 mod lead_rule;
-mod lines;
+pub mod lines;
 mod mutations;
 mod one_picture;
 pub mod pieces;
+mod prices;
 mod projects;
 mod properties;
 mod session_rules;

@@ -96,7 +96,8 @@ fn no_prompt_answer_output_or_secret_reaches_the_store() {
     let previews = json!({"input": {"new_preview": "PRIVATE", "content_preview": "PRIVATE"}});
     let buffer = [command("lead", "t", 0, "cat <<EOF PRIVATE body").with(previews)];
     scratch.write("work/current/supervisor-buffer.ndjson", jsonl(&buffer));
-    let mail = json!({"ts": at(0), "hook": "mailbox-mirror", "summary": "PRIVATE", "body": "PRIVATE"});
+    let mail =
+        json!({"ts": at(0), "hook": "mailbox-mirror", "decision": "pass", "summary": "PRIVATE", "body": "PRIVATE"});
     scratch.write("work/current/logs/mailbox-mirror.ndjson", jsonl(&[mail]));
     scratch.ok(&["ingest", scratch.home.to_str().unwrap()]);
 

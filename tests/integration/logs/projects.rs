@@ -1,11 +1,16 @@
 //! Which project a logged path belongs to, and which rows `--project` covers.
 
 use std::fs;
+use std::process::Command;
 
+use serde_json::json;
+
+use super::lines::claude::Transcript;
+use super::lines::codex::Rollout;
 use super::lines::yakos::{LOG, finish, start, violation};
 use super::lines::{Edit, jsonl};
 use super::{rows, rows_of, shop};
-use crate::scratch::{Scratch, assert_has};
+use crate::scratch::{Scratch, assert_has, on_path};
 
 #[test]
 fn paths_resolve_by_alias_git_root_and_worktree_and_are_remembered() {
@@ -72,4 +77,79 @@ fn a_name_narrows_to_its_project_and_what_is_left_out_is_said() {
     let json = scratch.ok(&["sql", "--project", "other", "--format", "json", "select project from window_dispatches"]);
     assert_eq!(rows_of(&scratch, &json), ["/far/other"]);
     assert_has(scratch.run(&["cost", "--project", "stor"]).expect(2).stderr, "store");
+}
+
+/// Runs git in the scratch home, and returns what it printed.
+fn git(scratch: &Scratch, args: &str) -> String {
+    let mut command = Command::new(on_path("git"));
+    command.env_clear().env("HOME", &scratch.home).current_dir(&scratch.home);
+    let ran = command
+        .args(["-c", "user.name=Ann", "-c", "user.email=ann@shop.invalid"])
+        .args(args.split(' '))
+        .output()
+        .unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    String::from_utf8(ran.stdout).unwrap().trim().to_owned()
+}
+
+#[test]
+fn every_checkout_of_a_repository_is_one_project_with_one_name_and_remote() {
+    let scratch = Scratch::new();
+    let home = scratch.home.to_str().unwrap();
+    for args in [
+        "init -q local",
+        "-C local commit -q --allow-empty -m first",
+        "clone -q --bare local api.git",
+        "-C api.git remote set-url origin https://ann:hunter2@git.example/Tide/api.git",
+        "-C api.git worktree add -q ../api-fix",
+        "-C api.git worktree add -q ../api-next",
+    ] {
+        git(&scratch, args);
+    }
+    let paths =
+        ["~/local", "~/api-fix", "~/api-next/src", "/w/cli/.worktrees/4", "/w/cli/.worktrees/ann/fix", "/x/cli"];
+    scratch.write(LOG, jsonl(&paths.map(|path| finish("a", &path.replace('~', home), 0, 0))));
+    Rollout::new("main", "/w/cli", 0, json!({})).save(&scratch);
+    Rollout::new("gone", &format!("{home}/.codex/worktrees/9a1f/cli"), 0, json!({})).save(&scratch);
+    // One session went into a subfolder, and another began in a subfolder of a checkout.
+    let mut lead = Transcript::lead("went", "/notes", 0);
+    lead.answers("a", 1).answers("b", 1).with(json!({"cwd": "/notes/2026"})).save(&scratch);
+    for (session, folder) in [("top", "/far/app"), ("sub", "/far/app/web")] {
+        Transcript::lead(session, folder, 0).answers(session, 1).with(json!({"gitBranch": "main"})).save(&scratch);
+    }
+    scratch.ok(&["ingest"]);
+    // Only the remote that the logs name tells which `cli` the removed worktree was of.
+    let logged = "update raw.threads set repository = 'git.example/tide/cli' where source = 'codex'";
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch(logged).unwrap();
+
+    let sql = "select project, name, repository from projects order by name";
+    let expected = [
+        "~/api.git api.git git.example/tide/api".to_owned(),
+        "/far/app app -".into(),
+        format!("~/local local {}", git(&scratch, "-C local rev-parse HEAD")),
+        "/notes notes -".into(),
+        "/w/cli w/cli git.example/tide/cli".into(),
+        "/x/cli x/cli -".into(),
+    ];
+    assert_eq!(rows(&scratch, sql), expected);
+
+    // All of it is remembered, and git is not asked again.
+    for folder in ["~/api.git", "~/api-fix", "~/api-next", "~/.claude", "~/.codex"] {
+        fs::remove_dir_all(scratch.path(folder)).unwrap();
+    }
+    fs::remove_file(scratch.root.join("bin/git")).unwrap();
+    scratch.stand_in("git", &format!(": > {home}/git-ran"));
+    scratch.append(LOG, jsonl(&[finish("b", &format!("{home}/local"), 5, 0)]));
+    assert_eq!(rows(&scratch, sql), expected);
+    assert!(!scratch.path("~/git-ran").exists());
+
+    scratch.ok(&["report", "--all-projects", "--week", "last", "--redact", "--out", "out"]);
+    ["| w/cli |", "| x/cli |"].iter().for_each(|name| assert_has(scratch.read("out/report.md"), name));
+
+    scratch.write("~/.config/retrolog/config.toml", "[aliases]\n'/*/cli' = '/cli'\n'/slip/*' = '/cli'\n");
+    let ran =
+        scratch.run(&["sql", "--project", "cli", "--format", "csv", "select count(*) as n from window_dispatches"]);
+    assert_eq!(ran.stdout, "n\n3\n");
+    assert_has(&ran.stderr, "the alias for /slip/* matches no logged path");
+    assert_eq!(ran.stderr.matches("warning").count(), 1, "{}", ran.stderr);
 }

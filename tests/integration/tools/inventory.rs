@@ -82,6 +82,12 @@ fn every_clients_files_precedence_and_disabled_lists_are_read() {
 
     let audit = scratch.audit(&["tools"]);
     assert_eq!(audit.check("tools/unlisted")["reason"], "the policy lists no tools");
+    // The empty policy and the unset variables are notes.
+    assert_eq!(audit.subjects("tools/bad-config"), ["allowed-tools.yaml", "c", "g", "web"]);
+    assert!(audit.findings("tools/bad-config").iter().all(|finding| finding["severity"] == "info"));
+    let shown = scratch.ok(&["audit"]);
+    assert_has(&shown, "Not checked, since --probe was not given: both, c, g, no, v, web\n");
+    assert_eq!(shown.lines().filter(|line| line.starts_with("n/a: ") && line.contains("memory")).count(), 1);
     assert_eq!(audit.subjects("tools/not-probed"), ["both", "c", "g", "no", "v", "web"]);
     let sql =
         "select concat_ws(' ', client, tool, scope, state, transport, variables[1]) from tool_servers order by all";
@@ -94,7 +100,7 @@ fn every_clients_files_precedence_and_disabled_lists_are_read() {
         "claude no user enabled stdio",
         "claude toggled user disabled stdio",
         "claude unwanted project disabled stdio",
-        "codex docs project disabled",
+        "codex docs project disabled stdio",
         "codex docs user shadowed stdio",
         "codex web user enabled http T",
         "cursor c user enabled http PORT",

@@ -1,6 +1,7 @@
 //! `audit tools`, against stand-ins that run on this machine only.
 
 mod calls;
+mod clients;
 mod consent;
 mod http;
 mod inventory;

@@ -30,8 +30,8 @@ while read -r line; do
     id=${line#*\"id\":}
     id=${id%%,*}
     case $mode:$line in
-    modern:*'"initialize"'*) refuse -32022 "unsupported version"; has_seen_legacy=yes ;;
-    modern:*server/discover*)
+    modern*:*'"initialize"'*) refuse -32022 "unsupported version"; has_seen_legacy=yes ;;
+    modern*:*server/discover*)
         [ -z "$has_seen_legacy" ] || exit 1
         answer '"result":{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}'
         ;;
@@ -46,6 +46,7 @@ while read -r line; do
     list-hangs:*tools/list*) ;;
     endless-pages:*tools/list*) answer '"result":{"tools":[],"nextCursor":"more"}' ;;
     *tools/list*cursor*) answer '"result":{"tools":[{"name":"c"}]}' ;;
+    *empty-cursor:*tools/list*) answer '"result":{"tools":[{"name":"a"}],"nextCursor":""}' ;;
     *tools/list*)
         if [ "$mode" = slow ]; then sleep 2.2; fi
         echo '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'

@@ -3,25 +3,14 @@
 use std::fmt::{self, Write};
 
 use anyhow::Result;
-use serde::Deserialize;
 
 use super::page::{Page, column, fails};
-use crate::queries;
+use crate::audits::install::page::Agent;
 use crate::rules::Finding;
-
-#[derive(Deserialize)]
-struct Agent {
-    agent: String,
-    in_roster: bool,
-    is_present: bool,
-    is_examined: bool,
-    is_specialist: bool,
-    model: Option<String>,
-}
 
 /// A check that prints one line when all agents pass, and else a row for each.
 struct FrontmatterCheck {
-    rule: &'static str,
+    section: &'static str,
     heading: &'static str,
     /// The line for a pass, before and after the number of agents.
     summary: [&'static str; 2],
@@ -32,7 +21,7 @@ struct FrontmatterCheck {
 
 const CHECKS: [FrontmatterCheck; 3] = [
     FrontmatterCheck {
-        rule: "install/model-format",
+        section: "models",
         heading: "#### 4b: Model Format Check",
         summary: ["4b: Model Format Check", "agents use short-form model values"],
         covers: |agent| agent.is_examined,
@@ -44,7 +33,7 @@ const CHECKS: [FrontmatterCheck; 3] = [
         },
     },
     FrontmatterCheck {
-        rule: "install/webfetch",
+        section: "web access",
         heading: "#### 4c: WebFetch Tools Frontmatter Check",
         summary: ["4c: WebFetch Tools Check", "agents include WebFetch"],
         covers: |agent| agent.is_examined,
@@ -52,7 +41,7 @@ const CHECKS: [FrontmatterCheck; 3] = [
         detail: |_, finding| format!("WebFetch {}", presence(finding)),
     },
     FrontmatterCheck {
-        rule: "install/isolation",
+        section: "isolation",
         heading: "#### 4d: Specialist isolation: worktree Check",
         summary: ["4d: Specialist isolation Check", "specialists have isolation: worktree"],
         covers: |agent| agent.is_specialist,
@@ -65,25 +54,23 @@ fn presence(finding: Option<&Finding>) -> &'static str {
     if finding.is_some() { "absent" } else { "present" }
 }
 
-pub(super) fn write(out: &mut String, page: &Page) -> Result<()> {
-    let agents: Vec<Agent> =
-        page.archive.store.rows(queries::text("audit/install_agents.sql"), &[page.project.into()])?;
+pub(super) fn write(out: &mut String, page: &Page, agents: &[Agent]) -> Result<()> {
     writeln!(out, "\n### Phase 4: Agent Definitions Check")?;
     page.notes(out, "4")?;
 
-    let missing = page.findings("install/agent-missing");
-    if page.heading(out, "#### 4a: Expected Agents Present", "install/agent-missing", &missing)? {
+    let missing = page.findings("roster");
+    if page.heading(out, "#### 4a: Expected Agents Present", "roster", &missing)? {
         let row = |agent: &Agent| column(if agent.is_present { "✓ present" } else { "✗ missing" }, 12) + &agent.agent;
         page.block(out, agents.iter().filter(|agent| agent.in_roster).map(row))?;
         page.rows(out, &missing)?;
     }
-    Ok(CHECKS.iter().try_for_each(|check| check.write(out, page, &agents))?)
+    Ok(CHECKS.iter().try_for_each(|check| check.write(out, page, agents))?)
 }
 
 impl FrontmatterCheck {
     fn write(&self, out: &mut String, page: &Page, agents: &[Agent]) -> fmt::Result {
-        let findings = page.findings(self.rule);
-        if !page.heading(out, self.heading, self.rule, &findings)? {
+        let findings = page.findings(self.section);
+        if !page.heading(out, self.heading, self.section, &findings)? {
             return Ok(());
         }
         let covered = agents.iter().filter(|agent| (self.covers)(agent));

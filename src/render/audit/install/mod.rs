@@ -7,38 +7,33 @@ mod receipts;
 use std::fmt::{self, Write};
 
 use anyhow::Result;
-use serde::Deserialize;
 
 use self::page::Page;
 use super::place;
-use crate::archive::Archive;
-use crate::inspect::Input;
-use crate::inspect::install::{MANIFEST_RULE, Verdict, examined_projects};
-use crate::queries;
-use crate::rules::{Audit, AuditResult};
-
-#[derive(Deserialize)]
-struct Overview {
-    manifest_origin: Option<String>,
-    manifest_release: Option<String>,
-    claude_version: Option<String>,
-    min_claude_version: String,
-    skills_compared: usize,
-}
+use crate::audits;
+use crate::audits::install::page::{Installation, Overview};
+use crate::audits::install::{self, Verdict};
+use crate::audits::receipts::ProjectReceipts;
+use crate::rules::{AuditResult, Input};
+use crate::settings::Settings;
 
 /// Phases 1 to 10 for each project. The last line sums up all of them.
-pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -> Result<()> {
-    let projects = examined_projects(result);
-    if projects.is_empty() {
-        super::markdown::write_by_rule(out, result, Audit::Install, &archive.settings)?;
+pub(super) fn write(
+    out: &mut String,
+    installations: &[Installation],
+    result: &AuditResult,
+    settings: &Settings,
+) -> Result<()> {
+    if installations.is_empty() {
+        super::markdown::write_by_rule(out, result, install::AUDIT, settings)?;
         writeln!(out)?;
     }
-    for &project in &projects {
-        let page = Page { result, archive, project };
-        writeln!(out, "{}", page.title(Audit::Install))?;
-        write_phases(out, &page)?;
-        if projects.len() > 1 {
-            writeln!(out, "\nThis project: {}", Verdict::of_project(result, project))?;
+    for installation in installations {
+        let page = Page { result, settings, project: &installation.receipts.project };
+        writeln!(out, "{}", page.title(install::AUDIT))?;
+        write_phases(out, &page, installation)?;
+        if installations.len() > 1 {
+            writeln!(out, "\nThis project: {}", Verdict::of_project(result, page.project))?;
         }
         writeln!(out)?;
     }
@@ -46,24 +41,29 @@ pub(super) fn write(out: &mut String, result: &AuditResult, archive: &Archive) -
 }
 
 /// Phase 8b by itself.
-pub(super) fn write_receipts(out: &mut String, result: &AuditResult, archive: &Archive) -> Result<()> {
-    let projects = result.checks_of(Audit::Receipts).flat_map(|check| check.projects.iter().flatten());
-    let projects: std::collections::BTreeSet<&String> = projects.collect();
+pub(super) fn write_receipts(
+    out: &mut String,
+    projects: &[ProjectReceipts],
+    result: &AuditResult,
+    settings: &Settings,
+) -> Result<()> {
     if projects.is_empty() {
-        return super::markdown::write_by_rule(out, result, Audit::Receipts, &archive.settings);
+        return super::markdown::write_by_rule(out, result, audits::receipts::AUDIT, settings);
     }
-    for (at, project) in projects.into_iter().enumerate() {
-        let page = Page { result, archive, project };
-        writeln!(out, "{}{}", if at == 0 { "" } else { "\n" }, page.title(Audit::Receipts))?;
-        receipts::write(out, &page)?;
+    for (at, ProjectReceipts { project, receipts }) in projects.iter().enumerate() {
+        let page = Page { result, settings, project };
+        writeln!(out, "{}{}", if at == 0 { "" } else { "\n" }, page.title(audits::receipts::AUDIT))?;
+        receipts::write(out, &page, receipts)?;
     }
     Ok(())
 }
 
-fn write_phases(out: &mut String, page: &Page) -> Result<()> {
-    let overview: Overview =
-        page.archive.store.row(queries::text("audit/install_overview.sql"), &[page.project.into()])?;
-    page.phase(out, "### Phase 1: Skill Install Check", MANIFEST_RULE, None)?;
+fn write_phases(
+    out: &mut String,
+    page: &Page,
+    Installation { overview, agents, receipts }: &Installation,
+) -> Result<()> {
+    page.phase(out, "### Phase 1: Skill Install Check", "skills", None)?;
     if let Some(origin) = &overview.manifest_origin {
         let release = overview.manifest_release.as_ref().map(|release| format!(" ({release})")).unwrap_or_default();
         writeln!(out, "\nManifest: {}", page.plain(&format!("{origin}{release}")))?;
@@ -71,20 +71,20 @@ fn write_phases(out: &mut String, page: &Page) -> Result<()> {
     page.notes(out, "1")?;
     write_drift(out, page, overview.skills_compared)?;
     write_sweep(out, page)?;
-    page.phase(out, "### Phase 2: Orchestrator Skill Check", "install/orchestrator", None)?;
-    page.phase(out, "### Phase 3: CLAUDE.md Bootstrap Check", "install/claude-md", None)?;
-    agents::write(out, page)?;
+    page.phase(out, "### Phase 2: Orchestrator Skill Check", "orchestrator", None)?;
+    page.phase(out, "### Phase 3: CLAUDE.md Bootstrap Check", "bootstrap", None)?;
+    agents::write(out, page, agents)?;
     writeln!(out, "\n### Phase 5: Retirement Verification")?;
     for (heading, subject) in [
         ("#### 5a: AGENTIC.md Does NOT Exist", "AGENTIC.md"),
         ("#### 5b: report-track-status Does NOT Exist", "claude/skills/report-track-status/"),
     ] {
-        page.phase(out, heading, "install/retired-file", Some(subject))?;
+        page.phase(out, heading, "retirement", Some(subject))?;
     }
-    page.phase(out, "### Phase 6: Required docs/context/ Check", "install/context-file", None)?;
+    page.phase(out, "### Phase 6: Required docs/context/ Check", "context", None)?;
     write_owners(out, page)?;
-    write_version(out, page, &overview)?;
-    receipts::write(out, page)?;
+    write_version(out, page, overview)?;
+    receipts::write(out, page, &receipts.receipts)?;
     for (phase, title) in [("9", "Timestamp on Success"), ("10", "Execution Receipt")] {
         if page.has_notes(phase) {
             writeln!(out, "\n### Phase {phase}: {title}")?;
@@ -96,10 +96,10 @@ fn write_phases(out: &mut String, page: &Page) -> Result<()> {
 
 fn write_drift(out: &mut String, page: &Page, compared: usize) -> fmt::Result {
     const HEADING: &str = "### Phase 1b: Canonical ↔ Installed Drift Detection";
-    const RULE: &str = "install/skill-drift";
-    let drifted = page.findings(RULE);
-    let summary = match page.input(RULE) {
-        Input::Failed(_) => return page.heading(out, HEADING, RULE, &drifted).map(drop),
+    const SECTION: &str = "drift";
+    let drifted = page.findings(SECTION);
+    let summary = match page.input(SECTION) {
+        Input::Failed(_) => return page.heading(out, HEADING, SECTION, &drifted).map(drop),
         Input::Absent(reason) => {
             writeln!(out, "\n{HEADING} — skipped")?;
             page.plain(&reason)
@@ -129,10 +129,10 @@ fn write_drift(out: &mut String, page: &Page, compared: usize) -> fmt::Result {
 /// Silent unless the sweep was asked for or is on offer.
 fn write_sweep(out: &mut String, page: &Page) -> fmt::Result {
     const HEADING: &str = "### Phase 1c: Stale Content Sweep";
-    const RULE: &str = "install/stale-term";
-    let stale = page.findings(RULE);
-    match page.input(RULE) {
-        Input::Failed(_) => page.heading(out, HEADING, RULE, &stale).map(drop),
+    const SECTION: &str = "sweep";
+    let stale = page.findings(SECTION);
+    match page.input(SECTION) {
+        Input::Failed(_) => page.heading(out, HEADING, SECTION, &stale).map(drop),
         Input::Absent(_) => {
             page.notes_of("1c").try_for_each(|note| writeln!(out, "\n{HEADING}\n\n[check-agent-os] {note}"))
         }
@@ -148,7 +148,7 @@ fn write_sweep(out: &mut String, page: &Page) -> fmt::Result {
             page.block(out, rows)?;
             writeln!(out)?;
             stale.iter().try_for_each(|finding| {
-                let place = place(finding, &page.archive.settings).unwrap_or_default();
+                let place = place(finding, page.settings).unwrap_or_default();
                 writeln!(out, "- {}: {}", page.plain(&format!("{} at {place}", finding.subject)), page.hint(finding))
             })
         }
@@ -157,10 +157,10 @@ fn write_sweep(out: &mut String, page: &Page) -> fmt::Result {
 
 fn write_owners(out: &mut String, page: &Page) -> fmt::Result {
     const HEADING: &str = "### Phase 6b: Multi-User Owner Enforcement";
-    const RULE: &str = "install/track-owner";
-    let unowned = page.findings(RULE);
-    match page.input(RULE) {
-        Input::Failed(_) => page.heading(out, HEADING, RULE, &unowned).map(drop),
+    const SECTION: &str = "owners";
+    let unowned = page.findings(SECTION);
+    match page.input(SECTION) {
+        Input::Failed(_) => page.heading(out, HEADING, SECTION, &unowned).map(drop),
         Input::Absent(reason) => writeln!(out, "\n{HEADING} — N/A ({})", page.plain(&reason)),
         Input::Ready if unowned.is_empty() => writeln!(out, "\n{HEADING} — PASS (all in-flight tracks owned)"),
         Input::Ready => {
@@ -174,9 +174,9 @@ fn write_owners(out: &mut String, page: &Page) -> fmt::Result {
 
 fn write_version(out: &mut String, page: &Page, overview: &Overview) -> fmt::Result {
     const HEADING: &str = "### Phase 7: Claude Code Version Notice (informational)";
-    const RULE: &str = "install/claude-version";
-    let notice = match (page.input(RULE), page.findings(RULE).first(), &overview.claude_version) {
-        (Input::Failed(_), ..) => return page.heading(out, HEADING, RULE, &[]).map(drop),
+    const SECTION: &str = "client version";
+    let notice = match (page.input(SECTION), page.findings(SECTION).first(), &overview.claude_version) {
+        (Input::Failed(_), ..) => return page.heading(out, HEADING, SECTION, &[]).map(drop),
         (_, Some(too_old), _) => too_old.message.clone(),
         (_, None, Some(version)) => format!("Claude Code version OK (v{version})"),
         (_, None, None) => format!(

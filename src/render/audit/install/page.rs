@@ -2,15 +2,14 @@
 
 use std::fmt::{self, Write};
 
-use crate::archive::Archive;
-use crate::inspect::Input;
-use crate::inspect::install::note_prefix;
-use crate::rules::{Audit, AuditResult, Finding, Severity};
-use crate::text::{markdown, printable};
+use crate::audits::install::{AUDIT, note_prefix};
+use crate::base::text::{markdown, printable};
+use crate::rules::{Audit, AuditResult, Finding, Input, Severity};
+use crate::settings::Settings;
 
 pub(super) struct Page<'a> {
     pub(super) result: &'a AuditResult,
-    pub(super) archive: &'a Archive,
+    pub(super) settings: &'a Settings,
     pub(super) project: &'a str,
 }
 
@@ -33,25 +32,29 @@ impl Page<'_> {
     }
 
     pub(super) fn plain(&self, text: &str) -> String {
-        markdown(&self.archive.settings.places.abbreviate(text))
+        markdown(&self.settings.places.abbreviate(text))
     }
 
     /// Escapes like [`Self::plain`], but what stands between backticks stays code.
     fn with_code(&self, text: &str) -> String {
-        let text = self.archive.settings.places.abbreviate(text);
+        let text = self.settings.places.abbreviate(text);
         let parts = text.split('`').enumerate().filter(|(_, part)| !part.is_empty());
         parts.map(|(at, part)| if at % 2 == 0 { markdown(part) } else { format!("`{}`", printable(part)) }).collect()
     }
 
-    pub(super) fn input(&self, rule: &str) -> Input {
-        let check = self.result.checks.iter().find(|check| check.rule == rule);
-        check.map_or_else(|| Input::Absent(format!("{rule} did not run")), |check| check.input_for(self.project))
+    pub(super) fn input(&self, section: &str) -> Input {
+        let check = self.result.check_in(section);
+        check.map_or_else(
+            || Input::Absent(format!("the check of {section} did not run")),
+            |check| check.input_for(self.project),
+        )
     }
 
     /// Ignored findings are among them, so that no row calls a silenced fault valid.
-    pub(super) fn findings(&self, rule: &str) -> Vec<&Finding> {
+    pub(super) fn findings(&self, section: &str) -> Vec<&Finding> {
         let all = self.result.findings.iter().chain(&self.result.ignored);
-        all.filter(|finding| finding.rule == rule && finding.project.as_deref() == Some(self.project)).collect()
+        all.filter(|finding| self.result.is_in(finding, section) && finding.project.as_deref() == Some(self.project))
+            .collect()
     }
 
     pub(super) fn hint(&self, finding: &Finding) -> String {
@@ -66,10 +69,10 @@ impl Page<'_> {
         &self,
         out: &mut String,
         heading: &str,
-        rule: &str,
+        section: &str,
         findings: &[&Finding],
     ) -> Result<bool, fmt::Error> {
-        let input = self.input(rule);
+        let input = self.input(section);
         match &input {
             Input::Absent(reason) => writeln!(out, "\n{heading} — N/A\n\n{}", self.plain(reason)),
             Input::Failed(reason) => writeln!(out, "\n{heading} — COULD NOT RUN\n\n{}", self.plain(reason)),
@@ -79,11 +82,11 @@ impl Page<'_> {
         Ok(input == Input::Ready)
     }
 
-    /// A phase that is only a heading and its fail rows: those of a rule, or of one of its subjects.
-    pub(super) fn phase(&self, out: &mut String, heading: &str, rule: &str, subject: Option<&str>) -> fmt::Result {
-        let mut findings = self.findings(rule);
+    /// A phase that is only a heading and its fail rows: those of a section's rule, or of one of its subjects.
+    pub(super) fn phase(&self, out: &mut String, heading: &str, section: &str, subject: Option<&str>) -> fmt::Result {
+        let mut findings = self.findings(section);
         findings.retain(|finding| subject.is_none_or(|subject| finding.subject == subject));
-        self.heading(out, heading, rule, &findings)?;
+        self.heading(out, heading, section, &findings)?;
         self.rows(out, &findings)
     }
 
@@ -107,7 +110,7 @@ impl Page<'_> {
     /// A phase's notes, escaped.
     pub(super) fn notes_of(&self, phase: &str) -> impl Iterator<Item = String> {
         let prefix = note_prefix(phase);
-        let ours = self.result.notes.iter().filter(|note| note.audit == Audit::Install && note.project == self.project);
+        let ours = self.result.notes.iter().filter(|note| note.audit == AUDIT && note.project == self.project);
         ours.filter_map(move |note| Some(self.with_code(note.text.strip_prefix(&prefix)?)))
     }
 

@@ -76,6 +76,25 @@ impl Rollout {
         self.push("response_item", json!({"type": "function_call_output", "call_id": id, "output": output.to_string()}))
     }
 
+    /// Calls the tool that runs a script.
+    pub fn scripts(&mut self, id: &str, code: &str) -> &mut Self {
+        self.push("response_item", json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": code}))
+    }
+
+    /// The client's report of something that has ended.
+    pub fn reports(&mut self, item: Value) -> &mut Self {
+        self.event("item_completed", json!({"item": item}))
+    }
+
+    pub fn says(&mut self, role: &str, text: &str) -> &mut Self {
+        self.push("response_item", json!({"type": "message", "role": role, "content": [{"text": text}]}))
+    }
+
+    pub fn waits(&mut self, seconds: i64) -> &mut Self {
+        self.second += seconds;
+        self
+    }
+
     pub fn file(&self) -> String {
         format!("~/.codex/sessions/2026/12/15/rollout-{}.jsonl", self.id)
     }

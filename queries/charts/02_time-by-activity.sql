@@ -1,0 +1,14 @@
+-- title: Where the time went
+-- kind: flame
+-- section: Where the time went
+-- units: Duration of the leads' turns
+-- about: Every second from a prompt to its last answer, by what it was spent on. Approval is an estimate.
+-- reads: logs
+-- empty: No timed turns in this window
+select
+    case activity when 'approval' then 'approval (estimate)' when 'tool' then 'tools' when 'subagent' then 'subagents' else activity end as activity,
+    if(activity = 'model', regexp_replace(item, '-20[0-9]{6}$', ''), item) as item,
+    sum(seconds) as time_s
+from window_time_ledger
+group by all
+order by time_s desc, activity, item

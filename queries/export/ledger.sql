@@ -1,0 +1,2 @@
+-- A dollar belongs to the window in which it was paid.
+from window_ledger

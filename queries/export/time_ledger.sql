@@ -1,0 +1,2 @@
+-- A second belongs to the window in which it passed.
+from window_time_ledger

@@ -1,0 +1,3 @@
+-- Tool calls that still have their command lines.
+select 'a team folder holds no command lines'
+where exists (from shares)

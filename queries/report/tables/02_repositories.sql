@@ -1,0 +1,26 @@
+-- section: The team
+-- title: By repository
+-- about: A project without a known remote goes by its folder's name; `[aliases]` in your config can join it to another.
+-- reads: logs
+with money as (
+    select
+        project,
+        count(distinct session_id) as sessions, count(distinct person) as people,
+        sum(api_equivalent_usd) as api_equivalent_usd,
+        sum(api_equivalent_usd) filter (cause = 'start') as start_usd,
+        sum(api_equivalent_usd) filter (cause = 'tool-result') as tool_results_usd,
+        sum(api_equivalent_usd) filter (cause = 'rebuild') as rebuilds_usd,
+        sum(api_equivalent_usd) filter (cause not in ('start', 'tool-result', 'rebuild')) as other_usd
+    from window_ledger
+    where person is not null
+    group by project
+),
+time as (
+    select project, sum(seconds) as working_s, sum(seconds) filter (activity = 'approval') as approval_s
+    from window_time_ledger
+    where person is not null
+    group by project
+)
+from money
+left join time using (project)
+order by api_equivalent_usd desc nulls last, project

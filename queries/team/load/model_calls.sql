@@ -1,0 +1,2 @@
+insert into raw.responses by name
+select * exclude (project, weight, born_at, person) replace (unnamed(branch) as branch), project as path from incoming;

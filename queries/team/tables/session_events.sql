@@ -1,0 +1,6 @@
+-- A prompt, a compaction, an interruption or an error of the client.
+select
+    key, ts, project, coalesce(revision, 0) as weight, file_born_at as born_at,
+    thread_key, in_child, line, branch, kind, turn, bytes, duration_s
+from raw.session_events
+join shared_paths on logged is not distinct from path

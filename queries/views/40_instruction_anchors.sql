@@ -1,0 +1,16 @@
+-- One row per claim in an instruction file, as last inspected.
+--
+-- project: The project that the instructions are for.
+-- instruction_file: The file, from the project's root if it lies in the project.
+-- line: Its line in that file.
+-- anchor: The claim as written; in a drawing of folders, with the folders above it.
+-- kind: path, link, import, symbol, flag, command or value.
+-- verdict: live (it holds), stale (there is proof that it no longer does), unverified (not found, without such proof) or skipped (no claim that files can settle).
+-- reason: Why it has that verdict.
+-- removed_in: The commit that removed or changed it.
+-- removed_at: When that commit was made.
+-- successor: Its likely new home or name, or its present value.
+-- suspicion: For an unverified anchor, how likely it is to be a real fault, from 1 to 3.
+-- target: The path, or a command's first words, as an agent's tool call would have them; NULL where nothing is claimed.
+-- file: The instruction file's whole path.
+select * from inspected.instruction_anchors

@@ -1,0 +1,11 @@
+-- One row per instruction file and client that loads it, as last inspected. The user's own files count for each project.
+--
+-- project: The project that it is loaded in.
+-- file: The file's whole path.
+-- client: claude, codex, gemini, copilot or cursor.
+-- is_always_loaded: True when every session of that client in the project's top folder starts with it.
+-- bytes: The size of its text. What it imports has rows of its own.
+-- lines: Its number of lines.
+-- kind: instructions, rule, agent, skill or import.
+-- imported_by: The file whose @path loads it.
+select * from inspected.instruction_files

@@ -1,0 +1,16 @@
+-- Every dollar at API rates, given to the one thing that caused it. It adds up to model_calls and the totals in usage.
+--
+-- session_id: The lead's session.
+-- dispatch_id: The dispatch that paid; NULL for the lead.
+-- project: The project that the working folder belongs to.
+-- source: The client that wrote the transcript.
+-- agent: The agent; lead for the lead.
+-- branch: The git branch.
+-- cause: start, prompt, tool-result, own-output, summary, rebuild, output, fee or unsplit.
+-- item: For a tool's result, the tool with its file or task. For a rebuild, the reason.
+-- tokens: Tokens, counted once for each call that sent or wrote them. A rebuild and a fee add none.
+-- api_equivalent_usd: What they cost at API rates; NULL for a model without a price. It is not spend.
+-- person: Who shared it; NULL without --team.
+with steps as materialized (from raw.context_steps('-infinity'::timestamptz, 'infinity'::timestamptz, null::varchar))
+select * exclude (part)
+from raw.money_ledger('steps', '-infinity'::timestamptz, 'infinity'::timestamptz, null::varchar)

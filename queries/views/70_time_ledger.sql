@@ -1,0 +1,13 @@
+-- Every second of a lead's turns, given to what it was waiting for. The wait for the next prompt is not counted.
+--
+-- session_id: The lead's session.
+-- dispatch_id: The dispatch that was waited on; NULL for the lead.
+-- project: The project that the working folder belongs to.
+-- source: The client that wrote the transcript.
+-- agent: The agent; lead for the lead.
+-- branch: The git branch.
+-- activity: model, tool, subagent, approval or compaction. Approval is an estimate.
+-- item: The model, the tool or task, or the agent.
+-- seconds: The time. Calls that ran side by side share it.
+-- person: Who shared it; NULL without --team.
+from raw.time_ledger('-infinity'::timestamptz, 'infinity'::timestamptz, null::varchar)

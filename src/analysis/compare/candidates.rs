@@ -1,0 +1,127 @@
+//! Finds the changes that are worth a comparison: commits to the agents' setup, and a new usual model or client.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use chrono::{DateTime, Utc};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::base::git::Git;
+use crate::base::queries;
+use crate::base::text::listed;
+use crate::settings::Settings;
+use crate::settings::projects::{Project, checkout_of};
+use crate::store::Archive;
+
+/// Files that tell agents what to do or what they have, by their name and by a folder that they lie in.
+const SETUP_FILES: [&str; 8] = [
+    "CLAUDE.md",
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "GEMINI.md",
+    "QWEN.md",
+    "copilot-instructions.md",
+    ".mcp.json",
+    "opencode.json",
+];
+const SETUP_FOLDERS: [&str; 8] = [
+    ".claude/",
+    ".codex/",
+    ".agents/",
+    ".gemini/",
+    ".qwen/",
+    ".cursor/rules/",
+    ".github/instructions/",
+    ".vscode/mcp.json",
+];
+
+/// Something that changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    pub(crate) at: DateTime<Utc>,
+    /// commit, model or client version.
+    pub(crate) kind: String,
+    /// Words that can follow "After".
+    pub(crate) change: String,
+    pub(crate) commit: Option<String>,
+    #[serde(skip)]
+    pub(crate) project: Option<String>,
+}
+
+/// The changes in a span of time, oldest first. The store must have been narrowed.
+pub(crate) fn between(archive: &Archive, from: DateTime<Utc>, to: DateTime<Utc>) -> Result<Vec<Candidate>> {
+    let mut found: Vec<Candidate> =
+        archive.store.rows(queries::text("compare/changes.sql"), &[from.into(), to.into()])?;
+    let projects = archive.inspected_projects()?;
+    // A folder that git cannot read has no commits to compare, and the audits of files say why.
+    let settings = &archive.settings;
+    found.par_extend(
+        projects.par_iter().flat_map_iter(|project| commits(project, settings, from, to).unwrap_or_default()),
+    );
+    found.sort_by_key(|candidate| candidate.at);
+    Ok(found)
+}
+
+fn git(root: &Path, settings: &Settings) -> Option<Git> {
+    checkout_of(root).map(|checkout| Git::new(checkout, Some(&settings.places.home)))
+}
+
+fn is_setup(file: &str) -> bool {
+    let path = format!("/{file}");
+    SETUP_FILES.contains(&file.rsplit('/').next().unwrap_or(file))
+        || SETUP_FOLDERS.iter().any(|folder| path.contains(&format!("/{folder}")))
+}
+
+/// A merge counts with all that it brought, since that is when the rest of the team got it.
+fn commits(project: &Project, settings: &Settings, from: DateTime<Utc>, to: DateTime<Utc>) -> Result<Vec<Candidate>> {
+    let Some(git) = git(&project.root, settings) else { return Ok(Vec::new()) };
+    let (since, until) = (format!("--since={}", from.to_rfc3339()), format!("--until={}", to.to_rfc3339()));
+    let args = [
+        "log",
+        "--first-parent",
+        "-m",
+        "--no-renames",
+        "--no-show-signature",
+        "--name-only",
+        "--format=%x00%h %ct",
+        &since,
+        &until,
+    ];
+    let log = String::from_utf8_lossy(&git.output(&args, &[])?).into_owned();
+    let candidate = |entry: &str| {
+        let mut lines = entry.lines();
+        let (commit, seconds) = lines.next()?.split_once(' ')?;
+        let mut files: Vec<String> = lines.filter(|file| is_setup(file)).map(String::from).collect();
+        if files.len() > 3 {
+            let more = files.drain(2..).count();
+            files.push(format!("{more} more"));
+        }
+        (!files.is_empty()).then_some(Candidate {
+            at: DateTime::from_timestamp(seconds.parse().ok()?, 0)?,
+            kind: "commit".into(),
+            change: format!("commit {commit} changed `{}`", listed(&files, "and")),
+            commit: Some(commit.into()),
+            project: Some(project.name.clone()),
+        })
+    };
+    Ok(log.split('\0').filter_map(candidate).collect())
+}
+
+/// When a commit of our own project was made, and words for it.
+pub(crate) fn of_commit(name: &str, settings: &Settings) -> Result<(DateTime<Utc>, String)> {
+    let args = ["log", "-1", "--no-show-signature", "--format=%h %ct", "--end-of-options", name, "--"];
+    let shown = git(&settings.project.root, settings).and_then(|git| git.output(&args, &[]).ok()).unwrap_or_default();
+    let shown = String::from_utf8_lossy(&shown);
+    match shown
+        .trim()
+        .split_once(' ')
+        .and_then(|(commit, seconds)| Some((commit, DateTime::from_timestamp(seconds.parse().ok()?, 0)?)))
+    {
+        Some((commit, at)) => Ok((at, format!("commit {commit}"))),
+        None => bail!(
+            "--at {name} is neither a date, an RFC 3339 time or an age such as 7d, nor a commit in {}; `retrolog compare` lists the candidates",
+            settings.project.root.display()
+        ),
+    }
+}

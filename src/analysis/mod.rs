@@ -1,0 +1,14 @@
+//! Measures and compares: the values that a report, a chart or a table of costs is drawn from.
+
+pub(crate) mod activity;
+pub(crate) mod chart;
+pub(crate) mod compare;
+pub(crate) mod cost;
+mod first_records;
+pub(crate) mod prices;
+pub(crate) mod report;
+pub(crate) mod session;
+pub(crate) mod sources;
+pub(crate) mod tables;
+pub(crate) mod team;
+pub(crate) mod trends;

@@ -1,0 +1,242 @@
+//! Gathers everything that a retrospective says.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::thread;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use polars::prelude::DataFrame;
+use serde::{Deserialize, Serialize};
+
+use super::activity::Activity;
+use super::chart::Spec;
+use super::chart::{self, NamedChart};
+use super::compare::{self, Comparison};
+use super::first_records::FirstRecords;
+use super::tables::ReportTable;
+use super::team::TeamStatus;
+use super::trends::changes::{Change, Measure, Outlier};
+use super::trends::headline::{Coverage, Figure, Headline};
+use super::trends::shifts::Shift;
+use crate::audits::{self, Request};
+use crate::base::queries;
+use crate::rules::{AuditResult, Finding, Severity, State};
+use crate::store::{Archive, Size};
+
+const MAX_ACTIONS: usize = 3;
+
+/// A retrospective. Its JSON form is `report.json`.
+#[derive(Debug, Serialize)]
+pub(crate) struct Report {
+    #[serde(flatten)]
+    pub(crate) audit: AuditResult,
+    pub(crate) generated_at: DateTime<Utc>,
+    pub(crate) is_redacted: bool,
+    pub(crate) headline: Vec<Figure>,
+    pub(crate) coverage: Coverage,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) outliers: Vec<Outlier>,
+    /// What the ledger says of the change in money.
+    pub(crate) shift: Option<Shift>,
+    /// The changes to the setup after which a metric moved.
+    pub(crate) comparisons: Vec<Comparison>,
+    pub(crate) tables: Vec<ReportTable>,
+    pub(crate) unpriced_models: Vec<String>,
+    /// What the report leaves out, and where to look if it is empty.
+    pub(crate) remarks: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) team: Option<TeamStatus>,
+    /// All dollars and all seconds in the two ledgers, which is what a stake is a share of.
+    #[serde(skip)]
+    totals: Totals,
+    #[serde(skip)]
+    pub(crate) charts: Vec<NamedChart>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+struct Totals {
+    usd: Option<f64>,
+    seconds: Option<f64>,
+}
+
+impl Report {
+    /// Runs every audit that applies, and measures the window. With `hides_files`, no chart names a file.
+    /// The store is left tuned for this report, and should then be closed.
+    ///
+    /// Planning queries is most of the work, and one connection plans on one core. The first runs the audits, and
+    /// the second the ledgers and the trends. Whichever is free then takes the next table or chart that it can make.
+    /// On a large store they take turns.
+    pub(crate) fn gather(archive: &Archive, request: &Request, hides_files: bool) -> Result<Self> {
+        let size = archive.store.size()?;
+        let taken = Mutex::new(HashSet::new());
+        let shown = |archive: &Archive, of_logs: bool| {
+            let takes = |sql: &'static str| {
+                queries::reads_only_logs(sql) == of_logs && taken.lock().is_ok_and(|mut taken| taken.insert(sql))
+            };
+            let files = queries::folder("report/tables").into_iter().filter(|file| takes(file.sql));
+            let tables = files.map(|file| ReportTable::of(&archive.store, file)).collect::<Result<Vec<_>>>()?;
+            anyhow::Ok((tables, chart::named(archive, hides_files, |spec| takes(spec.sql))?))
+        };
+        let aside = second_connection(archive, size)?;
+        let (first, second) = thread::scope(|scope| {
+            let second = scope.spawn(move || {
+                aside.store.copy_busy_views(size)?;
+                if size == Size::Small {
+                    aside.store.provide("from window_time_ledger")?;
+                }
+                // The earlier period's ledger has more room while no copy of this one's is in memory.
+                let trends = (size == Size::Large).then(|| Trends::measure(&aside, size));
+                let ledger = aside.store.frame(queries::text("report/ledger_now.sql"), &[])?;
+                let trends = trends.unwrap_or_else(|| Trends::measure(&aside, size))?;
+                anyhow::Ok((ledger, trends, Activity::measure(&aside)?, shown(&aside, true)?))
+            });
+            let first = || {
+                if size != Size::Small {
+                    archive.store.copy_busy_views(size)?;
+                }
+                let audit = audits::run(archive, request)?;
+                // A table of what an audit inspected is empty if the audit had nothing to examine.
+                let idle = audit.audits.iter().filter(|one| audit.why_not_applicable(**one).is_some());
+                let idle: Vec<&str> = idle.map(|one| one.name).collect();
+                let is_empty = |sql: &&str| queries::field(sql, "audit").is_some_and(|name| idle.contains(&name));
+                if let Ok(mut taken) = taken.lock() {
+                    taken.extend(queries::folder("report/tables").iter().map(|file| file.sql).filter(is_empty));
+                }
+                let totals: Totals = archive.store.row(queries::text("report/ledger_totals.sql"), &[])?;
+                anyhow::Ok((audit, totals, [shown(archive, false)?, shown(archive, true)?]))
+            };
+            if size == Size::Large {
+                let second = second.join();
+                (first(), second)
+            } else {
+                (first(), second.join())
+            }
+        });
+        let (audit, totals, shown_by_first) = first?;
+        let (ledger, trends, activity, (mut tables, mut charts)) =
+            second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        for (more_tables, more_charts) in shown_by_first {
+            tables.extend(more_tables);
+            charts.extend(more_charts);
+        }
+        tables.sort_by_key(|table| table.place);
+        let order: Vec<_> = Spec::named().into_iter().map(|spec| spec.name).collect();
+        charts.sort_by_key(|chart| order.iter().position(|name| *name == chart.name));
+        let Trends { mut headline, changes, outliers, unpriced_models, ledger_before, comparisons } = trends;
+        if activity.team.as_ref().is_some_and(|team| team.is_incomplete) {
+            headline.mark_totals_incomplete();
+        }
+        Ok(Self {
+            audit,
+            generated_at: archive.settings.clock.now,
+            is_redacted: false,
+            headline: headline.figures,
+            coverage: headline.coverage,
+            changes,
+            outliers,
+            shift: ledger_before.map(|before| Shift::of(&ledger.vstack(&before)?)).transpose()?.flatten(),
+            comparisons,
+            tables: tables.into_iter().filter_map(ReportTable::trimmed).collect(),
+            unpriced_models,
+            remarks: activity.remarks(archive),
+            team: activity.team,
+            totals,
+            charts,
+        })
+    }
+
+    /// The findings to act on first, one per rule: errors, then by their share of the window's money or time.
+    /// A note is never one of them.
+    pub(crate) fn actions(&self) -> Vec<&Finding> {
+        let mut ranked: Vec<&Finding> =
+            self.audit.findings.iter().filter(|finding| finding.severity > Severity::Info).collect();
+        ranked.sort_by_key(|finding| {
+            let urgency = self.audit.rule_of(finding).and_then(|rule| rule.urgency);
+            // Of the warnings without a stake, those that stopped work come first.
+            let is_plain_warning = urgency.is_none() && finding.severity == Severity::Warn;
+            let share =
+                |stake: Option<f64>, total: Option<f64>| stake.zip(total).map_or(0.0, |(stake, total)| stake / total);
+            let stake =
+                share(finding.at_stake_usd, self.totals.usd).max(share(finding.at_stake_s, self.totals.seconds));
+            let stake = Reverse((stake * 1e6) as u64);
+            (
+                Reverse(finding.severity),
+                stake,
+                is_plain_warning,
+                finding.state != State::New,
+                urgency.unwrap_or(u32::MAX),
+            )
+        });
+        let mut rules = HashSet::new();
+        ranked.into_iter().filter(|finding| rules.insert(&finding.rule)).take(MAX_ACTIONS).collect()
+    }
+}
+
+/// A twin that sees the window, and shares its copies with the first. On a small store the two make those copies at once.
+fn second_connection(archive: &Archive, size: Size) -> Result<Archive> {
+    if size == Size::Small {
+        archive.store.widen_ledger()?;
+    }
+    archive.store.share_copies()?;
+    let mut aside = archive.twin()?;
+    aside.store.join_copies_of(&archive.store);
+    aside.store.narrow(&aside.settings, &aside.inspected_projects()?)?;
+    aside.store.copy_window()?;
+    if size == Size::Small {
+        archive.store.plan_lightly(|| {
+            thread::scope(|scope| {
+                let store = &mut aside.store;
+                let contexts = scope.spawn(move || store.copy_contexts());
+                let views = archive.store.copy_busy_views(size);
+                contexts.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(views)
+            })
+        })?;
+    }
+    Ok(aside)
+}
+
+/// What the logs alone say about the window.
+struct Trends {
+    headline: Headline,
+    changes: Vec<Change>,
+    outliers: Vec<Outlier>,
+    unpriced_models: Vec<String>,
+    /// `None` unless both periods have transcripts, and the earlier one was recorded whole.
+    ledger_before: Option<DataFrame>,
+    comparisons: Vec<Comparison>,
+}
+
+impl Trends {
+    fn measure(archive: &Archive, size: Size) -> Result<Self> {
+        let store = &archive.store;
+        let first_records = FirstRecords::of(store)?;
+        let headline = Headline::of(&store.frame(queries::text("report/headline.sql"), &[])?, first_records)?;
+
+        let agent_days = store.frame(queries::text("report/agent_days.sql"), &[])?;
+        let mut changes = Vec::new();
+        for measure in Measure::ALL {
+            // A period that was only partly recorded would make everything look like growth.
+            let figure = headline.figure(if measure == Measure::Failures { "success_pct" } else { measure.column() });
+            if figure.is_some_and(|figure| figure.before.is_some() && figure.records_begin.is_none()) {
+                changes.extend(Change::of(&agent_days, measure)?);
+            }
+        }
+        let unpriced_models = store.column(queries::text("report/unpriced_models.sql"), &[])?;
+        let is_comparable = headline
+            .figure("sessions")
+            .is_some_and(|figure| figure.before > Some(0.0) && figure.records_begin.is_none());
+        let before = if size == Size::Small { "report/ledger_before.sql" } else { "report/ledger_before_alone.sql" };
+        let ledger_before = is_comparable.then(|| store.frame(queries::text(before), &[])).transpose()?;
+        let comparisons = if headline.figures.is_empty() { Vec::new() } else { compare::with_a_verdict(archive)? };
+        Ok(Self {
+            headline,
+            changes,
+            outliers: Outlier::all(&agent_days)?,
+            unpriced_models,
+            ledger_before,
+            comparisons,
+        })
+    }
+}

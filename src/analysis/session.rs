@@ -1,0 +1,117 @@
+//! Gathers all that `show` says about one session.
+
+use anyhow::{Result, bail};
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::chart::{self, NamedChart};
+use super::tables::ReportTable;
+use crate::base::queries;
+use crate::base::rows::Record;
+use crate::base::text::listed;
+use crate::settings::Scope;
+use crate::store::Archive;
+
+/// The named charts that make sense for one session.
+const CHARTS: [&str; 3] = ["money-by-cause", "time-by-activity", "context-by-call"];
+
+/// One session, explained.
+#[derive(Debug)]
+pub(crate) struct Session {
+    /// Its row of `sessions`, and `working_s`.
+    pub(crate) row: Record,
+    pub(crate) totals: Totals,
+    pub(crate) context: Vec<Call>,
+    pub(crate) tables: Vec<ReportTable>,
+    pub(crate) charts: Vec<NamedChart>,
+}
+
+/// What a page says of that row.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Totals {
+    pub(crate) session_id: String,
+    pub(crate) label: String,
+    pub(crate) source: String,
+    pub(crate) project: Option<String>,
+    pub(crate) file: Option<String>,
+    pub(crate) api_equivalent_usd: Option<f64>,
+    pub(crate) is_lower_bound: bool,
+    pub(crate) working_s: Option<f64>,
+    pub(crate) turns: Option<u64>,
+    pub(crate) model_calls: u64,
+    pub(crate) tool_calls: u64,
+    pub(crate) tool_errors: u64,
+    pub(crate) dispatches: u64,
+}
+
+/// One of the lead's calls.
+#[derive(Debug, Deserialize, Serialize)]
+pub(crate) struct Call {
+    call: u64,
+    ts: DateTime<Utc>,
+    turn: Option<u64>,
+    pub(crate) context_tokens: u64,
+    input_usd: Option<f64>,
+    pub(crate) is_compacted: bool,
+    /// The reason, if the cache was rebuilt.
+    pub(crate) rebuild: Option<String>,
+    rebuild_usd: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct Match {
+    session_id: String,
+    label: String,
+    started_at: DateTime<Utc>,
+    last_at: DateTime<Utc>,
+}
+
+impl Session {
+    /// `wanted` is the start of an id, or `last`. The archive is left narrowed to that session.
+    pub(crate) fn gather(archive: &mut Archive, wanted: &str, with_charts: bool) -> Result<Self> {
+        let Match { session_id, started_at, last_at, .. } = find(archive, wanted)?;
+        let settings = &mut archive.settings;
+        // The scope and the window only choose the session, which is then shown whole.
+        settings.scope = Scope::All;
+        (settings.window.since, settings.window.until) = (Some(started_at), Some(last_at + TimeDelta::seconds(1)));
+        let store = &archive.store;
+        store.narrow(&archive.settings, &[])?;
+        store.copy_window()?;
+        store.set_variable("only_session", "varchar", session_id.into())?;
+
+        let row: Record = store.row(queries::text("show/totals.sql"), &[])?;
+        let tables = queries::folder("show/tables").into_iter().map(|file| ReportTable::of(store, file));
+        let mut charts = chart::named(archive, false, |spec| with_charts && CHARTS.contains(&spec.name))?;
+        charts.iter_mut().for_each(|named| named.chart.subtitle.truncate(1));
+        Ok(Self {
+            totals: Totals::deserialize(&row)?,
+            row,
+            context: store.rows(queries::text("show/context.sql"), &[])?,
+            tables: tables.collect::<Result<_>>()?,
+            charts,
+        })
+    }
+}
+
+fn find(Archive { store, settings, .. }: &Archive, wanted: &str) -> Result<Match> {
+    store.narrow(settings, &[])?;
+    let mut found: Vec<Match> = store.rows(queries::text("show/find.sql"), &[wanted.into()])?;
+    match &found[..] {
+        [] if wanted == "last" => {
+            bail!("there is no session in {}; `retrolog sources` says where logs are looked for", settings.describe())
+        }
+        [] => bail!(
+            "no session's id starts with {wanted} in {}; `retrolog cost --by session` lists them",
+            settings.describe()
+        ),
+        [first, _, ..] if first.session_id != wanted => {
+            let names: Vec<_> = found.iter().take(5).map(|one| format!("{} ({})", one.session_id, one.label)).collect();
+            bail!(
+                "{wanted} could be {}{}; give more of the id",
+                listed(&names, "or"),
+                if found.len() > 5 { ", among others" } else { "" }
+            )
+        }
+        _ => Ok(found.swap_remove(0)),
+    }
+}

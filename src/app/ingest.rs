@@ -1,0 +1,136 @@
+//! Opens the store and brings it up to date.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::export;
+use crate::audits::dispatch::agents;
+use crate::base::queries;
+use crate::ingest::placement::own_view;
+use crate::ingest::team::layout;
+use crate::ingest::{self, Intake};
+use crate::settings::team::Team;
+use crate::settings::{Location, Settings};
+use crate::sources;
+use crate::store::{Access, Archive};
+
+/// Opens the store and, unless `--no-ingest` was given, takes in new lines.
+///
+/// The warnings of the archive's settings are then those that only the store could give.
+pub(crate) fn open(mut settings: Settings, access: Access) -> Result<Archive> {
+    settings.warnings.clear();
+    if let Some(team) = settings.team.clone() {
+        return open_team(settings, &team, access);
+    }
+    // A file that was opened to read cannot take in lines, so it is opened twice.
+    let reopens = access == Access::ReadOnly && settings.ingest && settings.store != Location::Memory;
+    let mut archive = super::upgrade::open(settings, if reopens { Access::Sealed } else { access })?;
+    if archive.settings.ingest {
+        let intake = take_in(&mut archive, &[])?;
+        archive.settings.warnings.extend(intake.warnings);
+    }
+    if reopens {
+        archive = reopen(archive, access)?;
+    }
+    focus(&mut archive)?;
+    Ok(archive)
+}
+
+/// A team's folder is always looked at, since its copy is of no use without it.
+fn open_team(settings: Settings, team: &Team, access: Access) -> Result<Archive> {
+    if team.folder.join(export::MANIFEST).exists() {
+        bail!(
+            "--team {}: that is an export; a team folder is made with `retrolog share DIR --as NAME`",
+            team.folder.display()
+        );
+    }
+    let mut archive = super::upgrade::open(settings, Access::Unsealed)?;
+    archive.problems = ingest::team::refresh(&archive.store, &archive.settings, team)?;
+    let agents = agents::refresh(&archive.store, &archive.settings.places, &archive.projects_on_disk()?)?;
+    archive.problems.extend(agents.problems);
+    match access {
+        Access::Sealed => archive.store.seal()?,
+        Access::ReadOnly if archive.settings.store != Location::Memory => archive = reopen(archive, access)?,
+        _ => {}
+    }
+    focus(&mut archive)?;
+    Ok(archive)
+}
+
+/// Says what to do instead with a folder that holds retrolog's own tables, and so no logs.
+pub(crate) fn refuse_tables(path: &Path) -> Result<()> {
+    let is_named = |entry: &walkdir::DirEntry, name| entry.file_name() == name;
+    let marks = walkdir::WalkDir::new(path).max_depth(3).into_iter().flatten();
+    for mark in marks.filter(|entry| is_named(entry, layout::MANIFEST) || is_named(entry, export::MANIFEST)) {
+        let part = mark.path().parent().unwrap_or(path);
+        let is_part = part.file_name().is_some_and(|name| name.to_string_lossy().starts_with("machine="));
+        if is_named(&mark, export::MANIFEST) {
+            bail!(
+                "{} is an export, which holds no logs. Query it with `retrolog sql \"from '{0}/usage/**/*.parquet'\"`. For a \
+                 team's report, each person runs `retrolog share DIR --as NAME`, and you run `retrolog report --team DIR`",
+                part.display()
+            );
+        } else if let Some(team) = part.ancestors().nth(2).filter(|_| is_part) {
+            bail!(
+                "{} is a team folder, which holds no logs; read it with `retrolog report --team {0}`",
+                team.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn reopen(Archive { store, settings, problems }: Archive, access: Access) -> Result<Archive> {
+    drop(store);
+    Ok(Archive { problems, ..Archive::open_untouched(settings, access)? })
+}
+
+/// Settles which project the run is about, what it sees of that project, and what projects are called.
+pub(crate) fn focus(archive: &mut Archive) -> Result<()> {
+    archive.resolve_project()?;
+    own_view::apply(&archive.store, &archive.settings)?;
+    archive.name_projects()
+}
+
+/// Takes in new lines from these files and folders, or from the usual places if there are none.
+pub(crate) fn take_in(archive: &mut Archive, paths: &[PathBuf]) -> Result<Intake> {
+    let mut intake = ingest::ingest(&archive.store, &archive.settings, sources::ALL, paths)?;
+    let projects = ingest::without_excluded(archive.projects_on_disk()?, &archive.settings)?;
+    let agents = agents::refresh(&archive.store, &archive.settings.places, &projects)?;
+    archive.problems = [intake.problems.clone(), agents.problems].concat();
+
+    // What is odd in one project's files is no news in a run on another.
+    let links = intake.outside.iter().map(|link| (link.0.clone(), link.to_string()));
+    let remarks: BTreeSet<_> = links.chain(agents.warnings).collect();
+    let is_news =
+        |path: &Path| archive.settings.covers(path) || !projects.iter().any(|project| path.starts_with(&project.root));
+    intake.warnings.extend(remarks.into_iter().filter(|(path, _)| is_news(path)).map(|(_, warning)| warning));
+    Ok(intake)
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Holdings {
+    pub(crate) dispatches: i64,
+    pub(crate) model_calls: i64,
+    pub(crate) tool_calls: i64,
+    pub(crate) projects: i64,
+    pub(crate) unplaced: i64,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Reject {
+    pub(crate) file: Option<String>,
+    pub(crate) line: u64,
+    pub(crate) reason: String,
+}
+
+pub(crate) fn holdings(archive: &Archive) -> Result<Holdings> {
+    archive.store.row(queries::text("ingest/holdings.sql"), &[])
+}
+
+pub(crate) fn latest_rejects(archive: &Archive, most: usize) -> Result<Vec<Reject>> {
+    archive.store.rows(queries::text("ingest/latest_rejects.sql"), &[(most as u64).into()])
+}

@@ -1,0 +1,94 @@
+//! Finds the lines whose author probably knew that what they name was gone.
+//!
+//! A line that the removing commit rewrote tells of the past or of a rejected alternative, in whatever words. A line
+//! that was first committed with the removal or after it shows less, since notes are committed late and a squashed
+//! branch may add a line and then remove what it names. It also needs a word of doubt, though anywhere in the line.
+//! An older line counts too, if a word of change has been added to it since.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::history::History;
+use super::shapes::Kind;
+use super::tree::Tree;
+use super::verdict::{Outcome, Suspicion, Verdict};
+use super::{Anchor, Genre, Text};
+use crate::base::files;
+use crate::base::text::pattern;
+
+static DENIAL_OR_PAST: LazyLock<Regex> =
+    pattern!(r"(?i)\b(?:not|non|old|former|legacy|gone|previous|was|were|had|out of|extracted)\b");
+/// In the languages that notes are most often written in.
+static CHANGE: LazyLock<Regex> = pattern!(
+    r"(?i)\b(?:(?:remov|delet|dropp|renam|replac|correct|migrat|mov)ed|(?:remov|mov|exclu|substitu)[ií]d[oa]s?|(?:delet|elimin|borr|renome|renombr|reemplaz)ad[oa]s?|antig[ou]\w*|(?:supprim|renomm|remplac|déplac)é\w*|ancien\w*|entfernt|gelöscht|umbenannt|ersetzt|verschoben|(?:удал|переимен|замен|перенес)\w+)\b|删|移除|重命名|改名|迁移|旧|削除|廃止|リネーム|移動|삭제|제거|변경"
+);
+
+const LATER: &str = "this line is no older, and may tell of that";
+
+/// Takes back the stale verdicts on such lines. A file that was never committed has no known past.
+pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, history: &History) {
+    let paths: Vec<_> =
+        texts.iter().map(|text| text.path.strip_prefix(&tree.root).ok().map(files::path_text)).collect();
+    let pasts = history.pasts(&paths.iter().flatten().map(String::as_str).collect());
+    let line_of = |anchor: &Anchor| texts[anchor.text].text.lines().nth(anchor.line - 1).unwrap_or_default();
+    let is_doubtful = |anchor: &Anchor| {
+        let line = line_of(anchor).replace(&anchor.anchor, " ");
+        DENIAL_OR_PAST.is_match(&line) || CHANGE.is_match(&line)
+    };
+    let mut by_state: BTreeMap<(&str, Option<&str>), Vec<&mut Anchor>> = BTreeMap::new();
+    // A link or an import is broken whatever its author knew.
+    let stale = anchors.iter_mut().filter(|anchor| anchor.outcome.verdict == Verdict::Stale);
+    for anchor in stale.filter(|anchor| !matches!(anchor.kind, Kind::Link | Kind::Import)) {
+        let past = paths[anchor.text].as_deref().and_then(|path| pasts.get(path));
+        let Some(around) = past.zip(anchor.outcome.removal).and_then(|(past, removal)| past.around(removal)) else {
+            continue;
+        };
+        // An agent rewrites its notes along with later work.
+        let edited = around.edited.filter(|_| texts[anchor.text].genre != Genre::Memory);
+        match around.before {
+            Some(before) if edited.is_some() || is_doubtful(anchor) => {
+                by_state.entry((before, edited)).or_default().push(anchor)
+            }
+            None if is_doubtful(anchor) => take_back(anchor, LATER),
+            _ => {}
+        }
+    }
+
+    let blobs: Vec<&str> = by_state.keys().flat_map(|(before, edited)| [*before, edited.unwrap_or(before)]).collect();
+    let mut groups: Vec<_> = by_state.into_values().collect();
+    let mut before = String::new();
+    history.each_blob(&blobs, |at, source| {
+        let text = files::decode(source);
+        if at % 2 == 0 {
+            before = text;
+            return;
+        }
+        let old_lines: HashSet<&str> = before.lines().map(str::trim).collect();
+        // A clone may lack the old file.
+        for anchor in groups[at / 2].iter_mut().filter(|_| !before.is_empty()) {
+            let mut naming = text.lines().filter(|line| line.contains(&anchor.anchor)).peekable();
+            if !before.contains(&anchor.anchor) {
+                if is_doubtful(anchor) {
+                    take_back(anchor, LATER);
+                }
+            } else if naming.peek().is_some() && naming.all(|line| !old_lines.contains(line.trim())) {
+                take_back(anchor, "that commit also rewrote this line");
+            } else if has_new_word_of_change(line_of(anchor), &anchor.anchor, &before) {
+                take_back(anchor, "this line has since been given a word that may tell of that");
+            }
+        }
+    });
+}
+
+/// Whether a line speaks of a change in a word that no line with this anchor had in the older text.
+fn has_new_word_of_change(line: &str, anchor: &str, older: &str) -> bool {
+    let line = line.replace(anchor, " ");
+    let is_new = |word: &str| !older.lines().any(|old| old.contains(anchor) && old.contains(word));
+    CHANGE.find_iter(&line).any(|word| is_new(word.as_str()))
+}
+
+pub(super) fn take_back(anchor: &mut Anchor, why: &str) {
+    anchor.outcome = Outcome::unverified(Suspicion::Some, format!("{}, but {why}", anchor.outcome.reason));
+}

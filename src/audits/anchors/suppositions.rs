@@ -1,0 +1,156 @@
+//! Tells whether instructions only suppose a thing: as an example, as something to make, or as it once was.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::shapes::Subject;
+use super::{Genre, sources};
+use crate::audits::documents::passages::Passage;
+use crate::base::text::pattern;
+
+/// How many bytes on each side of an anchor can belong to its sentence.
+const REACH: usize = 400;
+
+/// Opens the reason for a file that agents or programs make.
+pub(super) const MADE: &str = "it is made when needed";
+
+static SENTENCE_END: LazyLock<Regex> = pattern!(r"[.!?;](?:\s|$)|[。；]");
+static EXAMPLE: LazyLock<Regex> = pattern!(
+    r"(?i)\b(eg|for example|for instance|examples?(?: \w+){0,2}:|such as|like|ex:|good:|(?:plugin|library|framework|tool) defaults to|bad|wrong|incorrect|anti-?patterns?|suppose|imagine|usually|typically|ej:|por ejemplo|por exemplo|par exemple|zum beispiel|например)(?:\W|$)|(❌|✗|例如|比如|例えば|例:|例：|예:)"
+);
+/// Names that are listed to show a style.
+static STYLE: LazyLock<Regex> = pattern!(
+    r"(?i)\b((?:camel|pascal|snake|kebab|title)[ _-]?case|upper_snake|screaming_snake|naming|name (?:files|tests|them|it|(?:the|an?|each|every|your) \w+ (?:after|for|like|by|the same))|names? (?:should|must)|suffix(?:ed)?|prefix(?:ed)?)\b|(命名)"
+);
+static EXAMPLE_TITLE: LazyLock<Regex> =
+    pattern!(r"(?i)\b(examples?|samples?|templates?|anti-?patterns?|naming|bad|wrong|output format)\b|(❌|示例)");
+/// The title of a file that is there to be copied into other projects.
+static EXAMPLE_FILE: LazyLock<Regex> = pattern!(r"(?i)^\W*(example|sample)\b.*\b(?:CLAUDE|AGENTS|GEMINI)\.md\b");
+static CONDITION: LazyLock<Regex> = pattern!(
+    r"(?i)\b(?:if|when|whether|unless)\b.*\b(exists?|present|available|missing|absent|found|there is|has an?|already has)\b|\b(optional(?:ly)?|if any|check for|look for|search for|empty|or (?:an? )?(?:analogous|equivalent|similar))\b"
+);
+static PAST: LazyLock<Regex> = pattern!(
+    r"(?i)\b(historical(?:ly)?|git (?:show|log|history)|(?:old|older|earlier|previous) (?:commits?|versions?|releases?)|commit or tag|backwards? compat\w*|removed|deleted|dropped|retired|no longer|renamed|replaced|superseded|formerly|previously|(?:remov|exclu)[ií]d[oa]s?|eliminad[oa]s?|supprimée?s?|gelöscht|удал[её]н\w*)\b|(删除|移除|废弃|退役|取代|不再|[(（]旧[)）]|削除|廃止|삭제|제거)"
+);
+/// A heading that needs no date to be about the past.
+static PAST_TITLE: LazyLock<Regex> = pattern!(
+    r"(?i)^\W*((?:previous|past|earlier|prior) (?:achievements|accomplishments|changes|updates|work|releases|sessions)|(?:version|release|revision|change) history|(?:rejected|discarded) (?:alternatives|approaches|options)|alternatives considered)\b|^\W*(history|change ?log|historique|historial|histórico|история|経緯|履歴|历史|이력)\W*$|(歴史的|の経緯|変更履歴|更新履歴|改訂履歴|沿革|历史背景|变更历史|更新历史|更新日志|变更记录|변경 이력|연혁)"
+);
+static BAN: LazyLock<Regex> = pattern!(
+    r"(?i)\b((?:never|not|don't|avoid|stop) (?:\w+ )?(?:use|using|add|create|recreate|reintroduce|re-add|introduce|rely|import|call|reference|restore|run|have an?)|ne (?:jamais|pas) (?:créer|utiliser)|(?:nunca|no|não) (?:crear|criar|usar|uses?))\b[^,—:]*$|\b((?:never|not) (?:in|inside|into|under)) $|(没有) ?$|((?:不要|禁止|请勿)(?:重新)?(?:创建|新建|使用|引入|恢复))[^,，—:：]*$"
+);
+/// A verb that makes the file, with no other clause between it and the file.
+static MAKES: LazyLock<Regex> = pattern!(
+    r"(?i)\b(creat(?:e|es|ed|ing)|generat(?:e|es|ed|ing)|produces?|emits?|scaffolds?|initiali[sz]es?)\b(?: an? \w+,)?[^,—]{0,60}$"
+);
+/// These make data and documents. Said of source code, they say where such code belongs.
+static SAVES: LazyLock<Regex> = pattern!(
+    r"(?i)\b(writ(?:e|es|ten|ing)|sav(?:e|es|ed|ing)|outputs?|stor(?:e|es|ed)|cop(?:y|ies|ied)|append(?:s|ed)?|records?|logs?|exports?|downloads?|moves?|persist(?:s|ed)?)\b[^—]{0,60}$"
+);
+static IS_MADE: LazyLock<Regex> = pattern!(
+    r"(?i)^[^,]{0,50}?\b((?:auto-?)?generated|(?:is|are|be|gets?|auto)[ -](?:created|written)|git-?ignored|not (?:committed|tracked|checked in)|at run ?time)\b"
+);
+static EXISTS: LazyLock<Regex> = pattern!(r"(?i)\b(exists?)\b");
+
+fn first(patterns: &[(&Regex, &str)]) -> Option<String> {
+    let found = patterns.iter().find_map(|(pattern, text)| pattern.captures(text)?.iter().skip(1).flatten().next());
+    found.map(|cue| cue.as_str().to_lowercase())
+}
+
+/// Why an anchor is no claim, if its sentence or its title says so. `masked` has every anchor masked.
+pub(super) fn cue(
+    passage: &Passage,
+    masked: &str,
+    anchor: &Range<usize>,
+    subject: &Subject,
+    genre: Genre,
+) -> Option<String> {
+    // A boundary in the text is one in the masked text too, but not the reverse.
+    let (start, end) = (
+        passage.text.floor_char_boundary(anchor.start.saturating_sub(REACH)),
+        passage.text.floor_char_boundary(anchor.end + REACH),
+    );
+    let plain = |text: &str| text.replace("e.g.", "eg").replace("E.g.", "eg").replace("i.e.", "ie");
+    let (before, after) = (plain(&masked[start..anchor.start]), plain(&masked[anchor.end..end]));
+    let before = SENTENCE_END.split(&before).last().unwrap_or_default();
+    let after = SENTENCE_END.split(&after).next().unwrap_or_default();
+    let sentence = format!("{before} {after}");
+    // An example in closed brackets is over.
+    let open = before.rfind(')').map_or(before, |at| &before[at..]);
+    let lead_in =
+        if passage.lead_in.trim_end().ends_with(':') { last_sentence(&passage.lead_in) } else { String::new() };
+    let column = passage.column_at(anchor.start).unwrap_or_default();
+    let path = if let Subject::Path(path) = subject { path.as_str() } else { "" };
+
+    if passage.is_heading && sources::is_among(passage.text.trim(), "CLAUDE.md AGENTS.md GEMINI.md") {
+        return Some("it is only a title".into());
+    }
+    // The name of a style is often in backticks itself.
+    let style = if path.contains('/') { "" } else { &passage.text[start..end] };
+    if is_in_quotation(&masked[start..anchor.start], &masked[anchor.end..end]) {
+        return Some("it is an example (in quotation marks)".into());
+    }
+    if path.is_empty() && before.trim() == "✅" {
+        return Some("it is an example (\"✅\")".into());
+    }
+    let titles = [(&*EXAMPLE_TITLE, &*passage.heading), (&EXAMPLE_TITLE, column), (&EXAMPLE, &lead_in)];
+    if let Some(cue) = first(&[(&EXAMPLE, open), (&STYLE, style)]).or_else(|| first(&titles)) {
+        return Some(format!("it is an example (\"{cue}\")"));
+    }
+    let said = first(&[(&PAST, &sentence), (&BAN, before), (&BAN, lead_in.trim_end_matches(':'))]);
+    if let Some(cue) = said.or_else(|| passage.outline.iter().find_map(|heading| first(&[(&PAST_TITLE, heading)]))) {
+        return Some(format!("the text does not claim that it exists (\"{cue}\")"));
+    }
+    if subject.kind() == super::Kind::Path {
+        let is_source = sources::is_program(path) || (path.ends_with('/') && genre == Genre::Instructions);
+        let saves = if is_source { "" } else { before };
+        let made = [(&*MAKES, before), (&MAKES, &lead_in), (&SAVES, saves), (&IS_MADE, after)];
+        if let Some(cue) = first(&made) {
+            return Some(format!("{MADE} (\"{cue}\")"));
+        }
+    }
+    // A procedure speaks of a file's existence in order to test it.
+    let tested = if genre == Genre::Procedure { &sentence } else { "" };
+    first(&[(&CONDITION, &sentence), (&EXISTS, tested)]).map(|cue| format!("it need not exist (\"{cue}\")"))
+}
+
+/// Why nothing in a file is a claim, if its title calls it an example.
+pub(super) fn of_file(body: &[Passage]) -> Option<String> {
+    let title = body.first().filter(|passage| passage.is_heading)?;
+    first(&[(&EXAMPLE_FILE, &title.text)]).map(|cue| format!("the whole file is an example (\"{cue}\")"))
+}
+
+/// Whether it stands among other words in a quotation, which may run over several sentences or follow another.
+fn is_in_quotation(before: &str, after: &str) -> bool {
+    let Some((outside, inside)) = before.rsplit_once(['"', '“', '”']) else { return false };
+    let opens = match before[outside.len()..].chars().next() {
+        Some('"') => {
+            outside.chars().next_back().is_none_or(|c| c.is_whitespace() || "([*_:/—".contains(c))
+                && !inside.starts_with(char::is_whitespace)
+        }
+        mark => mark == Some('“'),
+    };
+    opens && inside.ends_with(' ') && after.contains(['"', '”'])
+}
+
+/// Why the fenced block after a passage is no claim, if that passage or its heading says so.
+pub(super) fn before_fence(passage: &Passage) -> Option<String> {
+    let words = last_sentence(&passage.masked);
+    let heading = if passage.is_heading { &*passage.masked } else { &*passage.heading };
+    let patterns =
+        [(&*EXAMPLE_TITLE, heading), (&EXAMPLE_TITLE, &words), (&EXAMPLE, &words), (&PAST, &words), (&MAKES, &words)];
+    first(&patterns).map(|cue| format!("it is an example (\"{cue}\")"))
+}
+
+fn last_sentence(text: &str) -> String {
+    let text = text.replace("e.g.", "eg");
+    SENTENCE_END.split(text.trim_end_matches(['.', ' '])).last().unwrap_or_default().to_owned()
+}
+
+/// Why a command is no claim, if the comment on it says so.
+pub(super) fn in_comment(comment: &str) -> Option<String> {
+    first(&[(&EXAMPLE, &comment.replace("e.g.", "eg")), (&PAST, comment)])
+        .map(|cue| format!("it is an example (\"{cue}\")"))
+}

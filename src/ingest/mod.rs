@@ -1,0 +1,286 @@
+//! Reads logs into the store, each record exactly once.
+
+pub(crate) mod discover;
+mod forgotten;
+pub(crate) mod json;
+pub(crate) mod logs;
+pub(crate) mod placement;
+mod positions;
+pub(crate) mod prices;
+pub(crate) mod reader;
+mod rejects;
+pub(crate) mod shell;
+pub(crate) mod signature;
+mod source;
+pub(crate) mod team;
+pub(crate) mod transcripts;
+
+use std::collections::HashSet;
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, bail};
+use chrono::{DateTime, Utc};
+use indicatif::{ProgressBar, ProgressStyle};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::discover::{Found, LogFile};
+use self::placement::{Placement, SeenPaths};
+use self::positions::{Job, Progress, SourceRow};
+use self::rejects::Reject;
+pub(crate) use self::source::{Reader, Source, Sources};
+use crate::base::bounds::Outside;
+use crate::base::{queries, text};
+use crate::settings::projects::Project;
+use crate::settings::{Location, Settings};
+use crate::store::Store;
+
+/// A load smaller than this is over before a progress bar could be read.
+const LARGE_LOAD_BYTES: u64 = 64 << 20;
+
+/// What one ingest did.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Intake {
+    pub(crate) files_found: usize,
+    /// The files that had changed.
+    pub(crate) files_read: usize,
+    /// The lines parsed, including those that another file had already brought.
+    pub(crate) lines_read: u64,
+    /// The lines of those that the store already held.
+    pub(crate) lines_known: u64,
+    pub(crate) lines_rejected: usize,
+    /// The lines of a type that their parser does not know.
+    pub(crate) lines_passed_over: u64,
+    /// Files in a named folder that are no logs, each with why.
+    pub(crate) skipped: Vec<String>,
+    /// JSON files in a named folder that no source recognises.
+    pub(crate) other_json: Vec<PathBuf>,
+    /// Files and folders that could not be read.
+    pub(crate) problems: Vec<String>,
+    /// Logs in a project that were not read, since they are links that leave it.
+    pub(crate) outside: Vec<Outside>,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// What the readers of all sources share.
+struct Context {
+    sources: Sources,
+    /// The names of the sources that the user's config switches off.
+    switched_off: Vec<&'static str>,
+    placement: Placement,
+    progress: ProgressBar,
+    keeps_titles: bool,
+    host: String,
+    now: DateTime<Utc>,
+}
+
+/// What is saved once all files have been read.
+#[derive(Default)]
+struct ReadSoFar {
+    sources: Vec<SourceRow>,
+    rejects: Vec<Reject>,
+    paths: SeenPaths,
+    lines_read: u64,
+    lines_known: u64,
+    lines_passed_over: u64,
+    problems: Vec<String>,
+}
+
+impl ReadSoFar {
+    /// Notes how reading a file ended. After a failure its position stays, so it is tried again.
+    fn note(&mut self, job: &Job, ended: std::io::Result<Progress>, context: &Context) {
+        match ended {
+            Ok(progress) => {
+                self.lines_passed_over += progress.health.passed_over as u64;
+                self.sources.push(job.row(progress, &context.host, context.now));
+            }
+            // It was rotated or cleaned up since we listed it.
+            Err(error) if crate::base::files::is_absent(&error) => {}
+            Err(error) => self.problems.push(format!("cannot read {}: {error}", job.file.path.display())),
+        }
+    }
+}
+
+/// Takes in new lines from `paths`, or from the usual places and these projects' folders.
+///
+/// Rows and read positions are written in one transaction, so a kill loses and doubles nothing.
+pub(crate) fn ingest(store: &Store, settings: &Settings, sources: Sources, paths: &[PathBuf]) -> Result<Intake> {
+    let mut intake = Intake::default();
+    check_config(settings, sources)?;
+    // What is derived and stored must not depend on a project's own view.
+    store.clear_view()?;
+    let placement = Placement::new(settings)?;
+    prices::save(store, settings)?;
+    let context = Context {
+        sources,
+        switched_off: sources.iter().map(|source| source.name).filter(|name| !settings.config.reads(name)).collect(),
+        placement,
+        progress: ProgressBar::hidden(),
+        keeps_titles: settings.config.keep_titles,
+        host: host_name(),
+        now: settings.clock.now,
+    };
+    if !paths.is_empty() {
+        take_in(store, Found::under(paths, sources), &context, &mut intake)?;
+        return Ok(intake);
+    }
+    let projects = project_folders(store, settings)?;
+    take_in(store, Found::in_usual_places(sources, settings, &projects), &context, &mut intake)?;
+    // The logs may have named projects for the first time, and those have logs of their own.
+    if intake.files_read > 0 {
+        let mut new_projects = project_folders(store, settings)?;
+        new_projects.retain(|project| !projects.contains(project));
+        if !new_projects.is_empty() {
+            take_in(store, Found::in_projects(sources, settings, &new_projects), &context, &mut intake)?;
+        }
+    }
+    intake.warnings = context.placement.idle_aliases(store, settings)?;
+    Ok(intake)
+}
+
+/// Whether a migration has left the projects and prices to be worked out again.
+pub(crate) fn is_unsettled(store: &Store) -> Result<bool> {
+    Ok(store.meta("unsettled")?.is_some())
+}
+
+/// Works out projects and prices from the user's config alone, and reads no log.
+pub(crate) fn settle(store: &Store, settings: &Settings) -> Result<()> {
+    store.transaction(|| {
+        prices::save(store, settings)?;
+        Placement::new(settings)?.save_afresh(store)?;
+        link(store)?;
+        store.script("delete from raw.meta where name = 'unsettled'")
+    })
+}
+
+fn check_config(settings: &Settings, sources: Sources) -> Result<()> {
+    let names: Vec<&str> = sources.iter().map(|source| source.name).collect();
+    if let Some(name) = settings.config.sources.keys().find(|name| !names.contains(&name.as_str())) {
+        let (origin, known) = (settings.config_origin(), text::listed(&names, "and"));
+        bail!("{origin}: [sources.{name}] names no source; the sources are {known}");
+    }
+    Ok(())
+}
+
+/// How many files a source has in its places right now, and why some places could not be searched.
+pub(crate) fn count_files(store: &Store, settings: &Settings, source: &'static Source) -> Result<(usize, Vec<String>)> {
+    let found = Found::in_usual_places(&[source], settings, &project_folders(store, settings)?);
+    Ok((found.files.len(), found.problems))
+}
+
+/// Drops the projects that the config keeps out of the store.
+pub(crate) fn without_excluded(mut projects: Vec<Project>, settings: &Settings) -> Result<Vec<Project>> {
+    if !settings.config.exclude_projects.is_empty() {
+        let placement = Placement::new(settings)?;
+        projects.retain(|project| !placement.excludes(&project.name));
+    }
+    Ok(projects)
+}
+
+/// An agent's name without the prefix that it has as a yakOS plugin agent.
+pub(crate) fn agent_name(name: &str) -> String {
+    name.trim().trim_start_matches("yakos:").to_owned()
+}
+
+pub(crate) fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
+}
+
+fn project_folders(store: &Store, settings: &Settings) -> Result<Vec<PathBuf>> {
+    let mut folders: Vec<PathBuf> =
+        store.column("select distinct project from raw.logged_paths order by project", &[])?;
+    folders.retain(|folder| folder.is_absolute() && *folder != settings.project.root);
+    folders.push(settings.project.root.clone());
+    Ok(folders)
+}
+
+fn take_in(store: &Store, found: Found, context: &Context, intake: &mut Intake) -> Result<()> {
+    intake.files_found += found.files.len();
+    intake.problems.extend(found.problems);
+    intake.outside.extend(found.outside);
+    let changed = positions::changed(store, context.sources, found.files)?;
+    if changed.is_empty() {
+        return context.placement.save(store, &SeenPaths::default());
+    }
+    let loaded = store.transaction(|| load(store, changed, context, intake));
+    context.progress.finish_and_clear();
+    loaded.with_context(|| match store.location() {
+        Location::File(path) => format!("cannot write to the store {}, so it is as it was", path.display()),
+        Location::Memory => "cannot load the logs".into(),
+    })
+}
+
+fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut Intake) -> Result<()> {
+    let jobs = positions::plan(store, context, changed, intake)?;
+    let bytes: u64 = jobs.iter().map(|job| job.file.size.saturating_sub(job.from.bytes)).sum();
+    let (mut line_logs, mut transcripts) = (Vec::new(), Vec::new());
+    for job in jobs {
+        match job.reader {
+            Reader::Log(format) => line_logs.push((job, format)),
+            _ => transcripts.push(job),
+        }
+    }
+
+    let mut so_far = ReadSoFar::default();
+    let mut read = || {
+        logs::load(store, &line_logs, context, &mut so_far)?;
+        transcripts::load(store, &transcripts, context, &mut so_far)
+    };
+    if bytes < LARGE_LOAD_BYTES {
+        read()?;
+    } else {
+        show_progress(&context.progress, bytes);
+        store.on_one_thread(read)?;
+    }
+
+    intake.files_read += so_far.sources.len();
+    intake.lines_read += so_far.lines_read;
+    intake.lines_known += so_far.lines_known;
+    intake.lines_passed_over += so_far.lines_passed_over;
+    // The reason for a reject may quote its line, so an excluded project's are not kept either.
+    let excluded: HashSet<u64> =
+        so_far.sources.iter().filter(|row| row.file.is_none()).map(|row| row.source_id).collect();
+    so_far.rejects.retain(|reject| !excluded.contains(&reject.source_id));
+    intake.lines_rejected += rejects::save(store, &so_far.rejects)?;
+    intake.problems.append(&mut so_far.problems);
+    forgotten::withhold_names(store, &mut so_far)?;
+    positions::save(store, &so_far.sources)?;
+    context.placement.save(store, &so_far.paths)?;
+    if !transcripts.is_empty() {
+        prices::look_up_models(store)?;
+    }
+    link(store)
+}
+
+/// Derives dispatches from transcripts and hook logs, and joins them up with the dispatch log.
+pub(crate) fn link(store: &Store) -> Result<()> {
+    let has_sessions =
+        "select exists (from raw.threads) or exists (from raw.hook_events) or exists (from raw.thread_owners)";
+    if store.column::<bool>(has_sessions, &[])? == [false] {
+        return store.script(
+            "delete from raw.session_dispatches; delete from raw.headless_runs; delete from raw.meta where name = 'linked'",
+        );
+    }
+    let inputs: Vec<String> = store.column(queries::text("ingest/link_inputs.sql"), &[])?;
+    let script = queries::text("ingest/link.sql");
+    let digest = format!("{:x}", xxh3_64(format!("{inputs:?}{script}").as_bytes()));
+    if store.meta("linked")?.as_ref() == Some(&digest) {
+        return Ok(());
+    }
+    store.script(script)?;
+    store.set_meta("linked", &digest)
+}
+
+fn show_progress(bar: &ProgressBar, bytes: u64) {
+    if std::io::stderr().is_terminal() {
+        let style = ProgressStyle::with_template("Reading logs {wide_bar} {bytes}/{total_bytes}, {eta} left");
+        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.set_length(bytes);
+        bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+    } else {
+        writeln!(std::io::stderr(), "Reading {} of logs", indicatif::HumanBytes(bytes)).ok();
+    }
+}
+
+#[cfg(test)]
+use crate::base::seeded;

@@ -1,0 +1,53 @@
+//! Looks at a shell command: what is safe to keep of it, which programs it runs, and what it was for.
+//!
+//! The reader is our own, because the scripts in logs are often cut short, broken or not even POSIX. `brush-parser`
+//! takes exponential time on nested brackets and gives nothing for a broken script, and `tree-sitter-bash` ends a
+//! heredoc at an indented marker, which would put the rest of the body into the store.
+
+mod bodies;
+mod invocation;
+mod programs;
+mod reader;
+mod task;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod words;
+
+use self::bodies::Bodies;
+use self::invocation::Invocation;
+use crate::base::secrets;
+
+const MAX_COMMAND_CHARS: usize = 500;
+
+/// What the store keeps of a command.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Command {
+    /// Without the bodies of heredocs, here-strings and patches, masked and capped.
+    pub(crate) text: Option<String>,
+    /// One line per program run, with its subcommand: `git commit`.
+    pub(crate) programs: Option<String>,
+    /// What the command was for, as a person would name it: `npm run lint && go test`.
+    pub(crate) task: Option<String>,
+}
+
+impl Command {
+    pub(crate) fn of(script: Option<&str>) -> Self {
+        script.map(|script| Self::read(script, Bodies::Present)).unwrap_or_default()
+    }
+
+    /// What is still to be kept of a command that an earlier release has stored.
+    pub(crate) fn of_stored(text: &str) -> Self {
+        Self::read(text, Bodies::PartlyRemoved)
+    }
+
+    fn read(script: &str, bodies: Bodies) -> Self {
+        let script = reader::read(script, bodies, 0);
+        let invocations: Vec<_> = script.commands.iter().filter_map(Invocation::of).collect();
+        Self {
+            text: Some(secrets::mask_and_cap(&script.text, MAX_COMMAND_CHARS)),
+            programs: programs::of(&invocations),
+            task: task::of(&invocations),
+        }
+    }
+}

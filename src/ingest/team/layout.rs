@@ -1,0 +1,110 @@
+//! The layout of a team folder, which docs/team.md describes. It is a stored format.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, bail, ensure};
+use chrono::{DateTime, Utc};
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::base::files;
+use crate::base::text::pattern;
+
+pub(crate) const VERSION: u32 = 1;
+
+/// Lake engines pass over a file whose name starts with an underscore.
+pub(crate) const MANIFEST: &str = "_manifest.json";
+
+/// The month of rows that have no time.
+pub(crate) const NO_MONTH: &str = "0000-00";
+
+static FILE_NAME: LazyLock<Regex> = pattern!(r"^[a-z_]+/month=[0-9-]+/[0-9A-Za-z_][0-9A-Za-z_.-]*\.parquet$");
+
+pub(crate) fn part_folder(team: &Path, person: &str, machine: &str) -> PathBuf {
+    team.join(format!("person={person}")).join(format!("machine={machine}"))
+}
+
+/// What one machine's part holds. A file counts only while this lists it.
+#[derive(Debug, Deserialize, Serialize)]
+pub(crate) struct Manifest {
+    pub(crate) layout: u32,
+    pub(crate) shared_at: DateTime<Utc>,
+    pub(crate) projects: Vec<SharedProject>,
+    pub(crate) files: Vec<SharedFile>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+pub(crate) struct SharedProject {
+    /// The value of the rows' `project`.
+    pub(crate) name: String,
+    /// False when the name is only a folder's.
+    pub(crate) is_repository: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct SharedFile {
+    /// `TABLE/month=YYYY-MM/NAME.parquet`.
+    pub(crate) path: String,
+    pub(crate) rows: u64,
+    pub(crate) bytes: u64,
+    pub(crate) sha256: String,
+    /// By this its writer tells whether the month has changed. Readers do not need it.
+    #[serde(default)]
+    pub(crate) digest: String,
+}
+
+/// A part that this version must not read or replace.
+#[derive(Debug, thiserror::Error)]
+#[error("a newer version of retrolog wrote it (layout {0}; this version knows up to {VERSION}); upgrade retrolog")]
+pub(crate) struct Newer(u32);
+
+impl Manifest {
+    /// `None` when the part has none.
+    pub(crate) fn read(part: &Path) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            layout: u32,
+        }
+        let Some(text) = files::read_text(&part.join(MANIFEST))? else { return Ok(None) };
+        let damaged = || format!("its {MANIFEST} is damaged or half synced");
+        let Versioned { layout } = serde_json::from_str(&text).with_context(damaged)?;
+        if layout > VERSION {
+            bail!(Newer(layout));
+        }
+        let manifest: Self = serde_json::from_str(&text).with_context(damaged)?;
+        if let Some(file) = manifest.files.iter().find(|file| !FILE_NAME.is_match(&file.path)) {
+            bail!("its {MANIFEST} lists {}, which is no file of a part", file.path);
+        }
+        Ok(Some(manifest))
+    }
+}
+
+impl SharedFile {
+    pub(crate) fn table(&self) -> &str {
+        self.path.split('/').next().unwrap_or_default()
+    }
+
+    /// Fails unless the file is the one that was shared.
+    pub(crate) fn check(&self, part: &Path) -> Result<()> {
+        let (path, name) = (part.join(&self.path), &self.path);
+        let (bytes, sha256) = match checksum(&path) {
+            Err(error) if files::is_absent(&error) => bail!("{name} is missing, or not synced yet"),
+            read => read.with_context(|| format!("cannot read {name}"))?,
+        };
+        ensure!((bytes, &sha256) == (self.bytes, &self.sha256), "{name} is damaged or half synced");
+        Ok(())
+    }
+}
+
+/// A file's size and SHA-256.
+pub(crate) fn checksum(path: &Path) -> io::Result<(u64, String)> {
+    let (mut file, mut hash, mut buffer, mut bytes) = (files::open_regular(path)?, Sha256::new(), [0; 1 << 16], 0);
+    while let read @ 1.. = file.read(&mut buffer)? {
+        hash.update(&buffer[..read]);
+        bytes += read as u64;
+    }
+    Ok((bytes, hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()))
+}

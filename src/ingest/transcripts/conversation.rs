@@ -1,0 +1,123 @@
+//! Follows one thread, to tell each call what came before it. Every source's parser keeps one per thread.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::facts::{EventKind, Response, SessionEvent, ToolUse};
+use super::{Place, Sink};
+
+/// What a thread's next call depends on. It holds no text, so it can be part of a parser's state.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Conversation {
+    last_call: Option<LastCall>,
+    turn: Option<i64>,
+    /// The text other than tool results that has entered since the last call.
+    prompt_bytes: i64,
+    is_compacted: bool,
+    /// When the model could last have been asked.
+    active_at: Option<DateTime<Utc>>,
+}
+
+/// A response may be logged in parts, and each part must say the same of it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct LastCall {
+    key: u64,
+    previous_key: Option<u64>,
+    started_at: Option<DateTime<Utc>>,
+    prompt_bytes: i64,
+    output_bytes: i64,
+    follows_compaction: bool,
+}
+
+impl Conversation {
+    /// Text or, with no bytes, a tool's result has entered the context.
+    pub(crate) fn hear(&mut self, bytes: usize, ts: DateTime<Utc>) {
+        self.prompt_bytes += bytes as i64;
+        self.active_at = Some(ts);
+    }
+
+    /// A tool has returned. Parallel calls may be logged in any order.
+    pub(crate) fn hear_result(&mut self, ts: DateTime<Utc>) {
+        self.active_at = self.active_at.max(Some(ts));
+    }
+
+    /// Goes back to an earlier point of the conversation. Its turns go on being counted.
+    pub(crate) fn rewind_to(&mut self, earlier: &Self) {
+        *self = Self { turn: self.turn, ..earlier.clone() };
+    }
+
+    /// A person's prompt, which begins a turn. What a parent tells a child is only heard.
+    pub(crate) fn prompt<'s>(
+        &mut self,
+        id: &str,
+        bytes: usize,
+        place: Place,
+        sink: &'s mut Sink,
+    ) -> &'s mut SessionEvent {
+        self.turn = Some(self.turn.unwrap_or(0) + 1);
+        self.hear(bytes, place.ts);
+        let event = self.event(EventKind::Prompt, id, place, sink);
+        event.bytes = Some(bytes as i64);
+        event
+    }
+
+    /// A compaction has just ended.
+    pub(crate) fn compact(&mut self, id: &str, duration_s: Option<f64>, place: Place, sink: &mut Sink) {
+        (self.is_compacted, self.active_at) = (true, Some(place.ts));
+        self.event(EventKind::Compaction, id, place, sink).duration_s = duration_s;
+    }
+
+    pub(crate) fn event<'s>(
+        &self,
+        kind: EventKind,
+        id: &str,
+        place: Place,
+        sink: &'s mut Sink,
+    ) -> &'s mut SessionEvent {
+        sink.event(kind, id, self.turn, place)
+    }
+
+    /// Adds an event that has nothing more to it than its time.
+    pub(crate) fn note(&self, kind: EventKind, id: &str, place: Place, sink: &mut Sink) {
+        self.event(kind, id, place, sink);
+    }
+
+    /// Seconds since the thread was last active.
+    pub(crate) fn idle_s(&self, ts: DateTime<Utc>) -> Option<f64> {
+        self.active_at.map(|active_at| (ts - active_at).as_seconds_f64().max(0.0))
+    }
+
+    /// Adds a response, or a further part of the last one, as the next link of the chain.
+    pub(crate) fn respond(&mut self, response: Response, sink: &mut Sink) {
+        let mut call = self.last_call.filter(|last| last.key == response.key).unwrap_or_else(|| LastCall {
+            key: response.key,
+            previous_key: self.last_call.map(|last| last.key),
+            started_at: response.started_at.or(self.active_at.map(|active_at| active_at.min(response.ts))),
+            prompt_bytes: std::mem::take(&mut self.prompt_bytes),
+            output_bytes: 0,
+            follows_compaction: std::mem::take(&mut self.is_compacted),
+        });
+        call.output_bytes += response.output_bytes;
+        (self.last_call, self.active_at) = (Some(call), response.finished_at);
+        sink.facts.respond(Response {
+            previous_key: call.previous_key,
+            turn: self.turn,
+            started_at: call.started_at,
+            prompt_bytes: Some(call.prompt_bytes),
+            output_bytes: call.output_bytes,
+            follows_compaction: call.follows_compaction,
+            ..response
+        });
+    }
+
+    /// Adds a response that is no link of the chain, such as an advisor's.
+    pub(crate) fn respond_aside(&self, response: Response, sink: &mut Sink) {
+        sink.facts.respond(Response { turn: self.turn, stands_alone: true, ..response });
+    }
+
+    /// Adds a tool use. Its `response_key` is for the parser to set.
+    pub(crate) fn use_tool(&self, tool_use: ToolUse, sink: &mut Sink) {
+        sink.facts.tool_uses.push(ToolUse { turn: self.turn, ..tool_use });
+    }
+}

@@ -1,0 +1,115 @@
+//! Loads transcripts, many files at a time.
+
+mod calls;
+mod conversation;
+pub(crate) mod facts;
+mod kinds;
+pub(super) mod merge;
+pub(crate) mod outcome;
+mod reading;
+mod sink;
+mod threads;
+mod tokens;
+
+use std::io;
+use std::path::Path;
+use std::sync::mpsc::{self, SyncSender};
+use std::thread;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+pub(crate) use self::calls::{IMAGE_BYTES, Returned, ThreadState, ToolCall, Toolset, changed_lines};
+pub(crate) use self::conversation::Conversation;
+use self::facts::Facts;
+use self::reading::Reading;
+pub(crate) use self::reading::{DatabaseFormat, DocumentFormat, SessionRead};
+pub(crate) use self::sink::{Place, Sink};
+pub(crate) use self::tokens::Tokens;
+use super::json::Reason;
+use super::placement::SeenPaths;
+use super::positions::{Job, Progress};
+use super::rejects::{Reject, Rejects};
+use super::{Context, ReadSoFar};
+use crate::store::Store;
+
+/// How many facts are gathered before they are merged into the store; this bounds the memory.
+const FACTS_PER_MERGE: usize = 100_000;
+
+/// Handing over each small file by itself would cost more in waking threads than in parsing.
+const MAX_FILES_PER_BATCH: usize = 64;
+
+const QUEUE_LENGTH: usize = 32;
+
+/// Makes the parser for a file, given what [`Parser::state`] returned after its last read.
+pub(crate) type OpenParser = fn(&Path, Option<&str>) -> Box<dyn Parser>;
+
+/// A parser of one transcript.
+pub(crate) trait Parser {
+    fn line(&mut self, bytes: &[u8], number: u64, sink: &mut Sink) -> Result<(), Reason>;
+
+    /// What the next read needs to know to go on from here. It holds no text from the transcript.
+    fn state(&self) -> Option<String>;
+}
+
+/// What a reading thread hands over: some facts, and the files that it has finished.
+#[derive(Default)]
+struct FactBatch<'a> {
+    facts: Facts,
+    files: Vec<FileRead<'a>>,
+}
+
+struct FileRead<'a> {
+    job: &'a Job,
+    ended: io::Result<Progress>,
+    lines: u64,
+    rejects: Vec<Reject>,
+    paths: SeenPaths,
+}
+
+pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, so_far: &mut ReadSoFar) -> Result<()> {
+    if jobs.is_empty() {
+        return Ok(());
+    }
+    let (outbox, inbox) = mpsc::sync_channel(QUEUE_LENGTH);
+    let read_some = move |jobs| {
+        let mut batch = FactBatch::default();
+        <[Job]>::iter(jobs).for_each(|job| read(job, context, &mut batch, &outbox));
+        outbox.send(batch).ok()
+    };
+    // Few files are shared out singly, since they may be huge.
+    let files_per_batch = (jobs.len() / 64).clamp(1, MAX_FILES_PER_BATCH);
+    thread::scope(|scope| {
+        // Files are taken in order, so that rows of one time and project end up close together.
+        scope.spawn(move || jobs.chunks(files_per_batch).par_bridge().try_for_each(read_some));
+        let (mut gathered, mut has_totals) = (Facts::default(), false);
+        for FactBatch { facts, files } in inbox {
+            has_totals |= facts.responses.iter().any(|response| response.is_total || response.is_output_only);
+            gathered.absorb(facts);
+            for FileRead { job, ended, lines, rejects, paths } in files {
+                so_far.note(job, ended, context);
+                so_far.lines_read += lines;
+                so_far.rejects.extend(rejects);
+                so_far.paths.absorb(paths);
+            }
+            if gathered.len() >= FACTS_PER_MERGE {
+                merge::all(store, &std::mem::take(&mut gathered))?;
+            }
+        }
+        merge::all(store, &gathered)?;
+        merge::settle(store, has_totals)
+    })
+}
+
+/// Reads one file into a batch. A very large file sends most of its facts ahead.
+fn read<'a>(job: &'a Job, context: &Context, batch: &mut FactBatch<'a>, outbox: &SyncSender<FactBatch<'a>>) {
+    let send_ahead = |facts| outbox.send(FactBatch { facts, files: Vec::new() }).is_ok();
+    let (sink, rejects) = (Sink::new(job, context), Rejects::of(job, context.now));
+    let mut reading = Reading { job, context, sink, rejects, records: 0, send_ahead: &send_ahead };
+    let ended = reading.run();
+    let Reading { sink, rejects, records, .. } = reading;
+    if !sink.paths.are_all_excluded() {
+        batch.facts.absorb(sink.facts);
+    }
+    batch.files.push(FileRead { job, ended, lines: records, rejects: rejects.finish(), paths: sink.paths });
+}

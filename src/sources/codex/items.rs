@@ -1,0 +1,166 @@
+//! Reads the client's reports of the commands, patches and MCP calls that it ran.
+
+use super::Rollout;
+use super::calls::{self, OpenCall, OpenFile, Role, call_id};
+use super::output::Output;
+use super::patch;
+use super::results::{REPORTED, judged};
+use super::scripts::Report;
+use super::tools::{self, COMMAND, PATCH};
+use super::wire::{Content, Payload, entries, whole};
+use crate::ingest::json::Raw;
+use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolResult, ToolUse, key};
+use crate::ingest::transcripts::outcome::Failure;
+use crate::ingest::transcripts::{Place, Sink};
+
+/// One piece of work that has ended.
+struct Ran<'a> {
+    event: &'a Payload<'a>,
+    id: &'a str,
+    output: Output,
+    /// The size of what it returned to its caller.
+    bytes: usize,
+    place: Place,
+}
+
+impl Ran<'_> {
+    /// Its result, which leaves the size to the line that shows what the model was sent.
+    fn result(&self, key: u64, is_shell: bool, sink: &Sink) -> ToolResult {
+        ToolResult { revision: REPORTED, ..judged(key, 0, &self.output, is_shell, self.place, sink) }
+    }
+
+    fn file_result(&self, file: OpenFile, sink: &Sink) -> ToolResult {
+        let (lines_added, lines_removed) = file.lines.filter(|_| self.output.failure.is_none()).unzip();
+        ToolResult { lines_added, lines_removed, ..self.result(file.key, false, sink) }
+    }
+}
+
+fn failure_by_status(item: &Payload) -> Option<Failure> {
+    match item.status.text().as_deref() {
+        Some("declined") => Some(Failure::of(Outcome::Refused, None)),
+        Some("failed") => Some(Failure::of(Outcome::Failed, None)),
+        _ => (item.success.json() == Some("false")).then(|| Failure::of(Outcome::Failed, None)),
+    }
+}
+
+impl Rollout {
+    fn open_call(&self, ran: &Ran) -> Option<&OpenCall> {
+        self.calls.open.get(&key(&[ran.id]))
+    }
+
+    /// The row for some work: in place of the model's own call, else as a script's call, else by itself.
+    fn row(&mut self, ran: &mut Ran, tool: String, kind: ToolKind, input: &str, sink: &mut Sink) -> ToolUse {
+        let mut row = ToolUse { revision: REPORTED, ..sink.tool_use(ran.id, tool, kind, input, ran.place) };
+        let began_at = ran.event.took().map(|took| ran.place.ts - took);
+        let has_failed = ran.output.failure.is_some();
+        let report = Report { id: ran.id, kind, began_at, ended_at: ran.place.ts, bytes: ran.bytes, has_failed };
+        if let Some(open) = self.open_call(ran) {
+            (row.key, row.ts, row.line, row.response_key) = (open.key, open.ts, open.line, open.response);
+        } else if let Some(found) = self.calls.scripts.adopt(&report) {
+            if kind == ToolKind::Mcp {
+                sink.rekey(row.id_hash, found.key, ran.place);
+            }
+            // Format 6 had one row for the whole script, and if that was forgotten, so is each of its calls.
+            sink.rekey(found.script_key, found.key, ran.place);
+            row.id_hash = found.script_key;
+            (row.key, row.ts, row.response_key, ran.place.ts) =
+                (found.key, found.began_at, found.response, found.awaited_until);
+        } else {
+            row.key = self.call_key(ran.id, row.input_hash, ran.place, sink);
+            row.ts = began_at.unwrap_or(row.ts);
+        }
+        row
+    }
+
+    pub(super) fn command_ran(&mut self, event: &Payload, item: &Payload, place: Place, sink: &mut Sink) {
+        // A person's own command is no call, and one that a later call writes to is reported again when it ends.
+        let is_call = !matches!(item.source.text().as_deref(), Some("user_shell" | "unified_exec_interaction"));
+        let Some(id) = call_id(item).filter(|_| is_call) else { return };
+        let failure = match (failure_by_status(item), whole(item.exit_code)) {
+            (Some(declined), _) if declined.outcome == Outcome::Refused => Some(declined),
+            (_, Some(code)) if code != 0 => Some(Failure::exited(code)),
+            (failure, _) => failure,
+        };
+        let body =
+            [item.aggregated_output, item.stderr, item.stdout].into_iter().find_map(Raw::string).unwrap_or_default();
+        let mut ran =
+            Ran { event, id: &id, bytes: body.len(), output: Output { failure, body, ..Output::default() }, place };
+        let (own_key, opens_pull_request) = if let Some(open) = self.calls.open.get_mut(&key(&[&id])) {
+            (ran.place.ts, open.has_ended) = (open.awaited_until(place.ts), true);
+            (open.key, open.role == Role::Command { opens_pull_request: true })
+        } else {
+            let mut row = self.row(&mut ran, COMMAND.into(), ToolKind::Shell, "", sink);
+            self.run(&mut row, tools::script(&item.command.parse().unwrap_or_default()).as_deref());
+            let found = (row.key, calls::opens_pull_request(&row));
+            self.add_tool_use(row, sink);
+            found
+        };
+        if opens_pull_request {
+            self.note_pull_request(&ran.output.body, place, sink);
+        }
+        sink.facts.tool_results.push(ran.result(own_key, true, sink));
+    }
+
+    pub(super) fn patch_ran(&mut self, event: &Payload, item: &Payload, place: Place, sink: &mut Sink) {
+        let Some(id) = call_id(item) else { return };
+        let output = Output {
+            failure: failure_by_status(item),
+            body: item.stderr.string().unwrap_or_default(),
+            ..Output::default()
+        };
+        let (mut ran, changes) = (Ran { event, id: &id, bytes: 0, output, place }, patch::applied(item.changes));
+        if let Some(open) = self.open_call(&ran).filter(|open| !open.files.is_empty()) {
+            for file in &open.files {
+                let applied = changes.iter().find(|change| key(&[&change.path]) == file.path_hash);
+                let lines = file.lines.or(applied.and_then(|change| change.lines));
+                sink.facts.tool_results.push(ran.file_result(OpenFile { lines, ..*file }, sink));
+            }
+            return;
+        }
+        // The client lists the files in no fixed order.
+        let mut input: Vec<_> =
+            entries(item.changes).0.iter().map(|(path, change)| format!("{path}{change:?}")).collect();
+        input.sort();
+        let row = self.row(&mut ran, PATCH.into(), ToolKind::Edit, &input.concat(), sink);
+        for (row, file) in calls::per_file(row, &changes) {
+            sink.rekey(row.id_hash, row.key, place);
+            self.add_tool_use(row, sink);
+            sink.facts.tool_results.push(ran.file_result(file, sink));
+        }
+    }
+
+    pub(super) fn mcp_tool_ran(&mut self, event: &Payload, item: &Payload, place: Place, sink: &mut Sink) {
+        let (invocation, result) = (entries(item.invocation), entries(item.result));
+        let field = |own: Raw, name| own.string().or_else(|| invocation.get(name).string());
+        let (Some(id), Some(server), Some(tool)) =
+            (call_id(item), field(item.server, "server"), field(item.tool, "tool"))
+        else {
+            return;
+        };
+        let reply = entries(if result.has("Ok") { result.get("Ok") } else { item.result });
+        let content = Content::of(reply.get("content"));
+        let is_error =
+            reply.get("isError").is_true() || reply.get("is_error").is_true() || failure_by_status(item).is_some();
+        let error = (result.get("Err").string().or_else(|| entries(item.error).get("message").string()))
+            .or_else(|| is_error.then(|| content.text().into_owned()));
+        let failure = error.as_deref().map(|error| match error {
+            _ if error.starts_with("user rejected") || error.starts_with("user cancelled") => {
+                Failure::of(Outcome::Refused, None)
+            }
+            _ => Failure::read(error),
+        });
+        let output = Output { failure, body: error.unwrap_or_default(), ..Output::default() };
+        let mut ran = Ran { event, id: &id, bytes: content.size(), output, place };
+        let own_key = match self.open_call(&ran) {
+            Some(open) if open.role == Role::Mcp => open.key,
+            _ => {
+                let input = item.arguments.json().or(invocation.get("arguments").json()).unwrap_or_default();
+                let row = self.row(&mut ran, format!("mcp__{server}__{tool}"), ToolKind::Mcp, input, sink);
+                let own_key = row.key;
+                self.add_tool_use(row, sink);
+                own_key
+            }
+        };
+        sink.facts.tool_results.push(ran.result(own_key, false, sink));
+    }
+}

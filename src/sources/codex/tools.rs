@@ -1,0 +1,120 @@
+//! Knows Codex's tools: what each is for, and what may be kept of its input.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value as Json;
+
+use super::wire::Payload;
+use crate::base::text::pattern;
+use crate::ingest::transcripts::facts::ToolKind;
+
+pub(super) const PATCH: &str = "apply_patch";
+
+/// The tool that runs a script, from which current models call all others.
+pub(super) const SCRIPT: &str = "exec";
+
+pub(super) const COMMAND: &str = "exec_command";
+
+static CALL_IN_CODE: LazyLock<Regex> = pattern!(r"\btools\.(\w+)\s*\(");
+static COMMAND_IN_CODE: LazyLock<Regex> = pattern!(
+    r#"(?s)exec_command\(\s*\{[^{}]*?\bcmd["']?\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|\\.)*)`)"#
+);
+static FILE_IN_CODE: LazyLock<Regex> = pattern!(r#"(?:\\n|\n)\*\*\* (?:Add|Update|Delete) File: [^\n\\"`]+"#);
+static READS_SKILL: LazyLock<Regex> =
+    pattern!(r"(?:^|[;&|\n]\s*)(?:cat|sed -n|head|nl|Get-Content)\s[^\n;|&<>]*[/\\]([\w.-]+)[/\\]SKILL\.md");
+
+/// Waiting for a command counts as a shell's work, and waiting for a child as a dispatch's.
+pub(super) fn kind_of(tool: &str) -> ToolKind {
+    match tool {
+        COMMAND | "shell" | "shell_command" | "container.exec" | "write_stdin" | "wait" => ToolKind::Shell,
+        PATCH => ToolKind::Edit,
+        "read_file" | "view_image" | "read_mcp_resource" => ToolKind::Read,
+        "grep_files" | "list_dir" | "tool_search" => ToolKind::Search,
+        "web_search" | "web__run" => ToolKind::Web,
+        "spawn_agent" | "wait_agent" | "send_input" | "followup_task" | "resume_agent" => ToolKind::Dispatch,
+        "update_plan" => ToolKind::Plan,
+        _ if tool.starts_with("mcp__") => ToolKind::Mcp,
+        _ => ToolKind::Other,
+    }
+}
+
+/// The name of the tool that a response item of this type calls.
+pub(super) fn name_of(kind: &str, call: &Payload) -> String {
+    let name = call.name.string().unwrap_or_else(|| kind.trim_end_matches("_call").trim_start_matches("local_").into());
+    match call.namespace.text() {
+        Some(space) if space.starts_with("mcp__") || space == "web" => {
+            format!("{}__{name}", space.trim_end_matches('_'))
+        }
+        _ => name,
+    }
+}
+
+/// A command is a string, or the words of a shell that is given a script, or of a program.
+pub(super) fn script(command: &Json) -> Option<String> {
+    match command {
+        Json::String(script) => Some(script.clone()),
+        Json::Array(words) => match words.iter().filter_map(Json::as_str).collect::<Vec<_>>()[..] {
+            [_, "-lc" | "-c" | "-Command" | "/c", script] | [_, "-NoProfile", "-Command", script] => {
+                Some(script.to_owned())
+            }
+            ref words => Some(words.join(" ")),
+        },
+        _ => None,
+    }
+}
+
+/// A model takes up a skill by reading its file.
+pub(super) fn skill_read_by(script: &str) -> Option<String> {
+    script.contains("SKILL.md").then(|| Some(READS_SKILL.captures(script)?[1].to_owned()))?
+}
+
+/// The tools that a script's code names, in order.
+pub(super) fn named_in(code: &str) -> Vec<&str> {
+    CALL_IN_CODE.captures_iter(code).map(|call| call.extract::<1>().1[0]).collect()
+}
+
+/// The commands that a script's code spells out.
+pub(super) fn commands_in(code: &str) -> Option<String> {
+    // A patch may hold code that looks like a call, and is a file's content.
+    let code = code.split("*** Begin Patch").enumerate().map(|(at, part)| match at {
+        0 => part,
+        _ => part.rsplit_once("*** End Patch").map_or("", |(_, rest)| rest),
+    });
+    let literals =
+        code.flat_map(|code| COMMAND_IN_CODE.captures_iter(code)).map(|call| unescaped(call.extract::<1>().1[0]));
+    literals.reduce(|all, script| all + "\n" + &script)
+}
+
+/// The heading of the first file of a patch in a script's code.
+pub(super) fn patch_in(code: &str) -> &str {
+    FILE_IN_CODE.find(code).map_or("", |heading| heading.as_str().trim_start_matches("\\n"))
+}
+
+/// The text of a JavaScript string.
+fn unescaped(literal: &str) -> String {
+    serde_json::from_str(&format!("\"{literal}\"")).unwrap_or_else(|_| {
+        let parts = literal.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\t", "\t").replace('\\', ""));
+        parts.collect::<Vec<_>>().join("\\")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scripts_code_shows_its_commands_in_any_quotes_and_none_from_a_patch() {
+        let code = r#"await tools.exec_command({workdir: "/p", "cmd": "echo \"a\""}); tools.exec_command({cmd:'echo \'b\''});
+            tools.apply_patch("*** Begin Patch\n*** Add File: a.js\n+exec_command({cmd: 'no'})\n*** End Patch");
+            tools.exec_command({cmd: `ls`})"#;
+        assert_eq!(commands_in(code).unwrap(), "echo \"a\"\necho 'b'\nls");
+        assert_eq!((named_in(code), patch_in(code)), (vec![COMMAND, COMMAND, PATCH, COMMAND], "*** Add File: a.js"));
+    }
+
+    #[test]
+    fn only_reading_a_skills_file_takes_it_up() {
+        assert_eq!(skill_read_by("pwd && sed -n '1,99p' ~/.codex/skills/prune/SKILL.md").as_deref(), Some("prune"));
+        assert_eq!(["cat > skills/a/SKILL.md", "git add skills/a/SKILL.md"].map(skill_read_by), [None, None]);
+    }
+}

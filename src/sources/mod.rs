@@ -1,0 +1,43 @@
+//! The programs whose files retrolog reads: a folder for each, and the list of them.
+
+mod claude;
+mod cline;
+mod codex;
+mod copilot;
+mod gemini;
+mod opencode;
+mod otel;
+mod pi;
+mod qwen;
+pub(crate) mod receipts;
+mod yakos;
+
+use crate::base::files;
+use crate::ingest::{Source, Sources};
+use crate::settings::Places;
+
+/// Every source, in the order of reading.
+pub(crate) static ALL: Sources = &[
+    &yakos::SOURCE,
+    &receipts::SOURCE,
+    &claude::SOURCE,
+    &codex::SOURCE,
+    &gemini::SOURCE,
+    &qwen::SOURCE,
+    &opencode::SOURCE,
+    &copilot::SOURCE,
+    &pi::SOURCE,
+    &cline::SOURCE,
+    &otel::SOURCE,
+];
+
+/// The sources that tell of dispatches or model calls.
+pub(crate) fn of_work() -> impl Iterator<Item = &'static Source> {
+    ALL.iter().copied().filter(|source| source.logs_work)
+}
+
+/// Where logs are looked for, in words.
+pub(crate) fn usual_places(places: &Places) -> Vec<String> {
+    let looked = ALL.iter().flat_map(|source| (source.usual_places)(places));
+    looked.map(|place| places.abbreviate(&files::path_text(&place))).collect()
+}

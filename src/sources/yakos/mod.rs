@@ -1,0 +1,111 @@
+//! yakOS's logs: the dispatch log in all its generations, and the hook logs.
+
+mod events;
+mod hooks;
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use crate::base::files;
+use crate::ingest::discover::{Search, log_stem};
+use crate::ingest::json::{Entries, Reason};
+use crate::ingest::logs::rows::{FINISHED, Line, STARTED, VIOLATION};
+use crate::ingest::logs::{LogFormat, Origin};
+use crate::ingest::{Reader, Source};
+use crate::settings::Places;
+
+pub(super) static SOURCE: Source = Source {
+    name: "yakos",
+    title: "yakOS",
+    noun: "log",
+    parser_version: 2,
+    logs_work: true,
+    usual_places,
+    find,
+    find_in_project: Some(|project, search| find_hook_logs(&project.join("work"), search)),
+    variables: &["YAKOS_DISPATCH_LOG", "YAKOS_WORK_DIR"],
+    is_named_like: |path| {
+        hook_of(path).is_some()
+            || log_stem(path).is_some_and(|stem| stem.starts_with("dispatch-log") || stem == "launch-log")
+    },
+    is_sidecar: |_| false,
+    lacks: &["single model calls", "prompts", "the results of tools"],
+    resembles: None,
+    recognises,
+    reader: Reader::Log(LogFormat { origin, parse, is_keyed_by_project: false }),
+};
+
+const HOOK_LOGS: [&str; 3] = ["path-log", "team-lifecycle", "supervisor-buffer"];
+
+const EVENT_TYPES: [&str; 7] =
+    [STARTED, FINISHED, VIOLATION, "route_refused", "gateway_request", "config_changed", "session_launched"];
+
+/// The keys that tell an event of a newer type, a hook's line, and a line of the supervisor's buffer.
+const OWN_KEYS: [&[&str]; 4] = [
+    &["type", "agent", "runtime", "project"],
+    &["hook", "decision"],
+    &["hook", "agent"],
+    &["tool", "agent", "session_id", "input"],
+];
+
+fn usual_places(places: &Places) -> Vec<PathBuf> {
+    let state = places.yakos_state_folder().join("dispatch-log*.ndjson*");
+    let work = places.yakos_control_folder().join("*/work");
+    [Some(state), places.path_variable("YAKOS_DISPATCH_LOG"), Some(work)].into_iter().flatten().collect()
+}
+
+fn find(places: &Places, search: &mut Search) {
+    let is_state_log =
+        |path: &Path| log_stem(path).is_some_and(|stem| stem.starts_with("dispatch-log") || stem == "launch-log");
+    search.folder(&places.yakos_state_folder(), 1, is_state_log);
+    // To some of yakOS's writers the variable names a folder, and to others a file.
+    match places.path_variable("YAKOS_DISPATCH_LOG") {
+        Some(folder) if folder.is_dir() => search.folder(&folder, 1, is_state_log),
+        Some(file) => {
+            let is_rotation =
+                |path: &Path| path == file || files::path_text(path).starts_with(&format!("{}.", file.display()));
+            let is_lock = |path: &Path| path.extension().is_some_and(|end| end == "lock");
+            search.folder(file.parent().unwrap_or(&file), 1, |path| is_rotation(path) && !is_lock(path));
+        }
+        None => {}
+    }
+    let projects = places.yakos_projects();
+    let control_folders = projects.keys().map(|name| places.yakos_control_folder().join(name));
+    control_folders.for_each(|folder| find_hook_logs(&folder.join("work"), search));
+    for project in projects.values() {
+        search.in_project(project, |search| find_hook_logs(&project.join("work"), search));
+    }
+    places.path_variable("YAKOS_WORK_DIR").iter().for_each(|work| find_hook_logs(work, search));
+}
+
+fn find_hook_logs(work: &Path, search: &mut Search) {
+    search.folder(&work.join("archive"), 3, |path| hook_of(path).is_some());
+    search.folder(&work.join("current"), 2, |path| hook_of(path).is_some());
+}
+
+/// The hook whose log this is, by the file's name.
+fn hook_of(path: &Path) -> Option<&str> {
+    log_stem(path).filter(|stem| HOOK_LOGS.contains(stem))
+}
+
+/// Many programs log a `ts` and a `type`, so a line counts only with yakOS's own types or keys.
+fn recognises(line: &Entries) -> bool {
+    let has_all = |keys: &[&str]| keys.iter().all(|key| line.has(key));
+    let has_time_as_text = line.get("ts").json().is_some_and(|ts| ts.starts_with('"'));
+    let has_own_type = line.get("type").text().is_some_and(|kind| EVENT_TYPES.contains(&&*kind));
+    has_own_type && (line.has("ts") || line.has("runtime")) || has_time_as_text && OWN_KEYS.iter().copied().any(has_all)
+}
+
+fn origin(path: &Path) -> Origin {
+    Origin { folder: hooks::owner_folder(path), line_type: hook_of(path).map(String::from) }
+}
+
+fn parse<'a>(line: &Entries<'a>, origin: &'a Origin) -> Result<Line<'a>, Reason> {
+    let named_hook = origin.line_type.as_deref().map(Cow::Borrowed);
+    if let Some(kind) = line.get("type").text().filter(|_| named_hook.is_none()) {
+        return events::parse(line, kind).map(Line::Event);
+    }
+    let in_buffer = || line.has("input").then_some(Cow::Borrowed("supervisor-buffer"));
+    let hook = named_hook.or_else(|| line.get("hook").text()).or_else(in_buffer);
+    hooks::parse(line, hook.ok_or("the line has no type")?, origin.folder.as_deref()).map(Line::Hook)
+}
