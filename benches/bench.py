@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import multiprocessing
 import os
 import shutil
 import statistics
@@ -15,8 +16,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import fleet
 import inputs
+import local_spark
 import memory_repo
+import sessions
+import team_folder
 
 DUCKDB_CLIENT = "duckdb-cli==2.0.1"
 CCUSAGE = "ccusage@20.0.24"
@@ -84,18 +89,20 @@ class Bench:
     binary: Path
     folder: Path
     repeats: int
+    real_home: Path | None
+    real_week: str
 
     @property
     def store(self) -> Path:
         return self.folder / "store.duckdb"
 
-    def run(self, command: Sequence[str | Path], home: Path) -> Run:
+    def run(self, command: Sequence[str | Path], home: Path, within: str = "") -> Run:
         """Runs a program with the generated home, and a PATH that holds only the tools it needs."""
         environment = {"HOME": str(home), "PATH": str(self.folder / "bin"), "LOG": str(inputs.dispatch_log(home))}
         output, errors = self.folder / "stdout", self.folder / "stderr"
         with output.open("w") as out, errors.open("w") as err:
             started = time.perf_counter()
-            process = subprocess.Popen(command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+            process = subprocess.Popen(command, cwd=self.folder / within, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - started
         if status != 0:
@@ -105,7 +112,7 @@ class Bench:
     def retrolog(self, home: Path, *args: str, fresh: bool = False) -> Run:
         if fresh:
             self.store.unlink(missing_ok=True)
-        return self.run([self.binary, *args, "--home", home, "--db", self.store, "--tz", "UTC", "--now", inputs.NOW], home)
+        return self.run([self.binary, *args, "--home", home, "--db", self.store, "--tz", "UTC", "--now", inputs.NOW], home, "project")
 
     def in_turn(self, *contenders: Callable[[], Run]) -> list[Run]:
         rounds = [[contender() for contender in contenders] for _ in range(self.repeats)]
@@ -117,7 +124,12 @@ class Bench:
         if not done.exists():
             print(f"Preparing {name}", file=sys.stderr)
             shutil.rmtree(path, ignore_errors=True)
-            make(path)
+            # A program that is started from this process inherits its peak of memory, so that must stay low.
+            maker = multiprocessing.get_context("fork").Process(target=make, args=(path,))
+            maker.start()
+            maker.join()
+            if maker.exitcode != 0:
+                sys.exit(f"{name} could not be prepared")
             done.touch()
         return path
 
@@ -202,6 +214,73 @@ class Bench:
               {day["date"]: day["totalTokens"] for day in json.loads(theirs.output)["daily"]})
         show("daily usage after one file grew", ours, "ccusage", theirs)
 
+    def long_sessions(self) -> list[tuple[str, Path, str]]:
+        """Each home with its name and the week to report on."""
+        generated = self.made("long-sessions", lambda path: sessions.make_home(path, 19_000, days=42))
+        return [("long sessions", generated, "last")] + ([("the real home", self.real_home, self.real_week)] if self.real_home else [])
+
+    def sessions(self) -> None:
+        daily: list[str | Path] = [self.ccusage(), "claude", "daily", "--offline", "--json", "--timezone", "UTC"]
+        for name, home, week in self.long_sessions():
+            report = ["report", "--all-projects", "--week", week, "--out", "report"]
+            first, weekly, theirs = self.in_turn(
+                lambda: self.retrolog(home, "ingest", fresh=True), lambda: self.retrolog(home, *report), lambda: self.run(daily, home)
+            )
+            ours = json.loads(self.retrolog(home, "sql", "--saved", "usage-daily", "--format", "json").output)
+            agree("cached tokens", sum(day["cache_read_tokens"] for day in ours), json.loads(theirs.output)["totals"]["cacheReadTokens"])
+            size_mb = sum(path.stat().st_size for path in home.rglob("*.jsonl")) / 1e6
+            show(f"first `ingest`, {name} ({size_mb:.0f} MB)", first, "ccusage", theirs)
+            show(f"weekly `report`, {name}, with the store in place", weekly, "ccusage", theirs)
+
+    def ledger(self) -> None:
+        def report(calls: int) -> Run:
+            home = self.made(f"one-session-{calls}", lambda path: sessions.make_one_session(path, calls))
+            self.retrolog(home, "ingest", fresh=True)
+            return self.in_turn(lambda: self.retrolog(home, "report", "--all-projects", "--week", "last", "--out", "report"))[0]
+
+        small, large = report(2_000), report(20_000)
+        show("`report` on one session of 20,000 calls", large, f"{large.seconds / small.seconds:.1f}x the time of 2,000")
+
+    def projects(self) -> None:
+        def report(count: int) -> Callable[[], Run]:
+            home = self.made(f"projects-{count}", lambda path: sessions.make_projects(path, count))
+            return lambda: self.retrolog(home, "report", "--all-projects", "--week", "last", "--out", "report", fresh=True)
+
+        small, large = self.in_turn(report(5), report(200))
+        show("first `report --all-projects`, 200 small projects", large, f"{large.seconds / small.seconds:.1f}x the time of 5")
+
+    def share(self) -> None:
+        home, team = self.made("year", lambda path: sessions.make_home(path, 240_000, days=365, sizes=0.5)), self.folder / "shared"
+        share = ["share", str(team), "--as", "ann", "--all-projects"]
+        shutil.rmtree(team, ignore_errors=True)
+        first, writer, added = self.retrolog(home, *share, fresh=True), sessions.Writer(seed=6), []
+
+        def again() -> Run:
+            added.append(writer.session(home, "/code/shop", inputs.END_S - 7200, 80))
+            return self.retrolog(home, *share)
+
+        try:
+            [second] = self.in_turn(again)
+        finally:
+            for path in added:
+                path.unlink()
+        show("first `share` of a year of history (240,000 calls), which reads it", first)
+        show("`share` after one new session", second, f"{second.seconds / first.seconds:.2f}x the time of the first")
+
+    def team(self) -> None:
+        home = self.made("month", lambda path: sessions.make_home(path, 20_000, days=30, sizes=0.2))
+        one = self.made("team-1", lambda path: self.retrolog(home, "share", str(path), "--as", "one", "--machine", "1", "--all-projects", fresh=True))
+
+        def report(people: int) -> Run:
+            team = self.made(f"team-{people}", lambda path: team_folder.multiply(one / "person=one/machine=1", path, people, self.duckdb_client()))
+            for copy in self.folder.glob("store.team-*.duckdb"):
+                copy.unlink()
+            return self.retrolog(self.made("empty-home", Path.mkdir), "report", "--team", str(team), "--all-projects", "--week", "last", "--out", "report")
+
+        # The large one takes most of a minute.
+        small, large = (typical([report(people) for _ in range(min(self.repeats, 3))]) for people in (20, 200))
+        show("first weekly `report --team`, 200 people with a month each", large, f"{large.seconds / small.seconds:.1f}x the time of 20")
+
     def report(self) -> None:
         home = self.yakos_home(11_400, days=180)
         report = ["report", "--all-projects", "--out", "report"]
@@ -218,6 +297,29 @@ class Bench:
         [ours] = self.in_turn(lambda: self.retrolog(home, "audit", "memory", "--project", str(repository), "--fail-on", "never", fresh=True))
         show("`audit memory`, 5,000 commits and 300 memory files", ours)
 
+    def notes(self) -> None:
+        home = self.made("empty-home", Path.mkdir)
+
+        def audit(count: int) -> Callable[[], Run]:
+            repository = self.made(f"notes-{count}", lambda path: memory_repo.make(path, memory_repo.many_notes(count)))
+            return lambda: self.retrolog(home, "audit", "memory", "--project", str(repository), "--fail-on", "never", fresh=True)
+
+        small, large = self.in_turn(audit(1_000), audit(5_000))
+        show("`audit memory`, 5,000 notes", large, f"{large.seconds / small.seconds:.1f}x the time of 1,000")
+
+    def absent(self) -> None:
+        """What it costs to look for the sources that a home does not have, against a config that switches them off."""
+        home, config = self.claude_home(300), self.folder / "absent.toml"
+        listed = json.loads(self.retrolog(home, "sources", "--format", "json", fresh=True).output)
+        names = [source["name"] for source in listed if source["files_found"] == 0]
+        config.write_text("".join(f"[sources.{name}]\nenabled = false\n" for name in names))
+        # The difference is far below the noise of one run, so it takes many pairs.
+        pairs = [(self.retrolog(home, "ingest"), self.retrolog(home, "ingest", "--config", str(config))) for _ in range(20 * self.repeats)]
+        added_ms = 1000 * statistics.median(looking.seconds - off.seconds for looking, off in pairs)
+        show(f"`ingest` with nothing new and {len(names)} sources absent", typical([looking for looking, _ in pairs]), f"looking for them adds {added_ms:.1f} ms")
+        if added_ms >= 5:
+            sys.exit("Absent sources must add under 5 ms to a run")
+
     def scale(self) -> None:
         audit = ["audit", "dispatch", "--all-projects", "--fail-on", "never"]
         for work, home_of, size, command in [
@@ -227,6 +329,19 @@ class Bench:
         ]:
             small, large = self.in_turn(*(lambda home=home_of(n): self.retrolog(home, *command, fresh=True) for n in (size, 10 * size)))
             show(work, large, f"{large.seconds / small.seconds:.1f}x the time of a tenth")
+
+    def spark(self) -> None:
+        """The difference between two fleets leaves out what it takes to start Spark."""
+        venv = self.made("pyspark", fleet.install_spark)
+
+        def job(machines: int) -> float:
+            homes = self.made(f"fleet-{machines}", lambda path: fleet.make_homes(path, machines))
+            return statistics.median(fleet.time_job(venv, self.binary, homes, machines) for _ in range(min(self.repeats, 3)))
+
+        small, large = job(2), job(16)
+        per_core = (16 - 2) * fleet.CALLS / (large - small) / local_spark.CORES
+        work = f"the Spark job, 16 machines with {fleet.CALLS:,} calls each"
+        print(f"| {work} | {large:.1f} s | {small:.1f} s for 2 machines | {per_core:,.0f} more calls per core-second |", flush=True)
 
     def bloat(self) -> None:
         home = self.yakos_home(11_400, days=180)
@@ -238,21 +353,23 @@ class Bench:
 
 
 def main() -> None:
-    usual = ["ingest", "audit", "transcripts", "report", "memory"]
+    usual = ["ingest", "audit", "transcripts", "sessions", "ledger", "projects", "share", "team", "report", "memory", "notes", "absent"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="a release build of retrolog")
     parser.add_argument("folder", type=Path, help="where inputs and peers are kept")
-    parser.add_argument("cases", nargs="*", default=usual, help=f"any of {', '.join(usual)} (the default), scale and bloat")
+    parser.add_argument("cases", nargs="*", default=usual, help=f"any of {', '.join(usual)} (the default), scale, spark and bloat")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--home", type=Path, help="a real home with Claude Code transcripts, which the case sessions also reads")
+    parser.add_argument("--week", default="last", help="the week to report on in that home")
     options = parser.parse_args()
 
-    bench = Bench(options.binary.resolve(), options.folder.resolve(), options.repeats)
+    bench = Bench(options.binary.resolve(), options.folder.resolve(), options.repeats, options.home and options.home.resolve(), options.week)
     (bench.folder / "bin").mkdir(parents=True, exist_ok=True)
     for tool in ("jq", "git"):
         (bench.folder / "bin" / tool).unlink(missing_ok=True)
         (bench.folder / "bin" / tool).symlink_to(shutil.which(tool) or sys.exit(f"The benchmark needs {tool} on PATH"))
-    # An empty .git keeps retrolog from taking a checkout above this folder for the project.
-    (bench.folder / ".git").mkdir(exist_ok=True)
+    # retrolog runs in an empty project, so that it audits neither the inputs nor a checkout above this folder.
+    (bench.folder / "project/.git").mkdir(parents=True, exist_ok=True)
     print("| Work | retrolog | Peer | Ratio |\n|---|---|---|---|")
     for case in options.cases:
         getattr(bench, case)()

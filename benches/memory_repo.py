@@ -56,7 +56,31 @@ def history() -> Iterator[str]:
     yield put("memory/MEMORY.md", "".join(f"- [Note]({note})\n" for note in notes))
 
 
-def make(folder: Path) -> None:
+def many_notes(count: int) -> Iterator[str]:
+    """Two commits with a module and a note for each of `count`. The second drops or moves a tenth of the modules."""
+    chance = random.Random(5)
+    paths = [f"src/area{number % 40}/module{number}.ts" for number in range(count)]
+    for commit in range(2):
+        yield f"commit refs/heads/main\ncommitter bench <bench@example.com> {1_700_000_000 + commit} +0000\ndata 4\nWork\n"
+        for number, path in enumerate(paths):
+            text = source([f"priceOrder{number}x{at}" for at in range(4)])
+            if commit == 0:
+                yield put(path, text)
+            elif number % 10 == 0:
+                yield f"D {path}\n" + (put(f"src/moved/module{number}.ts", text) if number % 20 == 0 else "")
+    for number in range(count):
+        a, b, c = (chance.randrange(count) for _ in range(3))
+        yield put(
+            f"memory/project_note{number}.md",
+            f"---\nname: note-{number}\ndescription: How module{a}.ts prices an order\n---\n"
+            f"- `priceOrder{a}x0` is in `{paths[a]}`, and `{paths[b][:-3]}` imports it.\n"
+            f"- `plannedStep{number}` belongs in `src/planned/step{number}.ts`, beside `src/area{b % 40}/*.ts`.\n"
+            f"- See [[note-{b}]], [[unwritten-{number}]] and [the other](project_note{c}.md).\n",
+        )
+    yield put("memory/MEMORY.md", "".join(f"- [Note](project_note{number}.md)\n" for number in range(count) if number % 50))
+
+
+def make(folder: Path, commits: Iterator[str] | None = None) -> None:
     """Creates the repository in `folder`, which must not hold one yet."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ".git").mkdir()
@@ -66,7 +90,7 @@ def make(folder: Path) -> None:
         subprocess.run(["git", "-C", folder, *args], input=stdin.encode(), env=environment, check=True)
 
     git("init", "--quiet", "--initial-branch=main")
-    git("fast-import", "--quiet", stdin="".join(history()))
+    git("fast-import", "--quiet", stdin="".join(commits or history()))
     git("reset", "--quiet", "--hard")
 
 
