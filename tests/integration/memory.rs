@@ -184,6 +184,28 @@ fn findings_are_shown_by_cause_and_noise_is_left_out() {
 }
 
 #[test]
+fn a_memory_with_many_faults_fits_on_a_screen() {
+    let scratch = Scratch::new();
+    let lines = |name: &str| (10..40).map(|n| format!("- [Note]({name}{n}.md)\n")).collect::<String>();
+    scratch.write("memory/MEMORY.md", lines("gone") + &lines("filed"));
+    for n in 10..40 {
+        scratch.write(format!("memory/shop/filed{n}.md"), "See `src/never.ts`.");
+        scratch.write(format!("memory/lost{n}.md"), "Text.");
+    }
+    let audit = scratch.audit(&["memory"]);
+    let counts =
+        ["dangling", "orphan", "unverified-anchor"].map(|rule| audit.findings(&format!("memory/{rule}")).len());
+    assert_eq!(counts, [60, 30, 30]);
+    let shown = scratch.run(&["audit", "memory"]).stdout;
+    assert_has(&shown, "memory/MEMORY.md lists files that do not exist: gone10.md, gone11.md,");
+    assert_has(&shown, "lists files under the wrong folder: filed10.md (perhaps shop/filed10.md),");
+    assert_has(&shown, "memory/MEMORY.md does not list: lost10.md, lost11.md,");
+    assert_has(&shown, "filed14.md names 1 anchor that could not be verified: src/never.ts");
+    assert_has(&shown, "Further notes name anchors that could not be verified: filed15.md (1),");
+    assert!(shown.lines().count() < 40, "{shown}");
+}
+
+#[test]
 fn a_link_that_lacks_its_folder_is_one_finding_that_says_where_the_file_is() {
     let scratch = Scratch::new();
     scratch.write("memory/MEMORY.md", "- [Cart](cart.md)\n");

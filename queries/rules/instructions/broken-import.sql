@@ -12,6 +12,8 @@ select
     project,
     anchor as subject,
     format('`{}` loads nothing: {}', anchor, arg_min(reason, line)) as message,
+    'These imports load nothing' as common_cause,
+    anchor || coalesce(' (perhaps ' || arg_min(successor, line) || ')', '') as in_short,
     file,
     min(line) as line,
     arg_min(removed_in, line) as removed_in,

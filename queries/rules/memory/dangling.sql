@@ -21,6 +21,12 @@ select
     project,
     name as subject,
     format('{} lists {}, which does not exist{}', parse_filename(index_file), name, coalesce('; it may mean ' || namesakes, '')) as message,
+    parse_filename(parse_dirpath(index_file)) || '/' || parse_filename(index_file) || if(
+        namesakes is null,
+        ' lists files that do not exist',
+        ' lists files under the wrong folder'
+    ) as common_cause,
+    name || coalesce(' (perhaps ' || namesakes || ')', '') as in_short,
     index_file as file,
     min(line) as line
 from entries

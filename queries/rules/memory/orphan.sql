@@ -19,6 +19,7 @@ select
         parse_filename(index_file),
         coalesce(', though ' || linked_from || ' links to it', '')
     ) as message,
+    parse_filename(parse_dirpath(index_file)) || '/' || parse_filename(index_file) || ' does not list' as common_cause,
     file,
     index_file
 from inspected.memory_entries

@@ -7,7 +7,7 @@
 -- setting: unverified_anchors_shown = 5 # how many of a memory file's unverified anchors its finding names
 --
 -- These are not in the tree, and no commit that could be read held them. Those whose folder exists
--- come first, since they are the likeliest to be mistakes.
+-- come first, since they are the likeliest to be mistakes. After five files the rest are shown together.
 -- False positives: many. Plans, other repositories, files on servers and other people's APIs all
 -- look like this, which is why they are only notes.
 with missing as (
@@ -41,6 +41,12 @@ select
         array_to_string(shown[:getvariable('unverified_anchors_shown')], ', '),
         case when len(anchors) > getvariable('unverified_anchors_shown') then ', …' else '' end
     ) as message,
+    if(
+        row_number() over (partition by project order by suspicion desc, file) > 5,
+        'Further notes name anchors that could not be verified',
+        null
+    ) as common_cause,
+    format('{} ({})', parse_filename(file), len(anchors)) as in_short,
     file,
     line,
     anchors
