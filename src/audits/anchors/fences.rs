@@ -120,7 +120,9 @@ fn commands(fence: &Fence) -> Vec<Claim> {
                 let is_run =
                     matches!(&subject, Subject::Path(path) if sources::is_program(path) && words.contains(&anchor));
                 if subject.kind() == Kind::Command || (is_run && !is_among(words[0], "touch cat echo cp mv rm git")) {
-                    claims.push(claim(number, anchor, subject, excuse.clone()));
+                    let is_picked_test = is_run && sources::is_test(anchor);
+                    let picked = [remark, comment].into_iter().find_map(suppositions::of_argument);
+                    claims.push(claim(number, anchor, subject, excuse.clone().or(picked.filter(|_| is_picked_test))));
                 }
             }
         }

@@ -52,6 +52,10 @@ static SAVES: LazyLock<Regex> = pattern!(
 static IS_MADE: LazyLock<Regex> = pattern!(
     r"(?i)^[^,]{0,50}?\b((?:auto-?)?generated|(?:is|are|be|gets?|auto)[ -](?:created|written)|git-?ignored|not (?:committed|tracked|checked in)|at run ?time)\b"
 );
+/// A command for "a specific test file" shows where the reader's own goes.
+static ONE_OF_MANY: LazyLock<Regex> = pattern!(r"(?i)\b(specific|single|particular|individual)\b");
+/// In `x`, not "somewhere", both sides are ways to put a thing.
+static CONTRAST: LazyLock<Regex> = pattern!(r#"^,? (not|rather than|instead of) ["“]\w+ "#);
 static EXISTS: LazyLock<Regex> = pattern!(r"(?i)\b(exists?)\b");
 
 fn first(patterns: &[(&Regex, &str)]) -> Option<String> {
@@ -96,7 +100,7 @@ pub(super) fn cue(
         return Some("it is an example (\"✅\")".into());
     }
     let titles = [(&*EXAMPLE_TITLE, &*passage.heading), (&EXAMPLE_TITLE, column), (&EXAMPLE, &lead_in)];
-    if let Some(cue) = first(&[(&EXAMPLE, open), (&STYLE, style)]).or_else(|| first(&titles)) {
+    if let Some(cue) = first(&[(&EXAMPLE, open), (&STYLE, style), (&CONTRAST, after)]).or_else(|| first(&titles)) {
         return Some(format!("it is an example (\"{cue}\")"));
     }
     let said = first(&[(&PAST, &sentence), (&BAN, before), (&BAN, lead_in.trim_end_matches(':'))]);
@@ -147,6 +151,11 @@ pub(super) fn before_fence(passage: &Passage) -> Option<String> {
 fn last_sentence(text: &str) -> String {
     let text = text.replace("e.g.", "eg");
     SENTENCE_END.split(text.trim_end_matches(['.', ' '])).last().unwrap_or_default().to_owned()
+}
+
+/// Why a file that a command is given is no claim, if the comment on it says that any other would do.
+pub(super) fn of_argument(comment: &str) -> Option<String> {
+    first(&[(&ONE_OF_MANY, comment)]).map(|cue| format!("it is an example (\"{cue}\")"))
 }
 
 /// Why a command is no claim, if the comment on it says so.

@@ -2,11 +2,13 @@
 
 mod distant;
 mod elsewhere;
+mod translation;
 
 use std::ops::Range;
 
 use self::distant::{announcement, far_after, far_before, in_next_sentence};
 pub(super) use self::elsewhere::Retractions;
+use self::translation::in_english;
 use super::sources::is_among;
 use crate::audits::documents::passages::{MASK, Passage};
 
@@ -56,6 +58,8 @@ fn cue_word(passage: &Passage, masked: &str, anchor: &Range<usize>, own_cues: &[
     before.drain(..before.iter().rposition(|word| ends_sentence(word)).map_or(0, |end| end + 1));
     let next = after.split_off(after.iter().position(|word| ends_sentence(word)).unwrap_or(after.len()));
     let near = without_asides(&before);
+    let as_written = in_clause(&near, &after, own_cues);
+    let (near, after) = (in_english(&near), in_english(&after));
 
     let in_sentence = (cue_before(&near).or_else(|| cue_before_aside(&near)))
         .or_else(|| cue_after(&after))
@@ -64,7 +68,7 @@ fn cue_word(passage: &Passage, masked: &str, anchor: &Range<usize>, own_cues: &[
         .or_else(|| far_before(&near))
         .or_else(|| far_after(&after))
         .or_else(|| in_next_sentence(&after, &next));
-    in_sentence.map(String::from).or_else(|| in_clause(&near, &after, own_cues)).or_else(|| {
+    in_sentence.map(String::from).or(as_written).or_else(|| {
         let label = near.iter().position(|word| *word == ":").map(|colon| near[..colon].join(" "));
         let lead_in = Some(&*passage.lead_in)
             .filter(|text| !text.trim_end().ends_with('.') && !text.contains(MASK) || text.trim_end().ends_with(':'));
@@ -284,7 +288,8 @@ fn in_clause(before: &[&str], after: &[&str], own_cues: &[String]) -> Option<Str
 /// A short title that opens or ends with a fate, such as "Removed in v2" or "Deleted files:".
 fn title_cue(title: &str) -> Option<String> {
     let title = title.to_lowercase();
-    let words: Vec<&str> = without_asides(&words(&title)).into_iter().filter(|word| is_word(word)).collect();
+    let words: Vec<&str> =
+        in_english(&without_asides(&words(&title))).into_iter().filter(|word| is_word(word)).collect();
     let mut edges = [words.first(), words.last()].into_iter().flatten().filter(|_| words.len() <= 6);
     let fate = edges.find_map(|word| match is_among(word, FATES) || is_among(word, "renames removals historical") {
         true => Some(*word),

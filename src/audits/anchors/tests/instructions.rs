@@ -32,6 +32,8 @@ fn examples_outputs_and_the_past_are_no_claims() {
         ("See [the app](app.ts).", &[Live]),
         ("`pageSize` `isDone` `NavigationView` `GridRow` `addSubIssue`", &[Unverified; 5]),
         ("❌ `runAll`", &[Skipped]),
+        ("Use real paths. `src/jobs/mail.ts`, not \"somewhere in jobs\".", &[Skipped]),
+        ("Call `runAll`, not \"run\".", &[Stale]),
         ("예: `runAll`", &[Skipped]),
         ("Check whether the repo already has `src/jobs/`.", &[Skipped]),
         ("Example questions:\n    I read src/jobs/mail.ts to learn the pattern.", &[Skipped]),
@@ -66,6 +68,8 @@ fn drawings_commands_vendored_files_and_ignored_namesakes_are_checked() {
         ),
         ("```\nsrc/\n  app.ts\n  jobs/\n    mail.ts\n```", &[Live, Live, Stale, Stale]),
         ("```bash\n# Seed\nnpm run seed\nbash bin/seed.sh > out/report.md\n```", &[Stale, Stale]),
+        ("```sh\n# Run a single test file\nvitest a.spec.ts\n```", &[Skipped]),
+        ("```sh\nbash bin/seed.sh # Seed a single shop\n```", &[Stale]),
         ("An example layout:\n```\nsrc/\n  app.ts\n  jobs/\n```", &[Live, Live, Skipped]),
         ("```ts\nimport 'src/jobs/mail.ts'\n```", &[]),
     ]);

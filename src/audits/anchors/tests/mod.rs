@@ -120,7 +120,7 @@ fn what_a_note_calls_gone_is_no_claim() {
         ("| Old | New |\n|---|---|\n| `old_fn` | `old_two` |", &[Skipped, Stale]),
         ("`old_fn` 已删除。", &[Skipped]),
         ("`old_fn` 读一个不存在的文件。", &[Stale]),
-        ("`old_fn` wurde entfernt.", &[Skipped]),
+        ("Entfernt haben wir im Mai dann auch noch `old_fn`.", &[Skipped]),
         ("Call `old_fn`. <!-- retrolog:ignore -->", &[Skipped]),
         // The new side of a rename is still a claim.
         ("`old_fn` renamed to `old_two`.", &[Skipped, Stale]),

@@ -45,6 +45,22 @@ fn a_sentence_a_list_or_a_banner_may_say_that_a_thing_is_gone() {
 }
 
 #[test]
+fn other_european_languages_say_so_too() {
+    let repository = Repository::new(&[("a.py", "def old_fn(): 1\ndef old_two(): 1")], &[("a.py", "def new_fn(): 1")]);
+    repository.expect(&[
+        ("- Deletados: `old_fn` (vazio), `old_two` (duplicata)", &[Skipped, Skipped]),
+        ("`old_fn` fue reemplazada por `old_two`.", &[Skipped, Stale]),
+        ("`old_fn` a été renommée en `old_two`.", &[Skipped, Stale]),
+        ("`old_fn` wurde gelöscht.", &[Skipped]),
+        ("`old_fn` перенесена в `old_two`.", &[Skipped, Stale]),
+        ("## Funzioni e file rimossi\n- `old_fn`", &[Skipped]),
+        ("O cache foi removido de `old_fn`.", &[Stale]),
+        ("`old_fn` calcula o preço de cada pedido.", &[Stale]),
+        ("`old_fn` will eliminate the wait.", &[Stale]),
+    ]);
+}
+
+#[test]
 fn capitals_spaces_frontmatter_and_bare_class_names_hide_nothing() {
     let source = "const NODE_LIMIT = f();\nconst DB_NAME = g();\nclass PriceCache {}\nhost = 'GitHub'";
     let repository = Repository::new(&[("a.js", source), ("NOTES.txt", "1"), ("My Docs/big plan.md", "2")], &[]);
