@@ -2,7 +2,8 @@
 //!
 //! A line that the removing commit rewrote tells of the past or of a rejected alternative, in whatever words. A line
 //! that was first committed with the removal or after it shows less, since notes are committed late and a squashed
-//! branch may add a line and then remove what it names. It also needs a word of doubt, though anywhere in the line.
+//! branch may add a line and then remove what it names. It also needs a word of doubt, though anywhere in the line,
+//! or the name of what came in the thing's place.
 //! An older line counts too, if a word of change has been added to it since.
 
 use std::collections::{BTreeMap, HashSet};
@@ -12,14 +13,16 @@ use regex::Regex;
 
 use super::history::History;
 use super::shapes::Kind;
+use super::sources::{extension, file_name};
 use super::tree::Tree;
 use super::verdict::{Outcome, Suspicion, Verdict};
 use super::{Anchor, Genre, Text};
 use crate::base::files;
 use crate::base::text::pattern;
 
-static DENIAL_OR_PAST: LazyLock<Regex> =
-    pattern!(r"(?i)\b(?:not|non|old|former|legacy|gone|previous|was|were|had|out of|extracted)\b");
+static DENIAL_OR_PAST: LazyLock<Regex> = pattern!(
+    r"(?i)\b(?:not|non|old|former|legacy|gone|previous|was|were|had|out of|extracted)\b|原|曾|之前|此前|以前|早期|误|誤|従来|이전|기존|예전"
+);
 /// In the languages that notes are most often written in.
 static CHANGE: LazyLock<Regex> = pattern!(
     r"(?i)\b(?:(?:remov|delet|dropp|renam|replac|correct|migrat|mov)ed|(?:remov|mov|exclu|substitu)[ií]d[oa]s?|(?:delet|elimin|borr|renome|renombr|reemplaz)ad[oa]s?|antig[ou]\w*|(?:supprim|renomm|remplac|déplac)é\w*|ancien\w*|entfernt|gelöscht|umbenannt|ersetzt|verschoben|(?:удал|переимен|замен|перенес)\w+)\b|删|移除|重命名|改名|迁移|旧|削除|廃止|リネーム|移動|삭제|제거|변경"
@@ -35,7 +38,7 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
     let line_of = |anchor: &Anchor| texts[anchor.text].text.lines().nth(anchor.line - 1).unwrap_or_default();
     let is_doubtful = |anchor: &Anchor| {
         let line = line_of(anchor).replace(&anchor.anchor, " ");
-        DENIAL_OR_PAST.is_match(&line) || CHANGE.is_match(&line)
+        DENIAL_OR_PAST.is_match(&line) || CHANGE.is_match(&line) || names_heir(&line, anchor, history)
     };
     let mut by_state: BTreeMap<(&str, Option<&str>), Vec<&mut Anchor>> = BTreeMap::new();
     // A link or an import is broken whatever its author knew.
@@ -80,6 +83,15 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
             }
         }
     });
+}
+
+/// Whether the rest of a line names the successor, or a like file that the removing commit added.
+fn names_heir(rest: &str, anchor: &Anchor, history: &History) -> bool {
+    let added = anchor.outcome.removal.into_iter().flat_map(|removal| history.added_in(removal));
+    let like = added.filter(|file| anchor.kind == Kind::Path && extension(file) == extension(&anchor.anchor));
+    let successor = anchor.outcome.successor.as_deref().filter(|_| anchor.kind != Kind::Value);
+    let words: HashSet<&str> = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).collect();
+    like.chain(successor).map(file_name).any(|name| !anchor.anchor.contains(name) && words.contains(name))
 }
 
 /// Whether a line speaks of a change in a word that no line with this anchor had in the older text.

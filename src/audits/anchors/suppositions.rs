@@ -18,7 +18,7 @@ pub(super) const MADE: &str = "it is made when needed";
 
 static SENTENCE_END: LazyLock<Regex> = pattern!(r"[.!?;](?:\s|$)|[。；]");
 static EXAMPLE: LazyLock<Regex> = pattern!(
-    r"(?i)\b(eg|for example|for instance|examples?(?: \w+){0,2}:|such as|like|ex:|good:|(?:plugin|library|framework|tool) defaults to|bad|wrong|incorrect|anti-?patterns?|suppose|imagine|usually|typically|ej:|por ejemplo|por exemplo|par exemple|zum beispiel|например)(?:\W|$)|(❌|✗|例如|比如|例えば|例:|例：|예:)"
+    r"(?i)\b(eg|for example|for instance|examples?(?: \w+){0,2}:|such as|like|ex:|good:|(?:plugin|library|framework|tool) defaults to|bad|wrong|incorrect|anti-?patterns?|suppose|imagine|usually|typically|ej:|por ejemplo|por exemplo|par exemple|zum beispiel|например)(?:\W|$)|(❌|✗|例如|比如|例えば|例:|例：|예:)|[（(，：](如)[^果何下上此需有未无要遇]"
 );
 /// Names that are listed to show a style.
 static STYLE: LazyLock<Regex> = pattern!(

@@ -33,11 +33,14 @@ const LEADS_ON: &str = "to with by into in inside as at under via see but only n
 const HANDLES: &str = "edit hand-edit modify change touch overwrite commit forget skip bypass";
 const FAULTS: &str = "bug bugs issue issues problem problems error errors fault cause culprit fix failure failures crash \
     leak regression mistake typo bottleneck race deadlock change changes";
-const OLD_COLUMNS: &str = "old before was previous former from wrong incorrect legacy";
+const OLD_COLUMNS: &str = "old before was previous former from wrong incorrect legacy antes antigo antiguo anterior avant \
+    ancien vorher früher prima было";
+/// How a title or a label for the old side starts, in scripts without spaces.
+const UNSPACED_OLD: &str = "旧 舊 原名 原文件 原路径 之前 以前 変更前 移行前 修改前 重构前 迁移前 이전 기존";
 
 /// Cues in scripts without spaces. Like the user's own, they count anywhere in the clause.
 const UNSPACED: &str = "删 移除 废弃 过时 退役 改名 更名 重命名 不再 不存在 取代 替代 去掉 并入 下线 原名 原来 原先 曾 \
-    弃用 不要再 别再 非推奨 削除 廃止 撤去 ではなく 避ける 使わない 삭제 제거 개명";
+    弃用 早期 误写 残留 不要再 别再 非推奨 削除 廃止 撤去 ではなく 避ける 使わない 삭제 제거 개명";
 /// Those that count in a title. There a bare "delete" is as likely to name a feature.
 const UNSPACED_FATES: &str = "已删 已移除 已废弃 已弃用 已过时 已退役 已下线 不再适用 不再使用 削除済 廃止済 削除された 廃止された \
     삭제된 제거된 폐기된";
@@ -73,28 +76,35 @@ fn cue_word(passage: &Passage, masked: &str, anchor: &Range<usize>, own_cues: &[
         let lead_in = Some(&*passage.lead_in)
             .filter(|text| !text.trim_end().ends_with('.') && !text.contains(MASK) || text.trim_end().ends_with(':'));
         let column = passage.column_at(anchor.start).map(str::to_lowercase);
-        let is_old = |title: &String| words(title).first().is_some_and(|word| is_among(word, OLD_COLUMNS));
         // A file's title may name a removal that the text is the outcome of.
         let headings = passage.outline.iter().skip(usize::from(passage.outline.len() > 1)).map(|heading| &**heading);
         let mut titles = [label.as_deref(), lead_in, column.as_deref()].into_iter().flatten().chain(headings);
         let titled = titles.find_map(title_cue).or_else(|| announcement(lead_in?));
-        titled.or(column.clone().filter(is_old)).filter(|_| !is_new_side(&near))
+        titled.or_else(|| old_side(column.as_deref()?)).filter(|_| !is_new_side(&near))
     })
 }
 
 /// Why the fenced block after a passage is no claim, if that passage or its heading says that it is gone.
 pub(super) fn before_fence(passage: &Passage) -> Option<String> {
-    let is_old = |title: &str| {
-        let title = title.to_lowercase();
-        words(&title).first().filter(|word| is_among(word, OLD_COLUMNS)).map(|word| (*word).to_owned())
-    };
     let titles = [&*passage.masked, &*passage.heading].into_iter();
     let found = titles
         .take(if passage.is_heading { 1 } else { 2 })
-        .find_map(|title| title_cue(title).or_else(|| is_old(title)));
+        .find_map(|title| title_cue(title).or_else(|| old_side(title)));
     found
         .or_else(|| announcement(&passage.masked))
         .map(|cue| format!("the text does not claim that it exists (\"{cue}\")"))
+}
+
+/// The first word of a title, if it says that what follows is how things were.
+fn old_side(title: &str) -> Option<String> {
+    let title = title.to_lowercase();
+    let first = *words(&title).first()?;
+    (is_among(first, OLD_COLUMNS) || is_old_label(first)).then(|| first.to_owned())
+}
+
+/// A few characters such as "旧命令名", and no whole clause.
+fn is_old_label(word: &str) -> bool {
+    word.chars().count() <= 6 && UNSPACED_OLD.split(' ').any(|start| word.starts_with(start))
 }
 
 /// Words and single marks. A run of masked bytes is one word, and so is an arrow.
@@ -266,6 +276,10 @@ fn in_clause(before: &[&str], after: &[&str], own_cues: &[String]) -> Option<Str
     let after = without_asides(after).into_iter().chain(["，"]).collect::<Vec<_>>();
     if before.last().is_some_and(|word| word.ends_with(['原', '旧']) || is_among(word, "구 옛")) {
         return before.last().map(|word| (*word).to_owned());
+    } else if let Some(label) =
+        leading(before).first().filter(|word| word.starts_with(['旧', '舊']) && is_old_label(word))
+    {
+        return Some((*label).to_owned());
     }
     let is_inside = |word: &&&str| !matches!(**word, "," | "，" | "|" | "—");
     let start = before.len() - before.iter().rev().take_while(is_inside).count();

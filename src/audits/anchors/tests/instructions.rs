@@ -35,6 +35,13 @@ fn examples_outputs_and_the_past_are_no_claims() {
         ("Use real paths. `src/jobs/mail.ts`, not \"somewhere in jobs\".", &[Skipped]),
         ("Call `runAll`, not \"run\".", &[Stale]),
         ("예: `runAll`", &[Skipped]),
+        ("合并任务（如 `runAll`）。", &[Skipped]),
+        ("先构建，如果失败就调用 `runAll`。", &[Stale]),
+        ("旧命令名 `src/jobs/`/`runAll`", &[Skipped, Skipped]),
+        ("处理早期 `runAll` 产出的字段。", &[Skipped]),
+        ("| 旧文件（退役） | 新文件 |\n|-|-|\n| `mail.ts` | `seed.sh` |", &[Skipped, Stale]),
+        ("| Antes | Depois |\n|-|-|\n| `mail.ts` | `seed.sh` |", &[Skipped, Stale]),
+        ("| 原因 | 文件 |\n|-|-|\n| `mail.ts` | `seed.sh` |", &[Stale, Stale]),
         ("Check whether the repo already has `src/jobs/`.", &[Skipped]),
         ("Example questions:\n    I read src/jobs/mail.ts to learn the pattern.", &[Skipped]),
         ("The table named non-existent `src/jobs/mail.ts`.", &[Skipped]),
@@ -160,6 +167,20 @@ fn a_word_of_doubt_excuses_only_a_line_that_is_no_older_than_the_removal() {
     assert_eq!(verdicts(&[]), [Unverified, Stale]);
     assert_eq!(verdicts(&[("memory/note.md", "# Notes")]), [Unverified, Stale]);
     assert_eq!(verdicts(&[("memory/note.md", doubtful)]), [Stale, Stale]);
+}
+
+#[test]
+fn a_later_line_that_names_the_heir_tells_of_the_change_in_any_language() {
+    let line = "`tabs.ts` ≡ `profiles.ts`";
+    let verdict = |earlier: &str, heir_is_new: bool| {
+        let heir = ("src/profiles.ts", "another text");
+        let before = [("CLAUDE.md", earlier), ("src/tabs.ts", "tabs"), heir];
+        let repository = Repository::new(&before[..if heir_is_new { 2 } else { 3 }], &[("CLAUDE.md", line), heir]);
+        Repository { genre: Genre::Instructions, ..repository }.anchors(line)[0].outcome.verdict
+    };
+    assert_eq!(verdict("Be kind.", true), Unverified);
+    assert_eq!(verdict("Be kind.", false), Stale);
+    assert_eq!(verdict(line, true), Stale);
 }
 
 #[test]
