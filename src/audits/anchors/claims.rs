@@ -31,6 +31,8 @@ pub(super) struct Claim {
     /// Why it is no fault if the thing is missing.
     pub(super) excuse: Option<String>,
     pub(super) is_in_log: bool,
+    /// False in a drawing, a command or a short entry of a list, which have no room for a story.
+    pub(super) is_in_prose: bool,
 }
 
 /// An anchor in its passage.
@@ -75,6 +77,7 @@ impl Reader<'_> {
             is_guess: false,
             excuse: None,
             is_in_log: false,
+            is_in_prose: false,
         }));
         for claim in claims.iter_mut().filter(|claim| is_ignored_file || ignored_lines.contains(&claim.line)) {
             claim.excuse = Some("an ignore comment covers it".into());
@@ -96,6 +99,7 @@ impl Reader<'_> {
         }
         found.sort_by_key(|found| found.bytes.start);
         let is_in_log = framing::is_in_log(text.path, passage);
+        let is_in_prose = framing::is_prose(passage, &masked);
         let is_record = is_in_log && text.genre != Genre::Memory;
         let afterword = framing::afterword(passage, later).or(is_record.then(|| "it stands in a dated record".into()));
         let afterword = afterword.or_else(|| framing::resolution(later));
@@ -114,7 +118,7 @@ impl Reader<'_> {
             let is_setting = || is_supposed(&masked[..bytes.start]) || SHELL_SETTING.is_match(&anchor);
             let is_guess = is_guess || (matches!(subject, Subject::Value { .. }) && is_setting());
             let (line, excuse) = (passage.line_at(bytes.start), excuses.get(&anchor).cloned());
-            Claim { line, anchor, subject, is_guess, excuse, is_in_log }
+            Claim { line, anchor, subject, is_guess, excuse, is_in_log, is_in_prose }
         };
         found.into_iter().map(claim).collect()
     }

@@ -17,7 +17,7 @@ use crate::base::text::pattern;
 static BRANCH: LazyLock<Regex> = pattern!(r"^((?:[\s│├└─|]|[`+\\]?--+)*)([\w.@\[(<{*][^\s,]*)(.*)$");
 /// A remark that takes the name back.
 static NOT_THERE: LazyLock<Regex> = pattern!(
-    r"(?i)\b(removed|deleted|deprecated|legacy|planned|future|todo|phase [0-9]+|optional|generated|created|ignored|gitignored|runtime|example|e\.g)\b"
+    r"(?i)\b(removed|deleted|deprecated|legacy|planned|future|todo|phase [0-9]+|optional|if (?:needed|any|required)|generated|created|ignored|gitignored|runtime|example|e\.g)\b"
 );
 
 struct Fence {
@@ -70,7 +70,15 @@ fn is_drawing(fence: &Fence) -> bool {
 }
 
 fn claim(line: usize, anchor: &str, subject: Subject, excuse: Option<String>) -> Claim {
-    Claim { line, anchor: anchor.to_owned(), is_guess: subject.kind() == Kind::Path, subject, excuse, is_in_log: false }
+    Claim {
+        line,
+        anchor: anchor.to_owned(),
+        is_guess: subject.kind() == Kind::Path,
+        subject,
+        excuse,
+        is_in_log: false,
+        is_in_prose: false,
+    }
 }
 
 /// Each name with the folders that it is drawn under.

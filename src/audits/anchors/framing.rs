@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::sources::is_among;
-use crate::audits::documents::passages::Passage;
+use crate::audits::documents::passages::{MASK, Passage};
 use crate::base::text::pattern;
 
 /// A label that opens a passage or closes a title, as in "SUPERSEDED by" and "Analysis (historical)".
@@ -35,6 +35,7 @@ static OLD_CHANGE: LazyLock<Regex> =
     pattern!(r"(?i)\b(?:commit [0-9a-f]{7,40}|(?:round|session|PR) #?[0-9]+) ([a-z]+ed|broke)\b");
 static PAST_STATE: LazyLock<Regex> =
     pattern!(r"^ (?:was|were|existed|used to) (?:(?:first|just|newly|also|then) )?(\w+)");
+static BACK_THEN: LazyLock<Regex> = pattern!(r"(?i)(?:^|[.;:] )(?:at th(?:e|at) time|back then),? [^.;]*$");
 /// A whole version as the subject of a sentence, unlike the one in `/api/v1` or `v1.2`.
 static VERSION: LazyLock<Regex> = pattern!(r"(?i)(?:^|[ (])(?:v|version )[0-9]+ ");
 static PAST_VERB: LazyLock<Regex> = pattern!(r"^[a-z]+ed\b|\b(?:did|didn't|had|was|were|kept)\b");
@@ -65,6 +66,11 @@ const LIST_REACH: usize = 30;
 
 /// How many bytes before an anchor can belong to its sentence.
 const SENTENCE_REACH: usize = 200;
+
+/// How many bytes of words an entry of a list or a table has beside its anchors: about twenty words.
+const MAX_ENTRY_BYTES: usize = 120;
+/// A paragraph of four words or so is an entry too.
+const MAX_POINTER_BYTES: usize = 24;
 
 fn cue(pattern: &Regex, text: &str) -> Option<String> {
     Some(pattern.captures(text)?.iter().skip(1).flatten().next()?.as_str().to_lowercase())
@@ -119,7 +125,7 @@ pub(super) fn story(passage: &Passage, masked: &str, anchor: &Range<usize>) -> O
     if after.starts_with("-style") || after.starts_with("-like") {
         Some("it is an example".into())
     } else {
-        let is_past = deed.or(state).is_some() || is_about_old_version(masked, anchor);
+        let is_past = deed.or(state).is_some() || BACK_THEN.is_match(before) || is_about_old_version(masked, anchor);
         is_past.then(|| "the sentence tells of the past".into())
     }
 }
@@ -145,4 +151,10 @@ pub(super) fn is_in_log(file: &Path, passage: &Passage) -> bool {
         || is_dated(&passage.masked[..passage.masked.floor_char_boundary(opening)])
         || DONE.is_match(&passage.masked)
         || ENTRY.find_iter(&passage.masked).nth(1).is_some()
+}
+
+/// Whether a passage is running text, and no mere entry of a list or a table. `masked` has every anchor masked.
+pub(super) fn is_prose(passage: &Passage, masked: &str) -> bool {
+    let is_entry = passage.is_item || passage.is_heading || passage.column_at(0).is_some();
+    masked.len() - masked.matches(MASK).count() > if is_entry { MAX_ENTRY_BYTES } else { MAX_POINTER_BYTES }
 }

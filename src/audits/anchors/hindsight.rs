@@ -2,8 +2,8 @@
 //!
 //! A line that the removing commit rewrote tells of the past or of a rejected alternative, in whatever words. A line
 //! that was first committed with the removal or after it shows less, since notes are committed late and a squashed
-//! branch may add a line and then remove what it names. It also needs a word of doubt, though anywhere in the line,
-//! or the name of what came in the thing's place.
+//! branch may add a line and then remove what it names. It also needs a word of doubt, though anywhere in the line
+//! or in its file's name, or the name of what came in the thing's place.
 //! An older line counts too, if a word of change has been added to it since.
 
 use std::collections::{BTreeMap, HashSet};
@@ -27,6 +27,9 @@ static DENIAL_OR_PAST: LazyLock<Regex> = pattern!(
 static CHANGE: LazyLock<Regex> = pattern!(
     r"(?i)\b(?:(?:remov|delet|dropp|renam|replac|correct|migrat|mov)ed|(?:remov|mov|exclu|substitu)[ií]d[oa]s?|(?:delet|elimin|borr|renome|renombr|reemplaz)ad[oa]s?|antig[ou]\w*|(?:supprim|renomm|remplac|déplac)é\w*|ancien\w*|entfernt|gelöscht|umbenannt|ersetzt|verschoben|(?:удал|переимен|замен|перенес)\w+)\b|删|移除|重命名|改名|迁移|旧|削除|廃止|リネーム|移動|삭제|제거|변경"
 );
+/// The name of a note that is about taking something away.
+static ABOUT_REMOVAL: LazyLock<Regex> =
+    pattern!(r"(?i)(?:^|[^a-z])(?:remov(?:al|ed?)|delet(?:ion|ed)|renamed?|clean-?up|retire(?:d|ment)?)(?:$|[^a-z])");
 
 const LATER: &str = "this line is no older, and may tell of that";
 
@@ -38,7 +41,11 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
     let line_of = |anchor: &Anchor| texts[anchor.text].text.lines().nth(anchor.line - 1).unwrap_or_default();
     let is_doubtful = |anchor: &Anchor| {
         let line = line_of(anchor).replace(&anchor.anchor, " ");
-        DENIAL_OR_PAST.is_match(&line) || CHANGE.is_match(&line) || names_heir(&line, anchor, history)
+        let file = paths[anchor.text].as_deref().map_or("", file_name);
+        ABOUT_REMOVAL.is_match(file)
+            || DENIAL_OR_PAST.is_match(&line)
+            || CHANGE.is_match(&line)
+            || names_heir(&line, anchor, history)
     };
     let mut by_state: BTreeMap<(&str, Option<&str>), Vec<&mut Anchor>> = BTreeMap::new();
     // A link or an import is broken whatever its author knew.

@@ -73,7 +73,9 @@ impl<'a> Past<'a> {
             Some(it) if it.commit == commit => {
                 Around { before: it.old_blob.as_deref(), edited: it.new_blob.as_deref() }
             }
-            older => Around { before: older.and_then(|change| change.new_blob.as_deref()), edited: None },
+            Some(older) => Around { before: older.new_blob.as_deref(), edited: None },
+            // The file is older than the history that was read, if its first change found it there.
+            None => Around { before: self.0.last().and_then(|first| first.old_blob.as_deref()), edited: None },
         })
     }
 }

@@ -12,11 +12,11 @@ mod ignores;
 mod literals;
 mod manifests;
 mod names;
-mod namesakes;
 mod negation;
 mod paths;
 mod place;
 mod prose;
+mod provenance;
 mod scanner;
 pub(super) mod shapes;
 pub(super) mod sources;
@@ -93,6 +93,8 @@ pub(super) struct Anchor {
     pub(super) outcome: Outcome,
     /// True in a dated record of past work, which nobody would correct.
     is_in_log: bool,
+    #[serde(skip)]
+    is_in_prose: bool,
 }
 
 /// What the anchors are judged against.
@@ -156,7 +158,7 @@ impl Survey<'_> {
             Ok(history) => {
                 departures::explain(&mut anchors, &tree, &history)?;
                 hindsight::excuse(&mut anchors, texts, &tree, &history);
-                namesakes::excuse(&mut anchors, texts, &tree, &history);
+                provenance::excuse(&mut anchors, texts, &tree, &history);
                 history.gap.map(|gap| format!("the git history is incomplete: {gap}"))
             }
             Err(error) => Some(format!("there is no git history: {error:#}")),
@@ -216,7 +218,7 @@ fn is_regular(file: &Path) -> bool {
 
 /// `None` for a guess that nothing bears out, such as "Node.js", and for a command that nobody is to run.
 fn anchor(text: usize, claim: Claim, mut outcome: Outcome) -> Option<Anchor> {
-    let Claim { line, mut anchor, subject, is_guess, excuse, is_in_log } = claim;
+    let Claim { line, mut anchor, subject, is_guess, excuse, is_in_log, is_in_prose } = claim;
     let kind = subject.kind();
     let is_disowned = excuse.is_some() && matches!(subject, Subject::Program(_));
     if is_disowned || (is_guess && kind == Kind::Path && outcome.is_unfounded()) {
@@ -239,7 +241,7 @@ fn anchor(text: usize, claim: Claim, mut outcome: Outcome) -> Option<Anchor> {
     } else if kind == Kind::Command || anchor.contains(['=', '(']) {
         anchor = secrets::mask(&anchor).into();
     }
-    Some(Anchor { text, subject, line, anchor, kind, outcome, is_in_log })
+    Some(Anchor { text, subject, line, anchor, kind, outcome, is_in_log, is_in_prose })
 }
 
 /// "3 stale, 2 unverified, 2 live, 0 skipped".

@@ -41,6 +41,8 @@ const UNSPACED_OLD: &str = "旧 舊 原名 原文件 原路径 之前 以前 変
 /// Cues in scripts without spaces. Like the user's own, they count anywhere in the clause.
 const UNSPACED: &str = "删 移除 废弃 过时 退役 改名 更名 重命名 不再 不存在 取代 替代 去掉 并入 下线 原名 原来 原先 曾 \
     弃用 早期 误写 残留 不要再 别再 非推奨 削除 廃止 撤去 ではなく 避ける 使わない 삭제 제거 개명";
+/// Korean and Japanese forbid a thing after naming it.
+const UNSPACED_BANS: [&str; 6] = ["생성 금지", "사용 금지", "생성하면", "作成禁止", "使用禁止", "作成しない"];
 /// Those that count in a title. There a bare "delete" is as likely to name a feature.
 const UNSPACED_FATES: &str = "已删 已移除 已废弃 已弃用 已过时 已退役 已下线 不再适用 不再使用 削除済 廃止済 削除された 廃止された \
     삭제된 제거된 폐기된";
@@ -295,7 +297,7 @@ fn in_clause(before: &[&str], after: &[&str], own_cues: &[String]) -> Option<Str
             !rest.starts_with('的') || rest.contains(ANCHOR)
         }),
     };
-    let built_in = UNSPACED.split_whitespace().filter(|_| !clause.is_ascii());
+    let built_in = UNSPACED.split_whitespace().chain(UNSPACED_BANS).filter(|_| !clause.is_ascii());
     own_cues.iter().map(|cue| cue.trim()).chain(built_in).find(|cue| !cue.is_empty() && holds(cue)).map(String::from)
 }
 

@@ -77,6 +77,7 @@ fn drawings_commands_vendored_files_and_ignored_namesakes_are_checked() {
         ("```bash\n# Seed\nnpm run seed\nbash bin/seed.sh > out/report.md\n```", &[Stale, Stale]),
         ("```sh\n# Run a single test file\nvitest a.spec.ts\n```", &[Skipped]),
         ("```sh\nbash bin/seed.sh # Seed a single shop\n```", &[Stale]),
+        ("```\nsrc/\n  app.ts\n  jobs/  # mail (if needed)\n```", &[Live, Live, Skipped]),
         ("An example layout:\n```\nsrc/\n  app.ts\n  jobs/\n```", &[Live, Live, Skipped]),
         ("```ts\nimport 'src/jobs/mail.ts'\n```", &[]),
     ]);
@@ -120,9 +121,8 @@ fn a_line_that_the_removing_commit_rewrote_is_written_in_hindsight() {
     };
     assert_eq!(verdicts(&before), [Unverified, Stale, Stale]);
     let first_mention = [("CLAUDE.md", "Be kind."), before[1], before[2], before[3]];
-    assert_eq!(verdicts(&first_mention), [Stale; 3]);
-    // A new file may be an old one under another name.
-    assert_eq!(verdicts(&before[1..]), [Stale; 3]);
+    assert_eq!(verdicts(&first_mention), [Unverified, Stale, Stale]);
+    assert_eq!(verdicts(&before[1..]), [Unverified, Stale, Stale]);
 }
 
 #[test]
@@ -181,6 +181,32 @@ fn a_later_line_that_names_the_heir_tells_of_the_change_in_any_language() {
     assert_eq!(verdict("Be kind.", true), Unverified);
     assert_eq!(verdict("Be kind.", false), Stale);
     assert_eq!(verdict(line, true), Stale);
+}
+
+#[test]
+fn prose_is_stale_only_if_it_had_the_thing_while_it_was_there() {
+    let text = "Mit `bin/seed.sh` ist es seit dem Mai vorbei.\n\n- Mail: `src/jobs/mail.ts`";
+    let gone = [("bin/seed.sh", "1"), ("src/jobs/mail.ts", "2")];
+    let verdicts = |genre, file, earlier: (&str, &str)| {
+        let repository = Repository { genre, ..Repository::new(&[gone[0], gone[1], earlier], &[(file, text)]) };
+        repository.anchors(text).iter().map(|anchor| anchor.outcome.verdict).collect::<Vec<_>>()
+    };
+    assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("CLAUDE.md", "Be kind.")), [Unverified, Stale]);
+    assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("CLAUDE.md", text)), [Stale, Stale]);
+    assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("AGENTS.md", "Run seed.sh.")), [Stale, Stale]);
+    assert_eq!(verdicts(Genre::Memory, "memory/note.md", ("memory/note.md", "Be kind.")), [Stale, Stale]);
+}
+
+#[test]
+fn a_later_note_on_a_removal_may_name_what_went() {
+    let text = "Two tests mention `runAll`.";
+    let verdict = |file: &str, earlier: &str| {
+        let repository = Repository::new(&[("a.go", "func runAll() {}"), (file, earlier)], &[(file, text)]);
+        repository.anchors("")[0].outcome.verdict
+    };
+    assert_eq!(verdict("memory/runner_removal.md", "Text."), Unverified);
+    assert_eq!(verdict("memory/runner_removal.md", text), Stale);
+    assert_eq!(verdict("memory/removable_drives.md", "Text."), Stale);
 }
 
 #[test]

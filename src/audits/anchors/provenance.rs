@@ -1,7 +1,10 @@
-//! Finds the names in instructions that only happen to match something in the history.
+//! Asks, of the anchors that could be no claim, whether the instructions had them while the thing was there.
 //!
-//! A long history has held a `goTo` and an `interfaces/` at some time. Such a name means that old thing only if the
-//! instructions had it while the thing was there. A longer path identifies its file by itself, and needs no such proof.
+//! A long history has held a `goTo` and an `interfaces/` at some time, so such a name may mean a namesake. And prose
+//! that names a thing only after it went often tells of its removal or forbids it, in more ways and languages than
+//! any list of words can know. A longer path in a plain list needs no such proof.
+//!
+//! Memory is not asked. Notes are written along with the work and committed after it, so their dates show little.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -13,23 +16,28 @@ use super::verdict::Verdict;
 use super::{Anchor, Genre, Text, sources};
 use crate::base::files;
 
-/// The files that others are renamed from, copied from or split out of.
+/// The files that instructions are renamed from, copied from or split out of.
 const FORERUNNERS: [&str; 5] =
     ["CLAUDE.md", "AGENTS.md", "GEMINI.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md"];
 
-/// Takes back the stale verdicts on such names. A file that was never committed has no known past.
+const NAMESAKE: &str = "the instructions did not name it then, so they may mean a namesake";
+const STORY: &str = "the instructions did not name it then, so they may tell of that";
+
+/// Takes back the stale verdicts that lack this proof. A file that was never committed has no known past.
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, history: &History) {
     let lineages: Vec<Vec<String>> = texts.iter().map(|text| lineage(text, tree)).collect();
     let pasts = history.pasts(&lineages.iter().flatten().map(String::as_str).collect());
     let mut doubted = Vec::new();
     let mut to_look_for: BTreeMap<&str, Vec<(usize, &str)>> = BTreeMap::new();
     for (at, anchor) in anchors.iter().enumerate().filter(|(_, anchor)| anchor.outcome.verdict == Verdict::Stale) {
-        let lineage = &lineages[anchor.text];
+        let (lineage, genre) = (&lineages[anchor.text], texts[anchor.text].genre);
         let own_past = lineage.first().and_then(|path| pasts.get(path.as_str()));
         let removal =
             anchor.outcome.removal.filter(|removal| own_past.and_then(|past| past.around(*removal)).is_some());
-        let Some((removal, name)) = removal.zip(common_name(anchor, texts[anchor.text].genre)) else { continue };
-        doubted.push(at);
+        let common = common_name(anchor, genre).map(|name| (name, NAMESAKE));
+        let doubt = common.or_else(|| Some((last_name(anchor).filter(|_| anchor.is_in_prose)?, STORY)));
+        let Some((removal, (name, why))) = removal.zip(doubt) else { continue };
+        doubted.push((at, why));
         for blob in lineage.iter().filter_map(|path| pasts.get(path.as_str())?.around(removal)?.before) {
             to_look_for.entry(blob).or_default().push((at, name));
         }
@@ -43,8 +51,8 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
         borne_out
             .extend(names[blob].iter().filter(|(_, name)| text.is_empty() || text.contains(name)).map(|(at, _)| *at));
     });
-    for at in doubted.into_iter().filter(|at| !borne_out.contains(at)) {
-        take_back(&mut anchors[at], "the instructions did not name it then, so they may mean a namesake");
+    for (at, why) in doubted.into_iter().filter(|(at, _)| !borne_out.contains(at)) {
+        take_back(&mut anchors[at], why);
     }
 }
 
@@ -55,11 +63,20 @@ fn lineage(text: &Text, tree: &Tree) -> Vec<String> {
     paths.map_while(|path| path.strip_prefix(&tree.root).ok().map(files::path_text)).collect()
 }
 
+/// The part of an anchor that any wording of it would have. A link or a value is wrong whenever it was written.
+fn last_name(anchor: &Anchor) -> Option<&str> {
+    match &anchor.subject {
+        Subject::Symbol { parts, .. } => parts.last().map(String::as_str),
+        Subject::TypeName(name) | Subject::Flag(name) | Subject::Script(_, name) => Some(name),
+        Subject::Path(path) => Some(sources::file_name(path.trim_end_matches(['/', '*']))),
+        _ => None,
+    }
+}
+
 /// The part of an anchor to look for, if unrelated things are often called so.
 fn common_name(anchor: &Anchor, genre: Genre) -> Option<&str> {
     match &anchor.subject {
-        Subject::Symbol { parts, .. } => parts.last().map(String::as_str),
-        Subject::TypeName(name) | Subject::Flag(name) => Some(name),
+        Subject::Symbol { .. } | Subject::TypeName(_) | Subject::Flag(_) => last_name(anchor),
         Subject::Path(path) => {
             let bare = path.trim_end_matches(['/', '*']);
             let (is_folder, is_lone) = (bare != path, !bare.contains('/'));
