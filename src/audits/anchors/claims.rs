@@ -143,9 +143,10 @@ impl Reader<'_> {
                         let is_guess = anchor != code && subject.kind() == Kind::Path;
                         add(anchor, subject, is_guess);
                     }
-                    // "In `x` 1.3" tells how that version behaves, not which one the project has.
+                    // "In `x` 1.3" tells how that version behaves, and "`x` 1.3 → 1.4" which one the project had.
                     if let Some(version) = VERSION.captures(&passage.masked[span.bytes.end..])
                         && !ends_with_one_of(&passage.masked[..span.bytes.start], "in since before until from")
+                        && !passage.masked[span.bytes.end + version[0].len()..].starts_with(['→', '-'])
                     {
                         let subject = Subject::Version { package: code.to_owned(), version: version[2].to_owned() };
                         add(&version[1], subject, true);

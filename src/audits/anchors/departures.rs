@@ -58,6 +58,7 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
             ),
             None => gone("removed"),
         };
+        outcome.held = Some(held);
     }
     Ok(())
 }

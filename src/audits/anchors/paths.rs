@@ -99,6 +99,8 @@ impl PathJudge<'_> {
             || (text.genre == Genre::Procedure && is_among(path, USUAL_MANIFESTS))
         {
             Outcome::skipped("it is a pattern for any project")
+        } else if is_among(sources::file_name(path), "settings.local.json CLAUDE.local.md .env.local") {
+            Outcome::skipped("each checkout has its own")
         } else if let Some(outcome) = self.absent(path, is_folder, self.reach(text, path, written)) {
             outcome
         } else if self.is_ending(path) {
@@ -178,7 +180,9 @@ impl PathJudge<'_> {
     fn absent(&self, path: &str, is_folder: bool, reach: Reach) -> Option<Outcome> {
         let is_ignored = |path: &str, is_folder| self.ignores.covers(&self.tree.root.join(path), is_folder);
         let held = self.history.and_then(|history| {
-            let is_meant = |old: &&str| reach.covers(old, path) && (!is_folder || history.paths.is_folder(old));
+            let is_meant = |old: &&str| {
+                reach.covers(old, path) && (!is_folder || history.paths.is_folder(old)) && !self.is_stray(old, path)
+            };
             let held = history.paths.ending_with(path).into_iter().filter(is_meant);
             // A bare name means the file that had it last.
             held.min_by_key(|old| (*old != path && (is_folder || path.contains('/')), history.removal(old)))
@@ -209,6 +213,12 @@ impl PathJudge<'_> {
         let mut outcome = Outcome::stale("removed");
         outcome.departure = Some(Departure { held: held?.0.to_owned(), named: path.to_owned() });
         Some(outcome)
+    }
+
+    /// Whether an old path only ends like a written one that could start at the top, and lay in a top folder that is gone.
+    fn is_stray(&self, old: &str, written: &str) -> bool {
+        let has_top = |path: &str| path.split_once('/').is_some_and(|(top, _)| self.tree.paths.is_folder(top));
+        has_top(written) && !has_top(old)
     }
 
     /// A sub-project's own output folder, named from inside it. A rule that ignores everything proves nothing.

@@ -168,7 +168,8 @@ impl Place {
         let has_type =
             self.before.ends_with(' ') && self.before.trim_end().ends_with(|c| !matches!(c, ':' | ',' | ')'));
         let declares = DECLARATOR.is_match(&self.after) || (has_type && TYPED_DECLARATOR.is_match(&self.after));
-        if self.is_imported_type() || MOCK.is_match(&self.after) {
+        let is_annotation = self.before.ends_with('@') && self.after.starts_with('(');
+        if is_annotation || self.is_imported_type() || MOCK.is_match(&self.after) {
             return false;
         }
         self.is_quoted("")
@@ -243,6 +244,7 @@ mod tests {
             "  type NAME,",
             "const NAME = vi.fn()",
             "NAME = MagicMock()",
+            "    @NAME(\"id\") Long id) {",
             "// fn NAME() {",
         ];
         assert_eq!(uses.into_iter().find(is_definition), None);

@@ -2,11 +2,12 @@
 //!
 //! A long history has held a `goTo` and an `interfaces/` at some time, so such a name may mean a namesake. And prose
 //! that names a thing only after it went often tells of its removal or forbids it, in more ways and languages than
-//! any list of words can know. A longer path in a plain list needs no such proof.
+//! any list of words can know. A whole path in a plain list needs no such proof.
 //!
 //! Memory is not asked. Notes are written along with the work and committed after it, so their dates show little.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use super::hindsight::take_back;
 use super::history::History;
@@ -34,7 +35,8 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
         let own_past = lineage.first().and_then(|path| pasts.get(path.as_str()));
         let removal =
             anchor.outcome.removal.filter(|removal| own_past.and_then(|past| past.around(*removal)).is_some());
-        let common = common_name(anchor, genre).map(|name| (name, NAMESAKE));
+        let partial = last_name(anchor).filter(|_| is_partial(anchor, &texts[anchor.text], tree));
+        let common = common_name(anchor, genre).or(partial).map(|name| (name, NAMESAKE));
         let doubt = common.or_else(|| Some((last_name(anchor).filter(|_| anchor.is_in_prose)?, STORY)));
         let Some((removal, (name, why))) = removal.zip(doubt) else { continue };
         doubted.push((at, why));
@@ -61,6 +63,15 @@ fn lineage(text: &Text, tree: &Tree) -> Vec<String> {
     let forerunners = [text.home, &tree.root].into_iter().flat_map(|folder| FORERUNNERS.map(|name| folder.join(name)));
     let paths = [text.path.to_owned()].into_iter().chain(forerunners).filter(|_| text.genre != Genre::Memory);
     paths.map_while(|path| path.strip_prefix(&tree.root).ok().map(files::path_text)).collect()
+}
+
+/// Whether a path gives only the end of the old one, from the top and from the text's own folder alike.
+fn is_partial(anchor: &Anchor, text: &Text, tree: &Tree) -> bool {
+    let (Subject::Path(path), Some(held)) = (&anchor.subject, &anchor.outcome.held) else { return false };
+    let depth = |path: &Path| path.components().count();
+    let (old, written) = (tree.root.join(held), depth(Path::new(path.trim_start_matches("./"))));
+    // A `**` stands for any number of folders.
+    !path.contains("**") && depth(&old) > depth(text.home) + written
 }
 
 /// The part of an anchor that any wording of it would have. A link or a value is wrong whenever it was written.

@@ -27,7 +27,7 @@ static FLAG: LazyLock<Regex> = pattern!(r"^--([a-zA-Z][a-zA-Z0-9]*(?:[-_][a-zA-Z
 static ASSIGNMENT: LazyLock<Regex> = pattern!(
     r"^(?:(?:pub|export|const|static|final|let|var|PRAGMA) )*([A-Za-z_][A-Za-z0-9_]*)(?:: ?[^=]+?)? ?:?= ?([^=>].*?);?$"
 );
-static PINNED: LazyLock<Regex> = pattern!(r"^(@?[a-z][a-z0-9_./-]*)(?:@|==| v?)[\^~]?([0-9]+(?:\.[0-9]+)+)$");
+static PINNED: LazyLock<Regex> = pattern!(r"^(@?[a-z][a-z0-9_./-]*)(?:@|==| v?)([\^~]?)([0-9]+(?:\.[0-9]+)+)$");
 
 /// Programs whose options say nothing about the project.
 const FOREIGN_PROGRAMS: &str = "git gh npm npx pnpm yarn bun cargo rustup go pip pip3 uv poetry pytest docker kubectl \
@@ -152,9 +152,16 @@ pub(super) fn value(code: &str) -> Option<Subject> {
     Some(Subject::Value { name: name.to_owned(), value })
 }
 
+/// A range claims only the numbers that it holds fixed: the 4 of `^4.8.0`, and the 4.8 of `~4.8.0`.
 fn pinned(code: &str) -> Option<Subject> {
-    let (_, [package, version]) = PINNED.captures(code)?.extract();
-    Some(Subject::Version { package: package.to_owned(), version: version.to_owned() })
+    let (_, [package, range, version]) = PINNED.captures(code)?.extract();
+    let fixed = match range {
+        "" => usize::MAX,
+        "^" if !version.starts_with("0.") => 1,
+        _ => 2,
+    };
+    let version = version.split('.').take(fixed).collect::<Vec<_>>().join(".");
+    Some(Subject::Version { package: package.to_owned(), version })
 }
 
 fn flag(word: &str) -> Option<Subject> {

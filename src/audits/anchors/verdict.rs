@@ -34,6 +34,9 @@ pub(crate) struct Outcome {
     /// The likely new home or name, or the present value.
     pub(super) successor: Option<String>,
     suspicion: Option<u8>,
+    /// The path that a commit held, of which the text may give only the end.
+    #[serde(skip)]
+    pub(super) held: Option<String>,
     /// Set for a path that is gone, until its reason has been written.
     #[serde(skip)]
     pub(super) departure: Option<Departure>,
@@ -56,6 +59,7 @@ impl Outcome {
             removed_at: None,
             successor: None,
             suspicion: None,
+            held: None,
             departure: None,
         }
     }

@@ -5,12 +5,16 @@ mod elsewhere;
 mod translation;
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use self::distant::{announcement, far_after, far_before, in_next_sentence};
 pub(super) use self::elsewhere::Retractions;
 use self::translation::in_english;
 use super::sources::is_among;
 use crate::audits::documents::passages::{MASK, Passage};
+use crate::base::text::pattern;
 
 /// Stands for any anchor in a list of words.
 const ANCHOR: &str = "\u{1}";
@@ -43,9 +47,15 @@ const UNSPACED: &str = "删 移除 废弃 过时 退役 改名 更名 重命名 
     弃用 早期 误写 残留 不要再 别再 非推奨 削除 廃止 撤去 ではなく 避ける 使わない 삭제 제거 개명";
 /// Korean and Japanese forbid a thing after naming it.
 const UNSPACED_BANS: [&str; 6] = ["생성 금지", "사용 금지", "생성하면", "作成禁止", "使用禁止", "作成しない"];
+/// They deny it by the word that follows it.
+const UNSPACED_DENIALS: &str = "なし 無し 不要 存在しない 存在しません ありません 없음 없다 없습니다";
 /// Those that count in a title. There a bare "delete" is as likely to name a feature.
 const UNSPACED_FATES: &str = "已删 已移除 已废弃 已弃用 已过时 已退役 已下线 不再适用 不再使用 削除済 廃止済 削除された 廃止された \
     삭제된 제거된 폐기된";
+
+static STAMP: LazyLock<Regex> = pattern!(
+    r"\b(?:DEPRECATED|OBSOLETE|SUPERSEDED)\b|(?:^|\()(?i:(?:old|previous|former) (?:approach|design|spec|architecture|implementation))\b"
+);
 
 /// Why an anchor is no claim, if its surroundings say so. `masked` has every anchor masked.
 pub(super) fn cue(passage: &Passage, masked: &str, anchor: &Range<usize>, own_cues: &[String]) -> Option<String> {
@@ -283,6 +293,9 @@ fn in_clause(before: &[&str], after: &[&str], own_cues: &[String]) -> Option<Str
     {
         return Some((*label).to_owned());
     }
+    if let Some(denial) = UNSPACED_DENIALS.split(' ').find(|denial| after[0].ends_with(denial)) {
+        return Some(denial.to_owned());
+    }
     let is_inside = |word: &&&str| !matches!(**word, "," | "，" | "|" | "—");
     let start = before.len() - before.iter().rev().take_while(is_inside).count();
     // A remark that follows the anchor at once is about it.
@@ -302,7 +315,11 @@ fn in_clause(before: &[&str], after: &[&str], own_cues: &[String]) -> Option<Str
 }
 
 /// A short title that opens or ends with a fate, such as "Removed in v2" or "Deleted files:".
+/// In capitals, one counts anywhere in a title, and so does "old approach".
 fn title_cue(title: &str) -> Option<String> {
+    if let Some(stamp) = STAMP.find(title) {
+        return Some(stamp.as_str().to_lowercase());
+    }
     let title = title.to_lowercase();
     let words: Vec<&str> =
         in_english(&without_asides(&words(&title))).into_iter().filter(|word| is_word(word)).collect();

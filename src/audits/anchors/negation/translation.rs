@@ -34,6 +34,8 @@ const WORDS: &[(&str, &str, &[&str])] = &[
     ("moved", "déplacé", FRENCH),
     ("moved", "перенесен перенесён перемещен перемещён", RUSSIAN),
     ("moved", "verschoben", FIXED),
+    ("formerly", "бывш", &["ий", "ая", "ее", "ие"]),
+    ("formerly", "ehemals früher anciennement antigamente anteriormente ранее", FIXED),
     // These tell the old side of a change from the new.
     ("from", "de da del dal du aus von из", FIXED),
     ("into", "em en dans im nel в", FIXED),

@@ -171,7 +171,7 @@ fn a_word_of_doubt_excuses_only_a_line_that_is_no_older_than_the_removal() {
 
 #[test]
 fn a_later_line_that_names_the_heir_tells_of_the_change_in_any_language() {
-    let line = "`tabs.ts` ≡ `profiles.ts`";
+    let line = "`src/tabs.ts` ≡ `profiles.ts`";
     let verdict = |earlier: &str, heir_is_new: bool| {
         let heir = ("src/profiles.ts", "another text");
         let before = [("CLAUDE.md", earlier), ("src/tabs.ts", "tabs"), heir];
@@ -195,6 +195,33 @@ fn prose_is_stale_only_if_it_had_the_thing_while_it_was_there() {
     assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("CLAUDE.md", text)), [Stale, Stale]);
     assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("AGENTS.md", "Run seed.sh.")), [Stale, Stale]);
     assert_eq!(verdicts(Genre::Memory, "memory/note.md", ("memory/note.md", "Be kind.")), [Stale, Stale]);
+}
+
+#[test]
+fn a_range_holds_for_every_version_in_it() {
+    let manifest = [("package.json", r#"{"dependencies": {"cart": "^4.8.3", "till": "0.3.1"}}"#)];
+    Repository { genre: Genre::Instructions, ..Repository::new(&[], &manifest) }.expect(&[
+        ("`cart@^4.1.0` `cart@~4.8.0` `till@^0.3.0`", &[Live; 3]),
+        ("`cart@^3.9.0` `cart@~4.7.0` `cart@4.8.0` `till@^0.2.0`", &[Stale; 4]),
+        ("Bump `cart` 4.1.0 → 4.8.3.", &[Live]),
+    ]);
+}
+
+#[test]
+fn the_end_of_a_path_does_not_mean_just_any_old_file() {
+    let kept = [("docs/a.md", "1"), ("web/docs/a.md", "2")];
+    let gone = [("tmp/docs/kit.md", "3"), ("web/docs/shop.md", "4"), ("web/settings.local.json", "5")];
+    Repository::new(&[&kept[..], &gone].concat(), &kept)
+        .expect(&[("`docs/kit.md` `docs/shop.md` `settings.local.json`", &[Unverified, Stale, Skipped])]);
+
+    let text = "- `shop.md`\n- `web/docs/shop.md`";
+    let verdicts = |earlier| {
+        let repository = Repository::new(&[gone[1], ("CLAUDE.md", earlier)], &[("CLAUDE.md", text)]);
+        let anchors = Repository { genre: Genre::Instructions, ..repository }.anchors(text);
+        anchors.iter().map(|anchor| anchor.outcome.verdict).collect::<Vec<_>>()
+    };
+    assert_eq!(verdicts("Be kind."), [Unverified, Stale]);
+    assert_eq!(verdicts(text), [Stale, Stale]);
 }
 
 #[test]
