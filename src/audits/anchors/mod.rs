@@ -26,6 +26,7 @@ mod suppositions;
 mod tests;
 mod tree;
 mod verdict;
+mod workspaces;
 
 use std::path::{Path, PathBuf};
 
@@ -157,6 +158,7 @@ impl Survey<'_> {
         let gap = match history {
             Ok(history) => {
                 departures::explain(&mut anchors, &tree, &history)?;
+                workspaces::excuse(&mut anchors, texts, &tree, &history);
                 hindsight::excuse(&mut anchors, texts, &tree, &history);
                 provenance::excuse(&mut anchors, texts, &tree, &history);
                 history.gap.map(|gap| format!("the git history is incomplete: {gap}"))

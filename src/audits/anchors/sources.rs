@@ -94,7 +94,8 @@ pub(super) fn is_echo(path: &str) -> bool {
 /// Whether a name in this file shows that the project has it.
 pub(super) fn is_code(path: &str) -> bool {
     let (name, extension) = (file_name(path), extension(path).to_ascii_lowercase());
-    let is_generated = name.contains(".min.") || name.contains("-lock.");
+    let is_coverage_report = path.starts_with("coverage/") && is_among(&extension, "html js css json");
+    let is_generated = name.contains(".min.") || name.contains("-lock.") || is_coverage_report;
     let is_record = is_among(&extension, PROSE_AND_DATA) && name != "CMakeLists.txt";
     let is_document = is_among(name, "README CHANGELOG CHANGES NEWS TODO LICENSE .retrolog.toml");
     !(is_generated || is_record || is_document || is_among(&extension, BINARY) || is_vendored(path))

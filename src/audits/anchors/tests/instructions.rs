@@ -225,6 +225,22 @@ fn the_end_of_a_path_does_not_mean_just_any_old_file() {
 }
 
 #[test]
+fn the_working_files_of_a_set_of_commands_come_back_with_its_next_run() {
+    let gone = [(".plans/now/STATE.md", "1"), ("src/docs/old.md", "2"), ("src/app.ts", "3")];
+    Repository { genre: Genre::Procedure, ..Repository::new(&gone, &[]) }.expect(&[
+        ("Read `.plans/now/STATE.md`.", &[Stale]),
+        ("Create `.plans/GOALS.md`.\n\nRead `.plans/now/STATE.md`.", &[Skipped, Skipped]),
+        ("Create `src/docs/new.md`.\n\nRead `src/docs/old.md`.", &[Skipped, Stale]),
+    ]);
+}
+
+#[test]
+fn a_coverage_report_defines_nothing() {
+    Repository::new(&[("coverage/sorter.js", "var currentIndex;"), ("coverage/core.py", "def run_all(): 1")], &[])
+        .expect(&[("`currentIndex` `run_all`", &[Unverified, Stale])]);
+}
+
+#[test]
 fn a_later_note_on_a_removal_may_name_what_went() {
     let text = "Two tests mention `runAll`.";
     let verdict = |file: &str, earlier: &str| {
