@@ -42,6 +42,14 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
+/// Removes a folder with all that it holds, if it is there.
+pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if is_absent(&error) => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", folder.display())),
+    }
+}
+
 /// Reads a Markdown or config file's bytes; `None` when there is no such file.
 pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     let cannot_read = || format!("cannot read {}", path.display());

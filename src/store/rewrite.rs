@@ -30,7 +30,7 @@ impl Store {
         // No process may open the new file until the old connection, which owns the WAL's name, is gone.
         let guard = FolderLock::exclusive(&path);
         let placed = drafted.and_then(|changed| Ok(fs::rename(&draft, &path).map(|()| changed)?));
-        let cleared = remove_folder(&workshop);
+        let cleared = files::remove_folder(&workshop);
         guard.sync();
         drop(self);
         let changed =
@@ -46,7 +46,7 @@ impl Store {
         change: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
         self.script("checkpoint")?;
-        remove_folder(workshop)?;
+        files::remove_folder(workshop)?;
         DirBuilder::new().mode(0o700).create(workshop).context("cannot write to its folder")?;
         let copy_path = workshop.join("copied.duckdb");
         copy_keeping_lock(path, &copy_path).context("cannot copy it")?;
@@ -85,12 +85,5 @@ impl Store {
         let mut found: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).filter(is_leftover).collect();
         found.sort();
         Ok(found)
-    }
-}
-
-fn remove_folder(folder: &Path) -> Result<()> {
-    match fs::remove_dir_all(folder) {
-        Err(error) if files::is_absent(&error) => Ok(()),
-        removed => removed.with_context(|| format!("cannot remove {}", folder.display())),
     }
 }

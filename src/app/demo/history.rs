@@ -1,9 +1,8 @@
 //! Gives the sample project a short git history, so that the memory audit can prove an anchor stale.
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use include_dir::{Dir, DirEntry, include_dir};
 use walkdir::WalkDir;
 
@@ -20,9 +19,7 @@ const AUTHOR: &str = "tidepool sample <sample@example.com>";
 pub(crate) fn create(project: &Path) -> Result<()> {
     let git_folder = project.join(".git");
     let start_afresh = || {
-        if git_folder.exists() {
-            fs::remove_dir_all(&git_folder).with_context(|| format!("cannot remove {}", git_folder.display()))?;
-        }
+        files::remove_folder(&git_folder)?;
         files::create_folder(&git_folder)
     };
     start_afresh()?;

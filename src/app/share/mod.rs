@@ -166,7 +166,7 @@ fn write_part(
     }
 
     let staging = part.join(STAGING);
-    remove_folder(&staging)?;
+    files::remove_folder(&staging)?;
     files::create_folder(&staging)?;
     for of_table in changed.chunk_by(|one: &&Month, other| one.table() == other.table()) {
         kept.extend(tables.write(of_table, part, &staging).with_context(cannot_write)?);
@@ -174,16 +174,9 @@ fn write_part(
     kept.sort_by(|one, other| one.path.cmp(&other.path));
     let manifest = Manifest { layout: layout::VERSION, shared_at: archive.settings.clock.now, projects, files: kept };
     files::write_atomically(&part.join(MANIFEST), (serde_json::to_string_pretty(&manifest)? + "\n").as_bytes())?;
-    remove_folder(&staging)?;
+    files::remove_folder(&staging)?;
     remove_unlisted(part, &manifest).with_context(cannot_write)?;
     Ok(outcome)
-}
-
-fn remove_folder(folder: &Path) -> Result<()> {
-    match fs::remove_dir_all(folder) {
-        Err(error) if files::is_absent(&error) => Ok(()),
-        removed => removed.with_context(|| format!("cannot remove {}", folder.display())),
-    }
 }
 
 /// Removes the files of earlier shares and of killed ones, and the folders that this leaves empty.
@@ -203,7 +196,7 @@ fn remove_unlisted(part: &Path, manifest: &Manifest) -> Result<()> {
 /// Without its manifest, what is left of a part after a kill is named as incomplete, and withdrawing again removes it.
 fn remove_part(part: &Path) -> Result<()> {
     fs::remove_file(part.join(MANIFEST)).ok();
-    remove_folder(part)?;
+    files::remove_folder(part)?;
     // The person may have other machines.
     part.parent().map(fs::remove_dir);
     Ok(())
