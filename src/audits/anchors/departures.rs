@@ -24,8 +24,7 @@ static MAKES_FOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)mkdir|makedirs|create_?dir|ensure_?dir").expect("the pattern is valid"));
 
 pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) -> Result<()> {
-    let held = anchors.iter().filter_map(|anchor| anchor.outcome.departure.as_ref()).map(|gone| gone.held.clone());
-    let held: BTreeSet<String> = held.collect();
+    let held: BTreeSet<String> = anchors.iter().filter_map(|anchor| anchor.outcome.held()).map(String::from).collect();
     let successors = successors(&held, tree, history);
     let lost = held.iter().filter(|old| !successors.contains_key(old.as_str()));
     let folders: Vec<_> = lost.filter(|old| history.paths.is_folder(old)).collect();
@@ -58,7 +57,7 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
             ),
             None => gone("removed"),
         };
-        outcome.held = Some(held);
+        outcome.departure = Some(Departure { held, named });
     }
     Ok(())
 }

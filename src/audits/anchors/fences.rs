@@ -128,9 +128,9 @@ fn commands(fence: &Fence) -> Vec<Claim> {
                 let is_run =
                     matches!(&subject, Subject::Path(path) if sources::is_program(path) && words.contains(&anchor));
                 if subject.kind() == Kind::Command || (is_run && !is_among(words[0], "touch cat echo cp mv rm git")) {
-                    let is_picked_test = is_run && sources::is_test(anchor);
-                    let picked = [remark, comment].into_iter().find_map(suppositions::of_argument);
-                    claims.push(claim(number, anchor, subject, excuse.clone().or(picked.filter(|_| is_picked_test))));
+                    let mut on_test = [remark, comment].into_iter().filter(|_| is_run && sources::is_test(anchor));
+                    let excuse = excuse.clone().or_else(|| on_test.find_map(suppositions::of_argument));
+                    claims.push(claim(number, anchor, subject, excuse));
                 }
             }
         }

@@ -72,7 +72,8 @@ const MAX_ENTRY_BYTES: usize = 120;
 /// A paragraph of four words or so is an entry too.
 const MAX_POINTER_BYTES: usize = 24;
 
-fn cue(pattern: &Regex, text: &str) -> Option<String> {
+/// What the first group that took part in a match holds, in lower case.
+pub(super) fn cue(pattern: &Regex, text: &str) -> Option<String> {
     Some(pattern.captures(text)?.iter().skip(1).flatten().next()?.as_str().to_lowercase())
 }
 

@@ -94,7 +94,7 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
 
 /// Whether the rest of a line names the successor, or a like file that the removing commit added.
 fn names_heir(rest: &str, anchor: &Anchor, history: &History) -> bool {
-    let added = anchor.outcome.removal.into_iter().flat_map(|removal| history.added_in(removal));
+    let added = anchor.outcome.held().into_iter().flat_map(|old| history.added_with_removal(old)).map(|(file, _)| file);
     let like = added.filter(|file| anchor.kind == Kind::Path && extension(file) == extension(&anchor.anchor));
     let successor = anchor.outcome.successor.as_deref().filter(|_| anchor.kind != Kind::Value);
     let words: HashSet<&str> = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).collect();

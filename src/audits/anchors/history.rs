@@ -265,10 +265,6 @@ impl History {
         emptyings.count() > 1
     }
 
-    pub(super) fn added_in(&self, removal: Removal) -> impl Iterator<Item = &str> {
-        self.changes_in(removal).iter().filter(|change| change.old_blob.is_none()).map(|change| change.path.as_str())
-    }
-
     /// The files that were added in the commit that removed this one, and whether each has its very content.
     pub(super) fn added_with_removal(&self, path: &str) -> Vec<(&str, bool)> {
         // All empty files are alike, and none is another's copy.

@@ -67,7 +67,7 @@ fn lineage(text: &Text, tree: &Tree) -> Vec<String> {
 
 /// Whether a path gives only the end of the old one, from the top and from the text's own folder alike.
 fn is_partial(anchor: &Anchor, text: &Text, tree: &Tree) -> bool {
-    let (Subject::Path(path), Some(held)) = (&anchor.subject, &anchor.outcome.held) else { return false };
+    let (Subject::Path(path), Some(held)) = (&anchor.subject, anchor.outcome.held()) else { return false };
     let depth = |path: &Path| path.components().count();
     let (old, written) = (tree.root.join(held), depth(Path::new(path.trim_start_matches("./"))));
     // A `**` stands for any number of folders.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::shapes::Subject;
-use super::{Genre, sources};
+use super::{Genre, framing, sources};
 use crate::audits::documents::passages::Passage;
 use crate::base::text::pattern;
 
@@ -59,8 +59,7 @@ static CONTRAST: LazyLock<Regex> = pattern!(r#"^,? (not|rather than|instead of) 
 static EXISTS: LazyLock<Regex> = pattern!(r"(?i)\b(exists?)\b");
 
 fn first(patterns: &[(&Regex, &str)]) -> Option<String> {
-    let found = patterns.iter().find_map(|(pattern, text)| pattern.captures(text)?.iter().skip(1).flatten().next());
-    found.map(|cue| cue.as_str().to_lowercase())
+    patterns.iter().find_map(|(pattern, text)| framing::cue(pattern, text))
 }
 
 /// Why an anchor is no claim, if its sentence or its title says so. `masked` has every anchor masked.

@@ -34,10 +34,7 @@ pub(crate) struct Outcome {
     /// The likely new home or name, or the present value.
     pub(super) successor: Option<String>,
     suspicion: Option<u8>,
-    /// The path that a commit held, of which the text may give only the end.
-    #[serde(skip)]
-    pub(super) held: Option<String>,
-    /// Set for a path that is gone, until its reason has been written.
+    /// Set for a path that is gone.
     #[serde(skip)]
     pub(super) departure: Option<Departure>,
 }
@@ -59,7 +56,6 @@ impl Outcome {
             removed_at: None,
             successor: None,
             suspicion: None,
-            held: None,
             departure: None,
         }
     }
@@ -78,6 +74,11 @@ impl Outcome {
 
     pub(crate) fn stale(reason: impl Into<String>) -> Self {
         Self::new(Verdict::Stale, reason)
+    }
+
+    /// The path that a commit held, of which the text may give only the end.
+    pub(super) fn held(&self) -> Option<&str> {
+        self.departure.as_ref().map(|gone| gone.held.as_str())
     }
 
     /// Whether nothing in the project so much as resembles the anchor.

@@ -15,7 +15,7 @@ use super::{Anchor, Genre, Text, sources};
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, history: &History) {
     let top_folder = |anchor: &Anchor| match &anchor.subject {
         Subject::Path(path) if texts[anchor.text].genre == Genre::Procedure => {
-            Some(anchor.outcome.held.as_ref().unwrap_or(path).split('/').next()?.to_owned())
+            Some(anchor.outcome.held().unwrap_or(path).split('/').next()?.to_owned())
         }
         _ => None,
     };

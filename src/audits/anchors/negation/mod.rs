@@ -73,7 +73,7 @@ fn cue_word(passage: &Passage, masked: &str, anchor: &Range<usize>, own_cues: &[
     before.drain(..before.iter().rposition(|word| ends_sentence(word)).map_or(0, |end| end + 1));
     let next = after.split_off(after.iter().position(|word| ends_sentence(word)).unwrap_or(after.len()));
     let near = without_asides(&before);
-    let as_written = in_clause(&near, &after, own_cues);
+    let as_written = || in_clause(&near, &after, own_cues);
     let (near, after) = (in_english(&near), in_english(&after));
 
     let in_sentence = (cue_before(&near).or_else(|| cue_before_aside(&near)))
@@ -83,7 +83,7 @@ fn cue_word(passage: &Passage, masked: &str, anchor: &Range<usize>, own_cues: &[
         .or_else(|| far_before(&near))
         .or_else(|| far_after(&after))
         .or_else(|| in_next_sentence(&after, &next));
-    in_sentence.map(String::from).or(as_written).or_else(|| {
+    in_sentence.map(String::from).or_else(as_written).or_else(|| {
         let label = near.iter().position(|word| *word == ":").map(|colon| near[..colon].join(" "));
         let lead_in = Some(&*passage.lead_in)
             .filter(|text| !text.trim_end().ends_with('.') && !text.contains(MASK) || text.trim_end().ends_with(':'));
