@@ -117,6 +117,16 @@ fn the_lines_of_one_missing_file_are_one_finding() {
 }
 
 #[test]
+fn broken_imports_are_shown_together_and_a_quoted_one_is_an_example() {
+    let scratch = drifted();
+    scratch.write("CLAUDE.md", "@a.md\n\n@b.md\n\n@c.md\n\nWrite \"First read @d.md\" in a plan.\n");
+    assert_eq!(scratch.audit(&["instructions"]).subjects("instructions/broken-import"), ["@a.md", "@b.md", "@c.md"]);
+    let shown = scratch.run(&["audit", "instructions"]).stdout;
+    assert_eq!(shown.matches("These imports load nothing").count(), 1, "{shown}");
+    assert!(!shown.contains("@d.md"), "{shown}");
+}
+
+#[test]
 fn a_broken_import_is_given_one_that_would_load() {
     let scratch = drifted();
     scratch.write("docs/Team guide.md", "Be kind.\n");

@@ -162,7 +162,9 @@ fn findings_are_shown_by_cause_and_noise_is_left_out() {
     scratch.write("memory/log.md", "# Reviews\n## Review of 2026-03-01\n`addItem` leaks.\n");
     scratch.write("memory/INDEX.md", "- [Deep](deep.md)\n");
     scratch.write(".claude/agent-memory/qa/MEMORY.md", "- [Shared](../../../memory/shared.md)\n");
-    for (name, text) in [("deep", "Text."), ("shared", "Text."), ("empty", "# Title\n"), ("lost", "Text.")] {
+    for (name, text) in
+        [("deep", "Text."), ("shared", "Text."), ("empty", "# Title\n"), ("lost", "Text."), ("README", "Text.")]
+    {
         scratch.write(format!("memory/{name}.md"), text);
     }
     scratch.write(".claude/settings.json", r#"{"autoMemoryDirectory": "docs/notes"}"#);

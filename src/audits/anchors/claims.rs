@@ -66,9 +66,8 @@ impl Reader<'_> {
 
         let (ignored_lines, is_ignored_file) = ignored_lines(text.text);
         let banner = framing::banner(&head, &body).or_else(|| suppositions::of_file(&body));
-        let made = made_documents(&claims);
         for claim in &mut claims {
-            claim.excuse = claim.excuse.take().or_else(|| banner.clone()).or_else(|| made.get(&claim.anchor).cloned());
+            claim.excuse = claim.excuse.take().or_else(|| banner.clone());
         }
         claims.extend(text.imports.iter().map(|import| Claim {
             line: import.line,
@@ -98,7 +97,8 @@ impl Reader<'_> {
             return Vec::new();
         }
         found.sort_by_key(|found| found.bytes.start);
-        let is_in_log = framing::is_in_log(text.path, passage);
+        let is_in_log = framing::is_in_log(text.path, passage)
+            || (text.genre == Genre::Memory && framing::is_in_round(text.path, passage));
         let is_in_prose = framing::is_prose(passage, &masked);
         let is_record = is_in_log && text.genre != Genre::Memory;
         let afterword = framing::afterword(passage, later).or(is_record.then(|| "it stands in a dated record".into()));
@@ -112,9 +112,11 @@ impl Reader<'_> {
             let is_variable = subject.kind() == Kind::Symbol && !anchor.contains(char::is_lowercase);
             let is_local = is_variable && passage.text.split([' ', '(']).any(|word| word.starts_with(".env"));
             let excuse = excuse.or(is_local.then(|| "it may be set in a local .env file".into()));
-            let is_supposition = text.genre != Genre::Memory && excuse.is_none();
-            let supposed = is_supposition.then(|| suppositions::cue(passage, &masked, &bytes, &subject, text.genre));
-            excuses.extend(excuse.or(supposed.flatten()).map(|excuse| (anchor.clone(), excuse)));
+            let excuse = excuse.or_else(|| match text.genre {
+                Genre::Memory => suppositions::in_note(passage, &masked, &bytes),
+                genre => suppositions::cue(passage, &masked, &bytes, &subject, genre),
+            });
+            excuses.extend(excuse.map(|excuse| (anchor.clone(), excuse)));
             let is_setting = || is_supposed(&masked[..bytes.start]) || SHELL_SETTING.is_match(&anchor);
             let is_guess = is_guess || (matches!(subject, Subject::Value { .. }) && is_setting());
             let (line, excuse) = (passage.line_at(bytes.start), excuses.get(&anchor).cloned());
@@ -156,13 +158,6 @@ impl Reader<'_> {
         }
         found
     }
-}
-
-/// The documents that one line says to write, with that excuse. Other lines go on to read and extend them.
-fn made_documents(claims: &[Claim]) -> HashMap<String, String> {
-    let documents = claims.iter().filter(|claim| claim.anchor.ends_with(".md"));
-    let excused = documents.filter_map(|claim| Some((claim.anchor.clone(), claim.excuse.clone()?)));
-    excused.filter(|(_, excuse)| excuse.starts_with(suppositions::MADE)).collect()
 }
 
 /// Whether a text of this genre is held to such a claim.

@@ -11,7 +11,7 @@ use super::scanner::{Needle, Scanner, Strength};
 use super::successor::{self, Lead};
 use super::tree::Tree;
 use super::verdict::{Departure, Outcome, Suspicion};
-use super::{Anchor, sources};
+use super::{Anchor, framing, sources};
 
 /// A file that keeps this share of another's lines is that file, moved; one that keeps this share is related to it.
 const MOVED_SHARE: f64 = 0.5;
@@ -41,6 +41,9 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
         let which = if held == named { String::new() } else { format!("{held} was ") };
         let gone = |verb: &str| Outcome::stale(format!("{which}{verb}")).dated(history, history.removal(&held));
         *outcome = match successors.get(held.as_str()) {
+            _ if is_for_reports(&held, &named, history) => {
+                Outcome::unverified(Suspicion::Low, "it held only dated reports, so the next report may make it again")
+            }
             _ if still_named.contains(sources::file_name(&held)) => Outcome::unverified(
                 Suspicion::Low,
                 "it is no longer committed, but the code still names it, so a run may make or read it",
@@ -60,6 +63,14 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
         outcome.departure = Some(Departure { held, named });
     }
     Ok(())
+}
+
+/// Whether a text names a folder, or a pattern in one, that held only documents and mostly dated ones.
+fn is_for_reports(held: &str, named: &str, history: &History) -> bool {
+    let folder = if named.contains('*') { sources::parent(held) } else { held };
+    let files: Vec<&str> = history.removed_with(folder).map(sources::file_name).collect();
+    let dated = files.iter().filter(|name| framing::DATE.is_match(name)).count();
+    dated * 2 > files.len() && files.iter().all(|name| sources::extension(name) == "md")
 }
 
 /// Where each path is now, if something that is related to it can be found. Folders end with a slash.

@@ -45,7 +45,7 @@ static CLAUSE_END: LazyLock<Regex> = pattern!(r"[.;:,!?](?:\s|$)|[—|]");
 static RESOLUTION: LazyLock<Regex> = pattern!(
     r"^\W*(?:(?i:status|update)[\W\d]+(?i:(resolved|fixed))\b|(RESOLVED|FIXED)\b|(Resolved|Fixed)(?: *[:(]| (?:in|on) [\W\d]))"
 );
-static DATE: LazyLock<Regex> = pattern!(
+pub(super) static DATE: LazyLock<Regex> = pattern!(
     r"(?:^|[^0-9])20[0-9]{2}[-_.]?(?:0[1-9]|1[0-2])[-_.]?[0-3][0-9](?:$|[^0-9])|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* [0-3]?[0-9], 20[0-9]{2}\b"
 );
 /// A task that is ticked off, or a report that opens with what was done and goes on to say when.
@@ -53,6 +53,9 @@ static DONE: LazyLock<Regex> =
     pattern!(r"^\[[xX]\] |^\W*(?:Created|Completed|Finished|Reviewed|Audited|Performed)\b[^.]* on 20[0-9]{2}-");
 /// A dated line. Several in a row make one paragraph.
 static ENTRY: LazyLock<Regex> = pattern!(r"\b20[0-9]{2}-[0-9]{2}-[0-9]{2}[:：]");
+/// One of a numbered row of reviews or sprints.
+static ROUND: LazyLock<Regex> =
+    pattern!(r"(?i)(?:^|[^a-z])(?:(?:review|sprint|round|subtask)[-_ ]?#?[0-9]|[0-9][-_ ]review(?:$|[^a-z]))");
 /// With these words a date says how fresh the text is, not when something happened.
 static FRESHNESS: LazyLock<Regex> = pattern!(r"(?i)\b(?:as of|updated|current|since|last)\b");
 
@@ -152,6 +155,12 @@ pub(super) fn is_in_log(file: &Path, passage: &Passage) -> bool {
         || is_dated(&passage.masked[..passage.masked.floor_char_boundary(opening)])
         || DONE.is_match(&passage.masked)
         || ENTRY.find_iter(&passage.masked).nth(1).is_some()
+}
+
+/// Whether a note, or the section of it that holds a passage, is named for one review or one sprint.
+pub(super) fn is_in_round(file: &Path, passage: &Passage) -> bool {
+    file.file_name().is_some_and(|name| ROUND.is_match(&name.to_string_lossy()))
+        || passage.outline.iter().any(|heading| ROUND.is_match(heading))
 }
 
 /// Whether a passage is running text, and no mere entry of a list or a table. `masked` has every anchor masked.

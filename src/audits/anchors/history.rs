@@ -8,7 +8,7 @@ use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 
 use super::sources;
 use super::tree::{MAX_SOURCE_BYTES, PathSet, Tree};
@@ -67,6 +67,11 @@ impl<'a> Past<'a> {
         self.0.windows(2).any(is_remaking)
     }
 
+    /// The commit that first added the file, if the history that was read goes back so far.
+    pub(super) fn birth(&self) -> Option<Removal> {
+        self.0.last().filter(|first| first.old_blob.is_none()).map(|first| Removal::Commit(first.commit))
+    }
+
     pub(super) fn around(&self, removal: Removal) -> Option<Around<'a>> {
         let Removal::Commit(commit) = removal else { return None };
         Some(match self.0.iter().find(|change| change.commit >= commit) {
@@ -81,7 +86,7 @@ impl<'a> Past<'a> {
 }
 
 /// When something went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Removal {
     /// HEAD still has it.
     Uncommitted,
@@ -216,6 +221,13 @@ impl History {
         }
     }
 
+    /// The first commit that came more than so many days after this one.
+    pub(super) fn first_after(&self, removal: Removal, days: i64) -> Option<Removal> {
+        let Removal::Commit(at) = removal else { return None };
+        let limit = self.commits[at].at? + TimeDelta::days(days);
+        self.commits[..at].iter().rposition(|commit| commit.at > Some(limit)).map(Removal::Commit)
+    }
+
     /// When a path that is not on disk went. A folder goes with its last file.
     pub(super) fn removal(&self, path: &str) -> Removal {
         self.removals.get(path).copied().unwrap_or(Removal::Merge)
@@ -226,6 +238,12 @@ impl History {
         let Removal::Commit(commit) = removal else { return &[] };
         let changes = &self.changes[self.changes.partition_point(|change| change.commit < commit)..];
         &changes[..changes.partition_point(|change| change.commit == commit)]
+    }
+
+    /// The Markdown files that a commit changed or deleted.
+    pub(super) fn documents_edited_in(&self, commit: Removal) -> impl Iterator<Item = &str> {
+        let edited = self.changes_in(commit).iter().filter(|change| change.old_blob.is_some());
+        edited.map(|change| change.path.as_str()).filter(|path| sources::is_among(sources::extension(path), "md mdc"))
     }
 
     /// The blob that a removed file last had.

@@ -5,10 +5,12 @@
 mod claims;
 mod departures;
 mod fences;
+mod foreign;
 mod framing;
 mod hindsight;
 mod history;
 mod ignores;
+mod lineage;
 mod literals;
 mod manifests;
 mod names;
@@ -26,6 +28,7 @@ mod suppositions;
 mod tests;
 mod tree;
 mod verdict;
+mod versions;
 mod workspaces;
 
 use std::path::{Path, PathBuf};
@@ -40,8 +43,9 @@ use self::names::{Evidence, NameJudge};
 use self::negation::Retractions;
 use self::paths::PathJudge;
 pub(super) use self::paths::link_target;
-use self::scanner::{Needle, Strength};
+use self::scanner::Needle;
 use self::shapes::{Kind, Subject};
+pub(super) use self::suppositions::is_in_quotation;
 use self::tree::Tree;
 pub(super) use self::tree::is_worktree;
 pub(super) use self::verdict::{Outcome, Suspicion, Verdict};
@@ -128,10 +132,8 @@ impl Survey<'_> {
 
         let mut anchors = Vec::new();
         for (at, (text, claims)) in texts.iter().zip(claims).enumerate() {
-            // Instructions name other programs' fields far more often than notes on the project do.
-            let proof = if text.genre == Genre::Memory { Strength::Key } else { Strength::Definition };
             let names =
-                NameJudge { evidence: &evidence, tree: &tree, history: paths.history, ignores: self.ignores, proof };
+                NameJudge { evidence: &evidence, tree: &tree, history: paths.history, ignores: self.ignores, text };
             let first = anchors.len();
             for claim in claims {
                 let outcome = match &claim.subject {
@@ -145,7 +147,7 @@ impl Survey<'_> {
                     Subject::Script(runner, name) => Some(names.needle(&Needle::Script(*runner, name.clone()), "")),
                     Subject::Program(_) => Some(Outcome::skipped("only running it can tell")),
                     Subject::Value { name, value } => Some(names.value(name, value, claim.is_guess)),
-                    Subject::Version { package, version } => names.version(package, version),
+                    Subject::Version { package, version } => versions::judge(package, version, &tree),
                     Subject::NoClaim(_, reason) => Some(Outcome::skipped(*reason)),
                 };
                 anchors.extend(outcome.and_then(|outcome| anchor(at, claim, outcome)));
@@ -159,6 +161,7 @@ impl Survey<'_> {
             Ok(history) => {
                 departures::explain(&mut anchors, &tree, &history)?;
                 workspaces::excuse(&mut anchors, texts, &tree, &history);
+                foreign::excuse(&mut anchors, texts, &history);
                 hindsight::excuse(&mut anchors, texts, &tree, &history);
                 provenance::excuse(&mut anchors, texts, &tree, &history);
                 history.gap.map(|gap| format!("the git history is incomplete: {gap}"))

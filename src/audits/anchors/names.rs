@@ -11,7 +11,7 @@ use super::scanner::{Needle, Scanner, Sighting, Strength};
 use super::shapes::{Subject, is_distinctive};
 use super::tree::Tree;
 use super::verdict::{Outcome, Suspicion, Verdict, never_seen};
-use super::{sources, successor};
+use super::{Genre, Text, sources, successor};
 
 /// How many of a file's edits are read to learn which of them removed a name.
 const MAX_EDITS: usize = 300;
@@ -216,8 +216,7 @@ pub(super) struct NameJudge<'a> {
     pub(super) tree: &'a Tree,
     pub(super) history: Option<&'a History>,
     pub(super) ignores: &'a Ignores,
-    /// How much history must show for a name to have been the project's own.
-    pub(super) proof: Strength,
+    pub(super) text: &'a Text<'a>,
 }
 
 impl NameJudge<'_> {
@@ -281,10 +280,14 @@ impl NameJudge<'_> {
             (Some((trace, history)), _) if let Some(place) = history.left_out_by(trace.removal) => {
                 Outcome::unverified(Suspicion::Low, format!("{what}perhaps moved to {place}, which is not checked out"))
             }
+            // Old migrations are squashed, and what they made stays in the database.
+            (Some((trace, _)), _) if sources::is_migration(&trace.file) && !self.tree.paths.contains(&trace.file) => {
+                Outcome::unverified(Suspicion::Some, format!("{what}made by {}, so a database may have it", trace.file))
+            }
             (Some(_), _) if let Some(twin) = in_snake_case(needle).and_then(|twin| self.evidence.in_code(&twin)) => {
                 Outcome::unverified(Suspicion::Some, format!("{what}found only in snake case, in {}", twin.file))
             }
-            (Some((trace, history)), _) if trace.strength >= self.proof => {
+            (Some((trace, history)), _) if self.was_own(trace) => {
                 Outcome::stale(format!("{what}removed from {}", trace.file))
                     .dated(history, trace.removal)
                     .succeeded_by("likely now", trace.successors.first().cloned())
@@ -300,6 +303,19 @@ impl NameJudge<'_> {
                 let suspicion = if matches!(needle, Needle::Script(..)) { Suspicion::High } else { Suspicion::Low };
                 Outcome::unverified(suspicion, format!("{what}{}", never_seen(self.history)))
             }
+        }
+    }
+
+    /// Whether history shows enough of a name to say that the text means it, and no namesake or other program's.
+    fn was_own(&self, trace: &Trace) -> bool {
+        let module = sources::without_extension(sources::file_name(&trace.file));
+        match trace.strength {
+            Strength::Definition => true,
+            // Instructions name other programs' fields far more often than notes on the project do.
+            _ if self.text.genre != Genre::Memory => false,
+            Strength::Field => true,
+            Strength::Local => !sources::is_among(module, "mod main lib index") && self.text.text.contains(module),
+            Strength::Key | Strength::Use | Strength::Comment => false,
         }
     }
 
@@ -337,25 +353,5 @@ impl NameJudge<'_> {
             None => Outcome::stale(format!("{file} has another value")),
         };
         outcome.succeeded_by("it is now", Some(present.to_string()))
-    }
-
-    /// `None` unless a manifest gives this package a version. A lock file may go higher, but never lower.
-    pub(super) fn version(&self, package: &str, claimed: &str) -> Option<Outcome> {
-        let numbers = |version: &str| version.split('.').filter_map(|part| part.parse().ok()).collect::<Vec<u64>>();
-        let wanted =
-            self.tree.dependencies.iter().filter(|wanted| wanted.name == package && !wanted.version.is_empty());
-        let outcomes = wanted.map(|wanted| {
-            let asks = format!("{} asks for {package} {}", wanted.manifest, wanted.version);
-            match numbers(claimed).into_iter().zip(numbers(&wanted.version)).find(|(ours, theirs)| ours != theirs) {
-                None => Outcome::live(asks),
-                Some((ours, theirs)) if ours > theirs => Outcome::unverified(Suspicion::Low, asks),
-                Some(_) => {
-                    let mut outcome = Outcome::stale(asks);
-                    outcome.successor = Some(wanted.version.clone());
-                    outcome
-                }
-            }
-        });
-        outcomes.min_by_key(|outcome| outcome.verdict)
     }
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::literals::Literal;
 use super::scanner::Strength;
-use super::sources;
+use super::{manifests, sources};
 use crate::base::text::pattern;
 
 /// What stands before a name that is being defined, in the common languages.
@@ -27,9 +27,14 @@ static PARSER: LazyLock<Regex> =
     pattern!(r"(?i-u)(?:argument|option|flag)\(|flags?(?:\(\))?\.\w+\(|\.on\(|long ?[(=]|== |case ");
 static LAUNCHER: LazyLock<Regex> = pattern!(r#"(?i-u)run|exec|spawn|popen|command|cmd|\.args?\(|["'][a-z]+["'],"#);
 static VARIANT: LazyLock<Regex> = pattern!(r"^(?:\(.*\)| \{.*\})?,\s*$| \{\s*$");
-/// The lines of an import, or of another list of names that are defined elsewhere, up to one of those names.
-static IMPORT_LIST: LazyLock<Regex> =
-    pattern!(r"(?m)^[ \t]*(?:(?:import|from|use|pub use) [^\n=]*[{(]|(?:export|export type|const) \{)(?-u:[\w\s,])*\z");
+/// The line that opens a list of variants.
+static ENUM: LazyLock<Regex> = pattern!(r"(?-u:\b)enum(?-u:\b)|^const \($");
+/// The line that opens a block whose entries are declarations: a type, a table, or a group of constants.
+static DECLARATIONS: LazyLock<Regex> = pattern!(
+    r"^[^=(]*(?-u:\b)(?i:class|struct|enum|union|interface|trait|protocol|record|object|model|message|table|type)(?-u:\b) [^:=]|^(?:const|var) \($"
+);
+/// The line that opens the methods of a trait, which are named where that is declared.
+static IMPLEMENTATION: LazyLock<Regex> = pattern!(r"^impl(?-u:\b).* for ");
 /// A test's stand-in for a thing that is defined elsewhere.
 static MOCK: LazyLock<Regex> = pattern!(r"^ *[:=] *(?:(?:vi|jest|mock|sinon)\.\w+|(?:Magic|Async)?Mock)[(<]");
 static ASSIGNED: LazyLock<Regex> = pattern!(
@@ -46,11 +51,13 @@ const STATEMENTS: &str = "return if elif unless while for match switch case new 
 
 /// How much of a line is looked at on each side of a name.
 const REACH: usize = 300;
-/// How far above a name its list may open.
-const LIST_REACH: usize = 4000;
+/// How many lines above a name its block may open.
+const BLOCK_REACH: usize = 400;
 
 /// A name in its line.
-pub(super) struct Place {
+pub(super) struct Place<'a> {
+    /// The file up to the name.
+    above: &'a [u8],
     before: String,
     name: String,
     after: String,
@@ -60,14 +67,14 @@ pub(super) struct Place {
     runs_others: bool,
     /// Whether an indented `let` makes a local variable in this language, and not a field.
     has_local_lets: bool,
+    /// Whether its file sets options, which are as often a tool's as the project's.
+    is_setting: bool,
     /// Whether the line above makes a flag of it, as `#[arg(long)]` does.
     follows_attribute: bool,
-    /// Whether it has a line to itself in an import, where it looks like a variant of an enum.
-    is_imported: bool,
 }
 
-impl Place {
-    pub(super) fn new(file: &str, bytes: &[u8], name: Range<usize>) -> Self {
+impl<'a> Place<'a> {
+    pub(super) fn new(file: &str, bytes: &'a [u8], name: Range<usize>) -> Self {
         let before = &bytes[name.start.saturating_sub(REACH)..name.start];
         let after = &bytes[name.end..bytes.len().min(name.end + REACH)];
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
@@ -90,10 +97,10 @@ impl Place {
         let has_local_lets = sources::is_among(sources::extension(file), "rs js jsx mjs cjs ts tsx mts cts");
         // A secret that a workflow hands on is one that the project needs.
         let runs_others = sources::is_test(file) || (sources::is_workflow(file) && !after.contains("secrets."));
-        let is_imported = before.trim().is_empty()
-            && after == ","
-            && IMPORT_LIST.is_match(&text(&bytes[name.start.saturating_sub(LIST_REACH)..name.start]));
         Self {
+            above: &bytes[..name.start],
+            is_setting: sources::is_among(sources::extension(file), "toml ini cfg conf properties")
+                && !manifests::lists_dependencies(file),
             has_keywords,
             runs_others,
             has_local_lets,
@@ -102,7 +109,6 @@ impl Place {
             after,
             is_comment,
             follows_attribute,
-            is_imported,
         }
     }
 
@@ -114,12 +120,30 @@ impl Place {
     pub(super) fn as_word(&self, enough: Strength) -> Strength {
         match self.is_comment {
             true => Strength::Comment,
-            false if enough == Strength::Definition && self.is_definition() => match self.is_key() || self.is_local() {
-                true => Strength::Key,
-                false => Strength::Definition,
-            },
-            false => Strength::Use,
+            false if enough != Strength::Definition || !self.is_definition() => Strength::Use,
+            false if self.is_local() => Strength::Local,
+            false if self.is_setting && self.name.contains(char::is_lowercase) => Strength::Key,
+            false if self.is_entry() && !DECLARATIONS.is_match(&self.opener()) => Strength::Key,
+            false if self.is_key() && self.is_entry() => Strength::Field,
+            false if self.is_key() => Strength::Key,
+            false => Strength::Definition,
         }
+    }
+
+    /// The line that opens the block around this one, going by their indents.
+    fn opener(&self) -> String {
+        let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+        let mut lines = self.above.rsplit(|byte| *byte == b'\n').take(BLOCK_REACH);
+        let own = lines.next().map_or(0, indent);
+        // A brace may have a line to itself.
+        let opener = lines.find(|line| indent(line) < own && !matches!(line.trim_ascii(), b"" | b"{"));
+        String::from_utf8_lossy(opener.unwrap_or_default().trim_ascii()).into_owned()
+    }
+
+    /// Whether it opens an indented line without a keyword, as a field does, but also an argument or an attribute.
+    fn is_entry(&self) -> bool {
+        let is_first = !self.before.is_empty() && self.before.trim().is_empty();
+        is_first && self.name.contains(char::is_lowercase) && !self.after.starts_with('(')
     }
 
     pub(super) fn as_type(&self) -> Strength {
@@ -163,20 +187,31 @@ impl Place {
     fn is_definition(&self) -> bool {
         // In these languages a function needs a keyword, and `Name(…) {` is a call.
         let is_call = self.has_keywords && self.after.trim_start().starts_with(['(', '{']);
-        let is_variant = self.before.trim().is_empty() && self.name.starts_with(char::is_uppercase) && !is_call;
+        // `name(() => {` and `name({` hand something to a function.
+        let is_call =
+            is_call || (self.before.trim().is_empty() && self.after.starts_with('(') && is_left_open(&self.after));
+        let is_variant = self.before.trim().is_empty() && self.name.starts_with(char::is_uppercase);
+        let is_variant = is_variant && VARIANT.find(&self.after).is_some_and(|found| found.start() == 0);
         let is_statement = self.before.split_whitespace().any(|word| sources::is_among(word, STATEMENTS));
         let has_type =
             self.before.ends_with(' ') && self.before.trim_end().ends_with(|c| !matches!(c, ':' | ',' | ')'));
         let declares = DECLARATOR.is_match(&self.after) || (has_type && TYPED_DECLARATOR.is_match(&self.after));
         let is_annotation = self.before.ends_with('@') && self.after.starts_with('(');
-        if is_annotation || self.is_imported_type() || MOCK.is_match(&self.after) {
+        if is_annotation || self.is_imported_type() || MOCK.is_match(&self.after) || self.is_override() {
             return false;
+        } else if is_variant {
+            return ENUM.is_match(&self.opener());
         }
         self.is_quoted("")
             || self.is_variable()
             || DEFINER.is_match(&self.before)
-            || (is_variant && !self.is_imported && VARIANT.find(&self.after).is_some_and(|found| found.start() == 0))
             || (declares && !is_call && !is_statement && MODIFIERS.is_match(&self.before))
+    }
+
+    /// Whether it fills in a method that a base class or a trait names, which may be a library's.
+    fn is_override(&self) -> bool {
+        self.before.split_whitespace().any(|word| word == "override")
+            || (self.before.ends_with("fn ") && IMPLEMENTATION.is_match(&self.opener()))
     }
 
     /// A flag is the project's own where it is spelled out by itself, unless it is being passed to a program.
@@ -206,11 +241,15 @@ impl Place {
     }
 }
 
+fn is_left_open(code: &str) -> bool {
+    code.matches('(').count() > code.matches(')').count()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn place(line: &str, name: &str) -> Place {
+    fn place<'a>(line: &'a str, name: &str) -> Place<'a> {
         let at = line.find(name).unwrap();
         Place::new("a.c", line.as_bytes(), at..at + name.len())
     }
@@ -224,7 +263,9 @@ mod tests {
             "    private int NAME;",
             "NAME() { echo; }",
             "    self.NAME = 1",
-            "    NAME(Entity),",
+            "enum Kind {\n    NAME(Entity),",
+            "public enum Kind\n{\n    First,\n    NAME,",
+            "class Shop {\n  NAME(id) {",
             "key = process.env.NAME",
             "import { a } from 'a'\nexport enum Kind {\n  First,\n  NAME,",
         ];
@@ -248,6 +289,33 @@ mod tests {
             "// fn NAME() {",
         ];
         assert_eq!(uses.into_iter().find(is_definition), None);
+    }
+
+    #[test]
+    fn a_librarys_name_is_not_defined_by_the_way_that_it_is_used() {
+        let strength = |file, source: &str| {
+            let at = source.to_lowercase().find("thename").unwrap();
+            Place::new(file, source.as_bytes(), at..at + "thename".len()).as_word(Strength::Definition)
+        };
+        let cases = [
+            ("a.ts", "function a() {\n  theName(() => {", Strength::Use),
+            ("a.ts", "theName({", Strength::Use),
+            ("a.rs", "spawn((\n    TheName {", Strength::Use),
+            ("a.rs", "let all = [\n    TheName(1),", Strength::Use),
+            ("a.rs", "impl Iterator for Shop {\n    fn theName(&self) {", Strength::Use),
+            ("a.kt", "    override fun theName() {", Strength::Use),
+            ("a.tsx", "<Menu\n  theName={close}", Strength::Key),
+            ("a.py", "connect(\n    theName=3,", Strength::Key),
+            ("a.ts", "const options = {\n  theName: 3,", Strength::Key),
+            ("a.toml", "theName = true", Strength::Key),
+            ("a.ts", "export interface Order {\n  theName: string", Strength::Field),
+            ("a.py", "class Order(Base):\n    theName = Column()", Strength::Definition),
+            ("a.go", "type Order struct {\n\tTheName string", Strength::Definition),
+            ("a.rs", "impl Shop {\n    fn theName(&self) {", Strength::Definition),
+        ];
+        for (file, source, expected) in cases {
+            assert_eq!(strength(file, source), expected, "{source}");
+        }
     }
 
     #[test]

@@ -39,8 +39,12 @@ impl Needle {
 pub(super) enum Strength {
     Comment,
     Use,
-    /// It is a key, a quoted word or a local variable: the project's own, or a namesake of some other program's.
+    /// It is a key or a quoted word: the project's own, or some other program's.
     Key,
+    /// It is a variable inside a function, and has namesakes by chance.
+    Local,
+    /// It is a field of one of the project's types, which may mirror another program's data.
+    Field,
     /// The name is the project's own.
     Definition,
 }

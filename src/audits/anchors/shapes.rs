@@ -243,7 +243,7 @@ fn symbol(code: &str) -> Option<Subject> {
     let is_commit = |part: &String| part.len() >= 7 && part.chars().all(|c| c.is_ascii_hexdigit());
     if parts.iter().any(is_commit) {
         None
-    } else if found[1].starts_with("mcp__") || is_among(&found[1], CLIENTS_NAMES) {
+    } else if found[1].starts_with("mcp__") || found[1].contains("CLAUDE_CODE_") || is_among(&found[1], CLIENTS_NAMES) {
         Some(Subject::NoClaim(Kind::Symbol, "it belongs to the agent's client"))
     } else if PLACEHOLDER.is_match(&found[1].replace('>', "")) || found[1].ends_with('_') && !found[1].starts_with('_')
     {

@@ -88,7 +88,11 @@ pub(crate) fn is_test(path: &str) -> bool {
 
 /// Whether it may only repeat a definition that stands elsewhere, as a test or a database's migration does.
 pub(super) fn is_echo(path: &str) -> bool {
-    is_test(path) || path.split('/').any(|part| is_among(part, "migrations Migrations migrate"))
+    is_test(path) || is_migration(path)
+}
+
+pub(super) fn is_migration(path: &str) -> bool {
+    path.split('/').any(|part| is_among(part, "migrations Migrations migrate"))
 }
 
 /// Whether a name in this file shows that the project has it.

@@ -20,12 +20,15 @@ static SENTENCE_END: LazyLock<Regex> = pattern!(r"[.!?;](?:\s|$)|[。；]");
 static EXAMPLE: LazyLock<Regex> = pattern!(
     r"(?i)\b(eg|for example|for instance|examples?(?: \w+){0,2}:|such as|like|ex:|good:|(?:plugin|library|framework|tool) defaults to|bad|wrong|incorrect|anti-?patterns?|suppose|imagine|usually|typically|ej:|por ejemplo|por exemplo|par exemple|zum beispiel|например)(?:\W|$)|(❌|✗|例如|比如|例えば|例:|例：|예:)|[（(，：](如)[^果何下上此需有未无要遇]"
 );
+static FOR_EXAMPLE: LazyLock<Regex> =
+    pattern!(r"(?i)\b(eg|for example|for instance)\b|(例如|比如|例えば|例:|例：|예:)");
 /// Names that are listed to show a style.
 static STYLE: LazyLock<Regex> = pattern!(
     r"(?i)\b((?:camel|pascal|snake|kebab|title)[ _-]?case|upper_snake|screaming_snake|naming|name (?:files|tests|them|it|(?:the|an?|each|every|your) \w+ (?:after|for|like|by|the same))|names? (?:should|must)|suffix(?:ed)?|prefix(?:ed)?)\b|(命名)"
 );
-static EXAMPLE_TITLE: LazyLock<Regex> =
-    pattern!(r"(?i)\b(examples?|samples?|templates?|anti-?patterns?|naming|bad|wrong|output format)\b|(❌|示例)");
+static EXAMPLE_TITLE: LazyLock<Regex> = pattern!(
+    r"(?i)\b(examples?|samples?|templates?|anti-?patterns?|naming|bad|wrong|output format|ejemplos?|exempl[eo]s?|beispiele?|примеры?)\b|(❌|示例|예시)"
+);
 /// The title of a file that is there to be copied into other projects.
 static EXAMPLE_FILE: LazyLock<Regex> = pattern!(r"(?i)^\W*(example|sample)\b.*\b(?:CLAUDE|AGENTS|GEMINI)\.md\b");
 static CONDITION: LazyLock<Regex> = pattern!(
@@ -39,8 +42,10 @@ static PAST_TITLE: LazyLock<Regex> = pattern!(
     r"(?i)^\W*((?:previous|past|earlier|prior) (?:achievements|accomplishments|changes|updates|work|releases|sessions)|(?:version|release|revision|change) history|(?:rejected|discarded) (?:alternatives|approaches|options)|alternatives considered)\b|^\W*(history|change ?log|historique|historial|histórico|история|経緯|履歴|历史|이력)\W*$|(歴史的|の経緯|変更履歴|更新履歴|改訂履歴|沿革|历史背景|变更历史|更新历史|更新日志|变更记录|변경 이력|연혁)"
 );
 static BAN: LazyLock<Regex> = pattern!(
-    r"(?i)\b((?:never|not|don't|avoid|stop) (?:\w+ )?(?:use|using|add|create|recreate|reintroduce|re-add|introduce|rely|import|call|reference|restore|run|have an?)|ne (?:jamais|pas) (?:créer|utiliser)|(?:nunca|no|não) (?:crear|criar|usar|uses?))\b[^,—:]*$|\b((?:never|not) (?:in|inside|into|under)) $|(没有) ?$|((?:不要|禁止|请勿)(?:重新)?(?:创建|新建|使用|引入|恢复))[^,，—:：]*$"
+    r"(?i)\b(forbids?|forbidden|bans|banned|prohibit(?:s|ed)|disallow(?:s|ed)|(?:never|not|don't|avoid|stop) (?:\w+ )?(?:use|using|add|create|recreate|reintroduce|re-add|introduce|rely|import|call|reference|restore|run|have an?)|ne (?:jamais|pas) (?:créer|utiliser)|(?:nunca|no|não) (?:crear|criar|usar|uses?))\b[^,—:]*$|\b((?:never|not) (?:in|inside|into|under)) $|\b((?:never|not|don't) (?:recreate|reintroduce|re-add|restore|bring back))\b[^—:]*$|(没有) ?$|((?:不要|禁止|请勿)(?:重新)?(?:创建|新建|使用|引入|恢复))[^,，—:：]*$"
 );
+/// A heading or a label over a list of what is banned.
+static BAN_TITLE: LazyLock<Regex> = pattern!(r"(?i)^\W*(never|don'?ts?|do not|avoid|forbidden|banned|prohibited)\W*$");
 /// A verb that makes the file, with no other clause between it and the file.
 static MAKES: LazyLock<Regex> = pattern!(
     r"(?i)\b(creat(?:e|es|ed|ing)|generat(?:e|es|ed|ing)|produces?|emits?|scaffolds?|initiali[sz]es?)\b(?: an? \w+,)?[^,—]{0,60}$"
@@ -70,18 +75,12 @@ pub(super) fn cue(
     subject: &Subject,
     genre: Genre,
 ) -> Option<String> {
-    // A boundary in the text is one in the masked text too, but not the reverse.
-    let (start, end) = (
-        passage.text.floor_char_boundary(anchor.start.saturating_sub(REACH)),
-        passage.text.floor_char_boundary(anchor.end + REACH),
-    );
-    let plain = |text: &str| text.replace("e.g.", "eg").replace("E.g.", "eg").replace("i.e.", "ie");
+    let Range { start, end } = reach(passage, anchor);
     let (before, after) = (plain(&masked[start..anchor.start]), plain(&masked[anchor.end..end]));
     let before = SENTENCE_END.split(&before).last().unwrap_or_default();
     let after = SENTENCE_END.split(&after).next().unwrap_or_default();
     let sentence = format!("{before} {after}");
-    // An example in closed brackets is over.
-    let open = before.rfind(')').map_or(before, |at| &before[at..]);
+    let open = after_brackets(before);
     let lead_in =
         if passage.lead_in.trim_end().ends_with(':') { last_sentence(&passage.lead_in) } else { String::new() };
     let column = passage.column_at(anchor.start).unwrap_or_default();
@@ -103,6 +102,7 @@ pub(super) fn cue(
         return Some(format!("it is an example (\"{cue}\")"));
     }
     let said = first(&[(&PAST, &sentence), (&BAN, before), (&BAN, lead_in.trim_end_matches(':'))]);
+    let said = said.or_else(|| first(&[(&BAN_TITLE, &passage.heading), (&BAN_TITLE, &lead_in)]));
     if let Some(cue) = said.or_else(|| passage.outline.iter().find_map(|heading| first(&[(&PAST_TITLE, heading)]))) {
         return Some(format!("the text does not claim that it exists (\"{cue}\")"));
     }
@@ -119,6 +119,28 @@ pub(super) fn cue(
     first(&[(&CONDITION, &sentence), (&EXISTS, tested)]).map(|cue| format!("it need not exist (\"{cue}\")"))
 }
 
+/// Why an anchor in a note is no claim, if the note gives it only as an example. Notes suppose little else.
+pub(super) fn in_note(passage: &Passage, masked: &str, anchor: &Range<usize>) -> Option<String> {
+    let before = last_sentence(&masked[reach(passage, anchor).start..anchor.start]);
+    first(&[(&FOR_EXAMPLE, after_brackets(&before))]).map(|cue| format!("it is an example (\"{cue}\")"))
+}
+
+/// The bytes that can belong to an anchor's sentence. A boundary in the text is one in the masked text too.
+fn reach(passage: &Passage, anchor: &Range<usize>) -> Range<usize> {
+    let boundary = |at| passage.text.floor_char_boundary(at);
+    boundary(anchor.start.saturating_sub(REACH))..boundary(anchor.end + REACH)
+}
+
+/// Without the points that end no sentence.
+fn plain(text: &str) -> String {
+    text.replace("e.g.", "eg").replace("E.g.", "eg").replace("i.e.", "ie")
+}
+
+/// An example in closed brackets is over.
+fn after_brackets(text: &str) -> &str {
+    text.rfind(')').map_or(text, |at| &text[at..])
+}
+
 /// Why nothing in a file is a claim, if its title calls it an example.
 pub(super) fn of_file(body: &[Passage]) -> Option<String> {
     let title = body.first().filter(|passage| passage.is_heading)?;
@@ -126,7 +148,7 @@ pub(super) fn of_file(body: &[Passage]) -> Option<String> {
 }
 
 /// Whether it stands among other words in a quotation, which may run over several sentences or follow another.
-fn is_in_quotation(before: &str, after: &str) -> bool {
+pub(crate) fn is_in_quotation(before: &str, after: &str) -> bool {
     let Some((outside, inside)) = before.rsplit_once(['"', '“', '”']) else { return false };
     let opens = match before[outside.len()..].chars().next() {
         Some('"') => {
@@ -148,7 +170,7 @@ pub(super) fn before_fence(passage: &Passage) -> Option<String> {
 }
 
 fn last_sentence(text: &str) -> String {
-    let text = text.replace("e.g.", "eg");
+    let text = plain(text);
     SENTENCE_END.split(text.trim_end_matches(['.', ' '])).last().unwrap_or_default().to_owned()
 }
 
@@ -159,6 +181,5 @@ pub(super) fn of_argument(comment: &str) -> Option<String> {
 
 /// Why a command is no claim, if the comment on it says so.
 pub(super) fn in_comment(comment: &str) -> Option<String> {
-    first(&[(&EXAMPLE, &comment.replace("e.g.", "eg")), (&PAST, comment)])
-        .map(|cue| format!("it is an example (\"{cue}\")"))
+    first(&[(&EXAMPLE, &plain(comment)), (&PAST, comment)]).map(|cue| format!("it is an example (\"{cue}\")"))
 }

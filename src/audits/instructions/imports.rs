@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::clients::{Client, Found, Role};
-use crate::audits::anchors::{Import, sources};
+use crate::audits::anchors::{Import, is_in_quotation, sources};
 use crate::audits::documents::frontmatter::Frontmatter;
 use crate::audits::documents::passages;
 use crate::base::bounds::Bounds;
@@ -132,7 +132,13 @@ fn imports(file: &Found, text: &str, places: &Places) -> Vec<Import> {
                 sources::is_known_extension(sources::extension(&path)) && !path.contains(['*', '<', '{', '$']);
             // Claude Code loads its rules anyway, so a pointer to one from the wrong folder loses nothing.
             let is_pointer = path.starts_with(".claude/rules/") && !target.exists() && file.home.join(&path).is_file();
-            if !is_alias && !is_pointer && (is_file_name || (target.starts_with(folder) && target.is_file())) {
+            let (before, after) = (&passage.masked[..found.start() - 1], &passage.masked[found.start()..]);
+            let is_example = !target.exists() && is_in_quotation(before, after);
+            if !is_alias
+                && !is_pointer
+                && !is_example
+                && (is_file_name || (target.starts_with(folder) && target.is_file()))
+            {
                 imports.push(Import { line: passage.line_at(found.start()), written: format!("@{written}"), target });
             }
         }

@@ -89,7 +89,7 @@ impl Comparer<'_> {
     }
 
     /// The entries of every folder, without the unlisted files that nobody needs to hear of: those that are
-    /// empty, and those that another index leads to.
+    /// empty, a README, which is for people, and those that another index leads to.
     pub(crate) fn entries_of_all(&self, sets: &[MemorySet]) -> Vec<Entry> {
         let mut entries: Vec<Entry> = sets.iter().flat_map(|set| self.entries(set)).collect();
         if entries.iter().all(|entry| entry.line.is_some()) {
@@ -112,7 +112,11 @@ impl Comparer<'_> {
             let note = unlisted.and_then(|file| sets.iter().find_map(|set| set.ending_with(Path::new(file))));
             !note.is_some_and(|note| {
                 let is_listed = |text| listed.contains(&(note.name.clone(), text));
-                linked.contains(&note.path) || is_listed(None) || is_listed(Some(&note.text)) || note.is_empty()
+                linked.contains(&note.path)
+                    || is_listed(None)
+                    || is_listed(Some(&note.text))
+                    || note.is_empty()
+                    || note.file_name() == "README.md"
             })
         });
         entries

@@ -214,7 +214,10 @@ fn cue_before<'a>(before: &[&'a str]) -> Option<&'a str> {
 /// "The original `x`", in a sentence that goes on in the past tense.
 fn as_it_was<'a>(before: &[&'a str], after: &[&str]) -> Option<&'a str> {
     let is_past = without_asides(after).iter().any(|word| is_among(word, "was were had"));
-    leading(before).first().copied().filter(|word| is_past && is_among(word, "old original initial earlier previous"))
+    leading(before)
+        .first()
+        .copied()
+        .filter(|word| is_past && (is_among(word, "old original initial earlier previous") || word.starts_with("pre-")))
 }
 
 /// In "replaces two helpers (`a`, `b`)" the brackets spell out what went.

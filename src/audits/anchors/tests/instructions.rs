@@ -193,7 +193,8 @@ fn prose_is_stale_only_if_it_had_the_thing_while_it_was_there() {
     };
     assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("CLAUDE.md", "Be kind.")), [Unverified, Stale]);
     assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("CLAUDE.md", text)), [Stale, Stale]);
-    assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("AGENTS.md", "Run seed.sh.")), [Stale, Stale]);
+    assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("AGENTS.md", text)), [Stale, Stale]);
+    assert_eq!(verdicts(Genre::Instructions, "CLAUDE.md", ("CLAUDE.md", "Run seed.sh.")), [Unverified, Stale]);
     assert_eq!(verdicts(Genre::Memory, "memory/note.md", ("memory/note.md", "Be kind.")), [Stale, Stale]);
 }
 
@@ -242,9 +243,9 @@ fn a_coverage_report_defines_nothing() {
 
 #[test]
 fn a_later_note_on_a_removal_may_name_what_went() {
-    let text = "Two tests mention `runAll`.";
+    let text = "Two tests mention `cmd/run.go`.";
     let verdict = |file: &str, earlier: &str| {
-        let repository = Repository::new(&[("a.go", "func runAll() {}"), (file, earlier)], &[(file, text)]);
+        let repository = Repository::new(&[("cmd/run.go", "1"), (file, earlier)], &[(file, text)]);
         repository.anchors("")[0].outcome.verdict
     };
     assert_eq!(verdict("memory/runner_removal.md", "Text."), Unverified);

@@ -1,6 +1,7 @@
 //! The traps that real memory sets for a checker, each against a small repository with a history.
 
 mod instructions;
+mod provenance;
 mod wording;
 
 use std::fs;
@@ -25,11 +26,16 @@ struct Repository {
 }
 
 impl Repository {
-    /// Two commits: `before`, and `after` with nothing else.
-    fn new(before: &[(&str, &str)], after: &[(&str, &str)]) -> Self {
+    fn empty() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let repository = Self { root: folder.path().canonicalize().unwrap(), _folder: folder, genre: Genre::Memory };
         repository.git(&["init", "-q"]);
+        repository
+    }
+
+    /// Two commits: `before`, and `after` with nothing else.
+    fn new(before: &[(&str, &str)], after: &[(&str, &str)]) -> Self {
+        let repository = Self::empty();
         for files in [before, after] {
             repository.git(&["rm", "-rqf", "--ignore-unmatch", "."]);
             files.iter().for_each(|(path, text)| repository.write(path, text));
