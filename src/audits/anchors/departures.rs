@@ -12,6 +12,7 @@ use super::successor::{self, Lead};
 use super::tree::Tree;
 use super::verdict::{Departure, Outcome, Suspicion};
 use super::{Anchor, framing, sources};
+use crate::base::text::pattern;
 
 /// A file that keeps this share of another's lines is that file, moved; one that keeps this share is related to it.
 const MOVED_SHARE: f64 = 0.5;
@@ -22,6 +23,8 @@ const MIN_COMPARED_LINES: usize = 10;
 
 static MAKES_FOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)mkdir|makedirs|create_?dir|ensure_?dir").expect("the pattern is valid"));
+
+static RUNNING_RECORD: LazyLock<regex::Regex> = pattern!(r"(?i)(?:^|[-_])(?:log|progress|scratchpad|handoff)\.md$");
 
 pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) -> Result<()> {
     let held: BTreeSet<String> = anchors.iter().filter_map(|anchor| anchor.outcome.held()).map(String::from).collect();
@@ -57,6 +60,10 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
             None if remade.contains(held.as_str()) => Outcome::unverified(
                 Suspicion::Low,
                 "it has been written and deleted more than once, so each piece of work may make its own",
+            ),
+            None if RUNNING_RECORD.is_match(sources::file_name(&held)) => Outcome::unverified(
+                Suspicion::Low,
+                "it is no longer committed, but it is named like a record that agents keep, so they may start it anew",
             ),
             None => gone("removed"),
         };

@@ -20,7 +20,7 @@ static STATEMENT: LazyLock<Regex> = pattern!(
 );
 /// In a quoted notice, any word that things are gone is about the text below it.
 static NOTICE: LazyLock<Regex> = pattern!(
-    r"(?i)\b(?:was|were|been|is|are) (?:all |now |since )?(removed|deleted|retired|superseded|obsolete|gone)\b|\b(no longer exists?)\b|(已废弃|已过时|已删除|已退役|廃止)"
+    r"(?i)\b(?:was|were|been|is|are) (?:all |now |since )?(removed|deleted|retired|superseded|obsolete|gone)\b|\b(no longer exists?)\b|(已废弃|已廢棄|已过时|已過時|已删除|已刪除|已退役|廃止)"
 );
 static AFTERWORD: LazyLock<Regex> = pattern!(
     r"(?i)^(?:all|these|those|they|both|none|the above)\b[^.;]{0,40}?\b(removed|deleted|gone|retired|no longer exist|exists? any ?more)\b"

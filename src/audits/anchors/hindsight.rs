@@ -4,7 +4,7 @@
 //! that was first committed with the removal or after it shows less, since notes are committed late and a squashed
 //! branch may add a line and then remove what it names. It also needs a word of doubt, though anywhere in the line
 //! or in its file's name, or the name of what came in the thing's place.
-//! An older line counts too, if a word of change has been added to it since.
+//! An older line counts too, if a word of change has been added to it since, and so does any text that cites the commit.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
@@ -25,11 +25,14 @@ static DENIAL_OR_PAST: LazyLock<Regex> = pattern!(
 );
 /// In the languages that notes are most often written in.
 static CHANGE: LazyLock<Regex> = pattern!(
-    r"(?i)\b(?:(?:remov|delet|dropp|renam|replac|correct|migrat|mov)ed|(?:remov|mov|exclu|substitu)[ií]d[oa]s?|(?:delet|elimin|borr|renome|renombr|reemplaz)ad[oa]s?|antig[ou]\w*|(?:supprim|renomm|remplac|déplac)é\w*|ancien\w*|entfernt|gelöscht|umbenannt|ersetzt|verschoben|(?:удал|переимен|замен|перенес)\w+)\b|删|移除|重命名|改名|迁移|旧|削除|廃止|リネーム|移動|삭제|제거|변경"
+    r"(?i)\b(?:(?:remov|delet|dropp|renam|replac|correct|migrat|mov|archiv)ed|(?:remov|mov|exclu|substitu)[ií]d[oa]s?|(?:delet|elimin|borr|renome|renombr|reemplaz)ad[oa]s?|antig[ou]\w*|(?:supprim|renomm|remplac|déplac)é\w*|ancien\w*|entfernt|gelöscht|umbenannt|ersetzt|verschoben|(?:удал|убра|переимен|замен|перенес|архив)\w+)\b|删|刪|舊|遷移|移除|重命名|改名|迁移|旧|削除|廃止|リネーム|移動|삭제|제거|변경"
 );
 /// The name of a note that is about taking something away.
 static ABOUT_REMOVAL: LazyLock<Regex> =
     pattern!(r"(?i)(?:^|[^a-z])(?:remov(?:al|ed?)|delet(?:ion|ed)|renamed?|clean-?up|retire(?:d|ment)?)(?:$|[^a-z])");
+
+/// As git shortens the id of a commit.
+const SHORT_ID_LENGTH: usize = 7;
 
 const LATER: &str = "this line is no older, and may tell of that";
 
@@ -47,10 +50,18 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
             || CHANGE.is_match(&line)
             || names_heir(&line, anchor, history)
     };
+    for anchor in anchors.iter_mut().filter(|anchor| is_open_to_hindsight(anchor)) {
+        // A note is about one matter, while an index and instructions are edited line by line.
+        let text = &texts[anchor.text];
+        let is_one_matter = text.genre == Genre::Memory && !text.path.ends_with("MEMORY.md");
+        let scope = if is_one_matter { text.text } else { line_of(anchor) };
+        let commit = anchor.outcome.removal.and_then(|removal| history.commit(removal));
+        if commit.is_some_and(|commit| scope.contains(&commit.id[..SHORT_ID_LENGTH])) {
+            take_back(anchor, "the text cites that commit, so it may tell of that");
+        }
+    }
     let mut by_state: BTreeMap<(&str, Option<&str>), Vec<&mut Anchor>> = BTreeMap::new();
-    // A link or an import is broken whatever its author knew.
-    let stale = anchors.iter_mut().filter(|anchor| anchor.outcome.verdict == Verdict::Stale);
-    for anchor in stale.filter(|anchor| !matches!(anchor.kind, Kind::Link | Kind::Import)) {
+    for anchor in anchors.iter_mut().filter(|anchor| is_open_to_hindsight(anchor)) {
         let past = paths[anchor.text].as_deref().and_then(|path| pasts.get(path));
         let Some(around) = past.zip(anchor.outcome.removal).and_then(|(past, removal)| past.around(removal)) else {
             continue;
@@ -90,6 +101,11 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
             }
         }
     });
+}
+
+/// A link or an import is broken whatever its author knew.
+fn is_open_to_hindsight(anchor: &Anchor) -> bool {
+    anchor.outcome.verdict == Verdict::Stale && !matches!(anchor.kind, Kind::Link | Kind::Import)
 }
 
 /// Whether the rest of a line names the successor, or a like file that the removing commit added.

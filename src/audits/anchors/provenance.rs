@@ -74,7 +74,14 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
         affirmed.extend(asked[blob].iter().copied().filter(|at| is_so(&questions[*at])));
     });
     let failed = questions.iter().enumerate().filter(|(at, question)| affirmed.contains(at) != question.expects_it);
-    let doubts: BTreeMap<usize, &str> = failed.map(|(_, question)| (question.anchor, question.doubt)).collect();
+    let mut doubts: BTreeMap<usize, &str> = failed.map(|(_, question)| (question.anchor, question.doubt)).collect();
+    // A note is about one matter, so what a later line of it knows holds for the earlier ones.
+    let key = |at: usize| (anchors[at].text, anchors[at].anchor.as_str());
+    let known: HashSet<_> =
+        doubts.keys().map(|at| key(*at)).filter(|(text, _)| texts[*text].genre == Genre::Memory).collect();
+    for (at, _) in stale().filter(|(at, _)| known.contains(&key(*at))) {
+        doubts.entry(at).or_insert("the note has named it again since, and may tell of that");
+    }
     doubts.into_iter().for_each(|(at, doubt)| take_back(&mut anchors[at], doubt));
 }
 
@@ -125,10 +132,17 @@ impl<'a> Asker<'a, '_> {
         };
         let mut blobs = self.states_before(removal);
         if is_note && (is_path || blobs.is_empty()) {
-            let days = if blobs.is_empty() { IMPORT_DELAY_DAYS } else { COMMIT_DELAY_DAYS };
-            blobs.extend(self.states_before(self.history.first_after(removal, days)?));
+            let import = self.import_after(removal).filter(|_| blobs.is_empty());
+            blobs.extend(self.states_before(self.history.first_after(import.unwrap_or(removal), COMMIT_DELAY_DAYS)?));
         }
         Some(Question { anchor: self.at, name, wording: self.wording(name), blobs, expects_it: true, doubt })
+    }
+
+    /// The first commit of a memory folder that may have been kept outside the project at the time of a removal.
+    fn import_after(&self, removal: Removal) -> Option<Removal> {
+        let first = self.lineage.iter().filter_map(|path| self.pasts.get(path.as_str())?.birth()).max()?;
+        // Commits are counted from the newest.
+        self.history.first_after(removal, IMPORT_DELAY_DAYS).is_none_or(|too_late| first > too_late).then_some(first)
     }
 
     fn states_before(&self, commit: Removal) -> Vec<&'a str> {

@@ -116,9 +116,10 @@ pub(super) fn is_distinctive(name: &str) -> bool {
     name.len() > 3 && (name.trim_end_matches('_').contains('_') || has_hump || (has_acronym && name.len() > 5))
 }
 
-/// Whether it is a lone file name that could stand for any file, as `file.py` and `MyComponent.test.tsx` do.
+/// Whether it is a lone file name that could stand for any file, as `file.py` and each agent's `MEMORY.md` do.
 pub(super) fn is_generic_name(path: &str) -> bool {
-    !path.contains('/') && path.split_once('.').is_some_and(|(stem, _)| GENERIC_STEM.is_match(stem))
+    let is_made_up = !path.contains('/') && path.split_once('.').is_some_and(|(stem, _)| GENERIC_STEM.is_match(stem));
+    is_made_up || is_among(path, "MEMORY.md SKILL.md AGENTS.md CLAUDE.md README.md")
 }
 
 /// The claims in one code span, each with the words that make it.

@@ -35,7 +35,7 @@ static CONDITION: LazyLock<Regex> = pattern!(
     r"(?i)\b(?:if|when|whether|unless)\b.*\b(exists?|present|available|missing|absent|found|there is|has an?|already has)\b|\b(optional(?:ly)?|if any|check for|look for|search for|empty|or (?:an? )?(?:analogous|equivalent|similar))\b"
 );
 static PAST: LazyLock<Regex> = pattern!(
-    r"(?i)\b(historical(?:ly)?|git (?:show|log|history)|(?:old|older|earlier|previous) (?:commits?|versions?|releases?)|commit or tag|backwards? compat\w*|removed|deleted|dropped|retired|no longer|renamed|replaced|superseded|formerly|previously|(?:remov|exclu)[ií]d[oa]s?|eliminad[oa]s?|supprimée?s?|gelöscht|удал[её]н\w*)\b|(删除|移除|废弃|退役|取代|不再|[(（]旧[)）]|削除|廃止|삭제|제거)"
+    r"(?i)\b(historical(?:ly)?|git (?:show|log|history)|(?:old|older|earlier|previous) (?:commits?|versions?|releases?)|commit or tag|backwards? compat\w*|removed|deleted|dropped|retired|no longer|renamed|replaced|superseded|formerly|previously|(?:remov|exclu)[ií]d[oa]s?|eliminad[oa]s?|supprimée?s?|gelöscht|удал[её]н\w*)\b|(删除|刪除|移除|废弃|廢棄|退役|取代|不再|[(（]旧[)）]|削除|廃止|삭제|제거)"
 );
 /// A heading that needs no date to be about the past.
 static PAST_TITLE: LazyLock<Regex> = pattern!(

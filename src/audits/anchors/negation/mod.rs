@@ -44,13 +44,13 @@ const UNSPACED_OLD: &str = "旧 舊 原名 原文件 原路径 之前 以前 変
 
 /// Cues in scripts without spaces. Like the user's own, they count anywhere in the clause.
 const UNSPACED: &str = "删 移除 废弃 过时 退役 改名 更名 重命名 不再 不存在 取代 替代 去掉 并入 下线 原名 原来 原先 曾 \
-    弃用 早期 误写 残留 不要再 别再 非推奨 削除 廃止 撤去 ではなく 避ける 使わない 삭제 제거 개명";
+    弃用 早期 误写 残留 不要再 别再 刪 廢棄 過時 棄用 併入 下線 原來 非推奨 削除 廃止 撤去 ではなく 避ける 使わない 삭제 제거 개명";
 /// Korean and Japanese forbid a thing after naming it.
 const UNSPACED_BANS: [&str; 6] = ["생성 금지", "사용 금지", "생성하면", "作成禁止", "使用禁止", "作成しない"];
 /// They deny it by the word that follows it.
 const UNSPACED_DENIALS: &str = "なし 無し 不要 存在しない 存在しません ありません 없음 없다 없습니다";
 /// Those that count in a title. There a bare "delete" is as likely to name a feature.
-const UNSPACED_FATES: &str = "已删 已移除 已废弃 已弃用 已过时 已退役 已下线 不再适用 不再使用 削除済 廃止済 削除された 廃止された \
+const UNSPACED_FATES: &str = "已删 已刪 已廢棄 已棄用 已過時 已移除 已废弃 已弃用 已过时 已退役 已下线 不再适用 不再使用 削除済 廃止済 削除された 廃止された \
     삭제된 제거된 폐기된";
 
 static STAMP: LazyLock<Regex> = pattern!(
@@ -197,6 +197,7 @@ fn cue_before<'a>(before: &[&'a str]) -> Option<&'a str> {
             }
             "had" => at == 0 && before.iter().any(|word| is_among(word, "old earlier original previous")),
             "used" => at > 0 && leading[at - 1] == "to",
+            "future" | "planned" | "upcoming" => at == 0,
             _ if is_among(word, PAST) => true,
             // In "moved from `a`" the old side follows, but in "removed from `a`" a place that remains.
             _ if is_among(word, MOVES) || word == "renamed" => {

@@ -1,4 +1,4 @@
-//! Puts into English the few words by which other European languages say that a thing is gone.
+//! Puts into English the few words by which other languages with spaces say that a thing is gone.
 //!
 //! Their sentences are near enough to English ones for the same rules to read them.
 
@@ -17,23 +17,25 @@ const WORDS: &[(&str, &str, &[&str])] = &[
     ("removed", "removid deletad excluíd excluid apagad eliminad borrad", IBERIAN),
     ("removed", "rimoss eliminat cancellat", ITALIAN),
     ("removed", "supprimé retiré", FRENCH),
-    ("removed", "удален удалён", RUSSIAN),
-    ("removed", "entfernt gelöscht", FIXED),
+    ("removed", "удален удалён убран выпилен снесен снесён", RUSSIAN),
+    ("removed", "удаленн удалённ", &["ый", "ая", "ое", "ые", "ом", "ой", "ого", "ых"]),
+    ("removed", "usunięt", &["y", "a", "e", "o"]),
+    ("removed", "entfernt gelöscht verwijderd видалено borttagen fjernet silindi kaldırıldı dihapus xóa xoá", FIXED),
     ("renamed", "renomead renombrad", IBERIAN),
     ("renamed", "rinominat", ITALIAN),
     ("renamed", "renommé", FRENCH),
     ("renamed", "переименован", RUSSIAN),
-    ("renamed", "umbenannt", FIXED),
+    ("renamed", "umbenannt hernoemd перейменовано", FIXED),
     ("replaced", "substituíd substituid reemplazad sustituid", IBERIAN),
     ("replaced", "sostituit", ITALIAN),
     ("replaced", "remplacé", FRENCH),
     ("replaced", "заменен заменён", RUSSIAN),
-    ("replaced", "ersetzt", FIXED),
+    ("replaced", "ersetzt vervangen замінено diganti", FIXED),
     ("moved", "movid", IBERIAN),
     ("moved", "spostat", ITALIAN),
     ("moved", "déplacé", FRENCH),
     ("moved", "перенесен перенесён перемещен перемещён", RUSSIAN),
-    ("moved", "verschoben", FIXED),
+    ("moved", "verschoben verplaatst taşındı dipindahkan", FIXED),
     ("formerly", "бывш", &["ий", "ая", "ее", "ие"]),
     ("formerly", "ehemals früher anciennement antigamente anteriormente ранее", FIXED),
     // These tell the old side of a change from the new.

@@ -45,6 +45,58 @@ fn a_memory_folder_may_be_committed_months_after_it_was_written_but_not_years() 
 }
 
 #[test]
+fn a_note_that_came_after_the_rest_of_its_folder_has_a_date() {
+    let text = "Start with `runAll`.";
+    let states: [(u32, Files); 4] = [(0, &[CODE]), (1, &[]), (20, &[INDEX]), (60, &[INDEX, ("memory/note.md", text)])];
+    assert_eq!(verdicts(Genre::Memory, &states, text), [Unverified]);
+}
+
+#[test]
+fn a_note_that_names_a_thing_again_after_its_removal_knows_of_it() {
+    let (old, text) = ("Start with `runAll`.", "Start with `runAll`.\n\nNachtrag: `runAll` ist Geschichte.");
+    let (earlier, later) = (("memory/note.md", old), ("memory/note.md", text));
+    assert_eq!(
+        verdicts(Genre::Memory, &[(0, &[CODE, earlier]), (1, &[earlier]), (2, &[later])], text),
+        [Unverified; 2]
+    );
+}
+
+#[test]
+fn a_text_that_cites_the_removing_commit_knows_of_it() {
+    let mut repository = Repository::new(&[CODE], &[]);
+    let id = Git::new(&repository.root, None).output(&["log", "-1", "--format=%h"], b"").unwrap();
+    let id = String::from_utf8(id).unwrap();
+    let (same_line, other_line) = (format!("Jobs: `runAll` {id}"), format!("Jobs: `runAll`\n\nSee {id}"));
+    repository.expect(&[(&same_line, &[Unverified]), (&other_line, &[Unverified])]);
+    repository.genre = Genre::Instructions;
+    repository.expect(&[(&same_line, &[Unverified]), (&other_line, &[Stale])]);
+}
+
+#[test]
+fn a_file_that_every_agent_has_or_keeps_up_is_not_one_particular_file() {
+    let gone = [("old/MEMORY.md", "1"), ("docs/STUDY_LOG.md", "2"), ("docs/catalog.md", "3")];
+    Repository { genre: Genre::Instructions, ..Repository::new(&gone, &[]) }.expect(&[
+        ("`MEMORY.md` `docs/STUDY_LOG.md`", &[Unverified; 2]),
+        ("`old/MEMORY.md` `docs/catalog.md`", &[Stale; 2]),
+    ]);
+}
+
+#[test]
+fn removals_are_told_in_many_languages_and_plans_claim_nothing() {
+    let told = [
+        "## 已刪除\n- `run.go`",
+        "**已刪除目錄**：`src/jobs/`",
+        "Тесты жили в удалённом `run.go`.",
+        "Упрощения: убраны `runAll`.",
+        "`runAll` is verwijderd.",
+        "`runAll` silindi.",
+        "Đã xóa `runAll`.",
+        "The future `runAll` writes to the queue.",
+    ];
+    Repository::new(&[CODE], &[]).expect(&told.map(|text| (text, &[Skipped][..])));
+}
+
+#[test]
 fn a_line_keeps_its_age_when_its_file_is_split_or_its_paragraph_is_wrapped_anew() {
     let (old, text) = ("Every night the jobs start\nwith `runAll`.", "Every night the\njobs start with `runAll`.");
     let (all, rest, note) = (("memory/all.md", old), ("memory/all.md", "Moved."), ("memory/note.md", text));
