@@ -44,9 +44,6 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
         let which = if held == named { String::new() } else { format!("{held} was ") };
         let gone = |verb: &str| Outcome::stale(format!("{which}{verb}")).dated(history, history.removal(&held));
         *outcome = match successors.get(held.as_str()) {
-            _ if is_for_reports(&held, &named, history) => {
-                Outcome::unverified(Suspicion::Low, "it held only dated reports, so the next report may make it again")
-            }
             _ if still_named.contains(sources::file_name(&held)) => Outcome::unverified(
                 Suspicion::Low,
                 "it is no longer committed, but the code still names it, so a run may make or read it",
@@ -61,6 +58,9 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
                 Suspicion::Low,
                 "it has been written and deleted more than once, so each piece of work may make its own",
             ),
+            None if is_for_reports(&held, &named, history) => {
+                Outcome::unverified(Suspicion::Low, "it held only dated reports, so the next report may make it again")
+            }
             None if RUNNING_RECORD.is_match(sources::file_name(&held)) => Outcome::unverified(
                 Suspicion::Low,
                 "it is no longer committed, but it is named like a record that agents keep, so they may start it anew",

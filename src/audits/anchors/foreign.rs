@@ -2,6 +2,8 @@
 //!
 //! Most of their paths never were in this project, and one that was is a coincidence.
 
+use std::collections::BTreeSet;
+
 use super::hindsight::take_back;
 use super::history::History;
 use super::shapes::Subject;
@@ -12,27 +14,26 @@ use super::{Anchor, Genre, Text};
 const MIN_UNKNOWN: usize = 3;
 
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], history: &History) {
+    let is_stale_path = |anchor: &Anchor| anchor.outcome.verdict == Verdict::Stale && path_of(anchor).is_some();
     for anchors in anchors.chunk_by_mut(|a, b| a.text == b.text) {
-        let (text, is_stale) = (&texts[anchors[0].text], |anchor: &Anchor| anchor.outcome.verdict == Verdict::Stale);
-        if text.genre != Genre::Procedure || !anchors.iter().any(is_stale) {
-            continue;
-        }
-        let judged = anchors.iter().filter(|anchor| anchor.outcome.verdict != Verdict::Skipped);
-        let mut paths: Vec<(&str, bool)> = (judged.filter_map(|anchor| match &anchor.subject {
-            Subject::Path(path) => Some((path.as_str(), anchor.outcome.verdict == Verdict::Live || is_stale(anchor))),
-            _ => None,
-        }))
-        .collect();
-        paths.sort_unstable();
-        paths.dedup();
-        let was_here = |path: &str| !history.paths.ending_with(path.trim_end_matches('/')).is_empty();
-        let unknown = paths.iter().filter(|(path, is_known)| !is_known && !was_here(path)).count();
-        if unknown >= MIN_UNKNOWN && unknown * 2 > paths.len() {
-            for anchor in
-                anchors.iter_mut().filter(|anchor| is_stale(anchor) && matches!(anchor.subject, Subject::Path(_)))
-            {
+        let is_open = texts[anchors[0].text].genre == Genre::Procedure && anchors.iter().any(is_stale_path);
+        if is_open && is_mostly_unknown(anchors, history) {
+            for anchor in anchors.iter_mut().filter(|anchor| is_stale_path(anchor)) {
                 take_back(anchor, "most paths of this text never were in the project, so it may be about another");
             }
         }
     }
+}
+
+fn is_mostly_unknown(anchors: &[Anchor], history: &History) -> bool {
+    let paths = |is_it: fn(Verdict) -> bool| -> BTreeSet<&str> {
+        anchors.iter().filter(|anchor| is_it(anchor.outcome.verdict)).filter_map(path_of).collect()
+    };
+    let mut unknown = paths(|verdict| verdict == Verdict::Unverified);
+    unknown.retain(|path| history.paths.ending_with(path.trim_end_matches('/')).is_empty());
+    unknown.len() >= MIN_UNKNOWN && unknown.len() * 2 > paths(|verdict| verdict != Verdict::Skipped).len()
+}
+
+fn path_of(anchor: &Anchor) -> Option<&str> {
+    if let Subject::Path(path) = &anchor.subject { Some(path) } else { None }
 }

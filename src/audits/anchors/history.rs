@@ -86,7 +86,7 @@ impl<'a> Past<'a> {
 }
 
 /// When something went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Removal {
     /// HEAD still has it.
     Uncommitted,
@@ -224,7 +224,7 @@ impl History {
     /// The first commit that came more than so many days after this one.
     pub(super) fn first_after(&self, removal: Removal, days: i64) -> Option<Removal> {
         let Removal::Commit(at) = removal else { return None };
-        let limit = self.commits[at].at? + TimeDelta::days(days);
+        let limit = self.commits[at].at?.checked_add_signed(TimeDelta::days(days))?;
         self.commits[..at].iter().rposition(|commit| commit.at > Some(limit)).map(Removal::Commit)
     }
 

@@ -97,6 +97,7 @@ impl Evidence {
                 let is_called = *is_call && parts.last() == Some(word);
                 self.in_code(needle).is_none() && !self.modules.contains(word) && (is_called || is_distinctive(word))
             }
+            (Needle::Word(word), Subject::Value { .. }) => self.in_code(needle).is_none() && is_distinctive(word),
             // Prose has many such words, so one that anything still mentions is left alone.
             (Needle::Type(name), _) => self.sightings(needle).is_empty() && !self.modules.contains(name),
             _ => self.in_code(needle).is_none(),

@@ -53,6 +53,11 @@ impl Reach<'_> {
     }
 }
 
+/// Whether it is a manifest or a tool's settings, by the name that every project gives it.
+fn is_in_any_project(path: &str) -> bool {
+    is_among(path, USUAL_MANIFESTS) || (!path.contains('/') && path.contains(".config."))
+}
+
 pub(super) struct PathJudge<'a> {
     pub(super) tree: &'a Tree,
     pub(super) history: Option<&'a History>,
@@ -95,8 +100,8 @@ impl PathJudge<'_> {
             Outcome::skipped("it names a branch")
         } else if !is_folder && self.is_dependency(path, first) {
             Outcome::skipped("it names a package")
-        } else if (text.genre != Genre::Memory && path.starts_with('*'))
-            || (text.genre == Genre::Procedure && is_among(path, USUAL_MANIFESTS))
+        } else if (path.starts_with('*') && (text.genre != Genre::Memory || !path.contains('/')))
+            || (text.genre == Genre::Procedure && is_in_any_project(path))
         {
             Outcome::skipped("it is a pattern for any project")
         } else if is_among(sources::file_name(path), "settings.local.json CLAUDE.local.md .env.local") {
@@ -185,8 +190,11 @@ impl PathJudge<'_> {
             };
             let held = history.paths.ending_with(path).into_iter().filter(is_meant);
             // A bare name means the file that had it last.
-            held.min_by_key(|old| (*old != path && (is_folder || path.contains('/')), history.removal(old)))
-                .map(|old| (old, history.paths.is_folder(old)))
+            let is_abroad = |old: &str| matches!(reach, Reach::Under(home) if !Path::new(old).starts_with(home));
+            held.min_by_key(|old| {
+                (is_abroad(old), *old != path && (is_folder || path.contains('/')), history.removal(old))
+            })
+            .map(|old| (old, history.paths.is_folder(old)))
         });
         let meant = held.map_or(path, |(old, _)| old);
         if self.history.is_some_and(|history| history.is_left_out(meant)) {

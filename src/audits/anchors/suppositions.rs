@@ -35,7 +35,7 @@ static CONDITION: LazyLock<Regex> = pattern!(
     r"(?i)\b(?:if|when|whether|unless)\b.*\b(exists?|present|available|missing|absent|found|there is|has an?|already has)\b|\b(optional(?:ly)?|if any|check for|look for|search for|empty|or (?:an? )?(?:analogous|equivalent|similar))\b"
 );
 static PAST: LazyLock<Regex> = pattern!(
-    r"(?i)\b(historical(?:ly)?|git (?:show|log|history)|(?:old|older|earlier|previous) (?:commits?|versions?|releases?)|commit or tag|backwards? compat\w*|removed|deleted|dropped|retired|no longer|renamed|replaced|superseded|formerly|previously|(?:remov|exclu)[ií]d[oa]s?|eliminad[oa]s?|supprimée?s?|gelöscht|удал[её]н\w*)\b|(删除|刪除|移除|废弃|廢棄|退役|取代|不再|[(（]旧[)）]|削除|廃止|삭제|제거)"
+    r"(?i)\b(historical(?:ly)?|git (?:show|log|history)|(?:old|older|earlier|previous) (?:commits?|versions?|releases?)|past (?:mistakes?|errors?|failures?|incidents?)|commit or tag|backwards? compat\w*|removed|deleted|dropped|retired|no longer|renamed|replaced|superseded|formerly|previously|(?:remov|exclu)[ií]d[oa]s?|eliminad[oa]s?|supprimée?s?|gelöscht|удал[её]н\w*)\b|(删除|刪除|移除|废弃|廢棄|退役|取代|不再|[(（]旧[)）]|削除|廃止|삭제|제거)"
 );
 /// A heading that needs no date to be about the past.
 static PAST_TITLE: LazyLock<Regex> = pattern!(
@@ -45,7 +45,8 @@ static BAN: LazyLock<Regex> = pattern!(
     r"(?i)\b(forbids?|forbidden|bans|banned|prohibit(?:s|ed)|disallow(?:s|ed)|(?:never|not|don't|avoid|stop) (?:\w+ )?(?:use|using|add|create|recreate|reintroduce|re-add|introduce|rely|import|call|reference|restore|run|have an?)|ne (?:jamais|pas) (?:créer|utiliser)|(?:nunca|no|não) (?:crear|criar|usar|uses?))\b[^,—:]*$|\b((?:never|not) (?:in|inside|into|under)) $|\b((?:never|not|don't) (?:recreate|reintroduce|re-add|restore|bring back))\b[^—:]*$|(没有) ?$|((?:不要|禁止|请勿)(?:重新)?(?:创建|新建|使用|引入|恢复))[^,，—:：]*$"
 );
 /// A heading or a label over a list of what is banned.
-static BAN_TITLE: LazyLock<Regex> = pattern!(r"(?i)^\W*(never|don'?ts?|do not|avoid|forbidden|banned|prohibited)\W*$");
+static BAN_TITLE: LazyLock<Regex> =
+    pattern!(r"(?i)^\W*(never|don'?ts?|do not|avoid|forbidden|banned|prohibited|禁止事[项項]|금지 ?사항)\W*$");
 /// A verb that makes the file, with no other clause between it and the file.
 static MAKES: LazyLock<Regex> = pattern!(
     r"(?i)\b(creat(?:e|es|ed|ing)|generat(?:e|es|ed|ing)|produces?|emits?|scaffolds?|initiali[sz]es?)\b(?: an? \w+,)?[^,—]{0,60}$"

@@ -3,11 +3,12 @@
 //! A note on a deletion says so once, and goes on to describe what was deleted.
 
 use std::collections::HashMap;
+use std::iter::successors;
 use std::ops::Range;
 
 use super::cue_word;
 use crate::audits::anchors::shapes::{Subject, is_distinctive};
-use crate::audits::anchors::sources::{file_name, is_among};
+use crate::audits::anchors::sources::{file_name, is_among, parent};
 use crate::audits::anchors::{Genre, framing, prose};
 use crate::audits::documents::passages::{self, MASK, Passage};
 
@@ -42,7 +43,12 @@ impl Retractions {
             Subject::Flag(name) => format!("--{name}"),
             _ => return None,
         };
-        self.known.entry(name).or_insert_with_key(|name| search(&self.passages, name, self.genre)).clone()
+        // A file goes with its folder, unless that has a single name, which is an ordinary word.
+        let mut folders =
+            successors(Some(name.as_str()), |path| Some(parent(path)).filter(|folder| folder.contains('/')));
+        folders.find_map(|name| {
+            self.known.entry(name.to_owned()).or_insert_with(|| search(&self.passages, name, self.genre)).clone()
+        })
     }
 }
 

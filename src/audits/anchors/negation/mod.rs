@@ -276,7 +276,9 @@ fn predicate<'a>(words: &[&'a str], reach: usize) -> Option<&'a str> {
 
 /// An arrow between two anchors is a rename, unless it is one step of a flow or opens a description.
 fn arrow(before: &[&str], after: &[&str]) -> Option<&'static str> {
-    match without_asides(after)[..] {
+    let after = without_asides(after);
+    // One arrow may serve `a`/`b` together.
+    match after.strip_prefix(&["/", ANCHOR]).unwrap_or(&after)[..] {
         _ if before.last() == Some(&"→") => None,
         ["→", ANCHOR, next, ..]
             if next == "→" || (is_word(next) && next.is_ascii() && !is_among(next, "and in rename renamed")) =>

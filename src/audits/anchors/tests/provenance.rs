@@ -201,6 +201,38 @@ fn bans_and_a_notes_examples_are_no_claims() {
 }
 
 #[test]
+fn a_file_goes_with_a_folder_that_its_note_calls_deleted() {
+    Repository::new(&[CODE], &[]).expect(&[
+        ("See `src/jobs/run.go`.\n\nLater `src/jobs/` was deleted.", &[Skipped; 2]),
+        ("See `src/jobs/run.go`.\n\nLater `src/mail/` was deleted.", &[Stale, Skipped]),
+        ("`runAll`/`runOne` → `start(all)`", &[Skipped, Skipped, Unverified]),
+    ]);
+}
+
+#[test]
+fn the_names_that_any_project_has_mean_no_old_file_of_this_one() {
+    let gone = [("web/next.config.js", "1"), ("a.moved.md", "2"), ("a.ts", "const AGENT = 1\nconst MAX_AGENTS = 2")];
+    let mut repository = Repository::new(&gone, &[]);
+    repository.expect(&[("`*.moved.md` `AGENT=1` `MAX_AGENTS=2`", &[Skipped, Unverified, Stale])]);
+    repository.genre = Genre::Procedure;
+    repository.expect(&[("`next.config.js` `web/next.config.js`", &[Skipped, Stale])]);
+    repository.genre = Genre::Instructions;
+    repository
+        .expect(&[("Past mistakes: editing `web/next.config.js`.", &[Skipped]), ("## 禁止事项\n- `a.ts`", &[Skipped])]);
+}
+
+#[test]
+fn nested_instructions_mean_the_file_in_their_own_folder() {
+    let repository = Repository::new(&[("lib/a.go", "1"), ("shop/lib/a.go", "2")], &[]);
+    let (root, ignores, config) = (&repository.root, &Ignores::new(&repository.root), &MemoryConfig::default());
+    let home = &root.join("shop");
+    let text =
+        Text { path: &home.join("AGENTS.md"), text: "`lib/a.go`", genre: Genre::Instructions, home, imports: &[] };
+    let survey = Survey { root, home: root, config, ignores, wiki_link: &|_, _| Outcome::skipped("") };
+    assert_eq!(survey.anchors(&[text]).unwrap().0[0].outcome.held(), Some("shop/lib/a.go"));
+}
+
+#[test]
 fn a_numbered_review_or_sprint_is_a_log() {
     let repository = Repository::new(&[CODE], &[]);
     let is_log = |heading: &str| repository.anchors(&format!("# {heading}\n\nSee `runAll`."))[0].is_in_log;
