@@ -110,11 +110,16 @@ fn is_open_to_hindsight(anchor: &Anchor) -> bool {
 
 /// Whether the rest of a line names the successor, or a like file that the removing commit added.
 fn names_heir(rest: &str, anchor: &Anchor, history: &History) -> bool {
-    let added = anchor.outcome.held().into_iter().flat_map(|old| history.added_with_removal(old)).map(|(file, _)| file);
-    let like = added.filter(|file| anchor.kind == Kind::Path && extension(file) == extension(&anchor.anchor));
-    let successor = anchor.outcome.successor.as_deref().filter(|_| anchor.kind != Kind::Value);
-    let words: HashSet<&str> = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).collect();
-    like.chain(successor).map(file_name).any(|name| !anchor.anchor.contains(name) && words.contains(name))
+    let successor = anchor.outcome.successor.as_deref().filter(|_| anchor.kind != Kind::Value).map(file_name);
+    let is_like = |word: &str| anchor.kind == Kind::Path && extension(word) == extension(&anchor.anchor);
+    // A commit may add thousands of files, so it is searched only for a name that some file has had.
+    let is_added = |word: &str| {
+        let (files, held) = (history.paths.ending_with(word), anchor.outcome.held());
+        !files.is_empty()
+            && held.is_some_and(|old| history.added_with_removal(old).iter().any(|(new, _)| files.contains(new)))
+    };
+    let mut words = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c));
+    words.any(|word| !anchor.anchor.contains(word) && (Some(word) == successor || (is_like(word) && is_added(word))))
 }
 
 /// Whether a line speaks of a change in a word that no line with this anchor had in the older text.

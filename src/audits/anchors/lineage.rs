@@ -1,6 +1,6 @@
 //! Names the files that the lines of a text may have come from.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::history::History;
 use super::sources::{file_name, parent};
@@ -24,10 +24,11 @@ pub(super) fn of(
 ) -> HashMap<usize, Vec<String>> {
     let mut lineages: HashMap<_, _> = wanted.into_iter().map(|at| (at, by_convention(&texts[at], tree))).collect();
     let pasts = history.pasts(&lineages.values().filter_map(|paths| paths.first()).map(String::as_str).collect());
+    let mut edited: BTreeMap<_, Vec<&str>> = BTreeMap::new();
     for lineage in lineages.values_mut() {
         let Some(birth) = lineage.first().and_then(|own| pasts.get(own.as_str())?.birth()) else { continue };
         // The commit that adds a text may have renamed it, or split it out of another.
-        let mut sources: Vec<&str> = history.documents_edited_in(birth).collect();
+        let mut sources = edited.entry(birth).or_insert_with(|| history.documents_edited_in(birth).collect()).clone();
         let (name, folder) = (file_name(&lineage[0]), file_name(parent(&lineage[0])));
         sources.sort_by_cached_key(|path| (file_name(parent(path)) != folder, file_name(path) != name));
         lineage.extend(sources.into_iter().take(MAX_SOURCES).map(String::from));
