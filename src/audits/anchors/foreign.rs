@@ -4,7 +4,6 @@
 
 use std::collections::BTreeSet;
 
-use super::hindsight::take_back;
 use super::history::History;
 use super::shapes::Subject;
 use super::verdict::Verdict;
@@ -14,12 +13,12 @@ use super::{Anchor, Genre, Text};
 const MIN_UNKNOWN: usize = 3;
 
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], history: &History) {
-    let is_stale_path = |anchor: &Anchor| anchor.outcome.verdict == Verdict::Stale && path_of(anchor).is_some();
+    let is_stale_path = |anchor: &Anchor| anchor.is_stale() && path_of(anchor).is_some();
     for anchors in anchors.chunk_by_mut(|a, b| a.text == b.text) {
         let is_open = texts[anchors[0].text].genre == Genre::Procedure && anchors.iter().any(is_stale_path);
         if is_open && is_mostly_unknown(anchors, history) {
             for anchor in anchors.iter_mut().filter(|anchor| is_stale_path(anchor)) {
-                take_back(anchor, "most paths of this text never were in the project, so it may be about another");
+                anchor.take_back("most paths of this text never were in the project, so it may be about another");
             }
         }
     }

@@ -15,8 +15,8 @@ use super::history::History;
 use super::shapes::Kind;
 use super::sources::{extension, file_name};
 use super::tree::Tree;
-use super::verdict::{Outcome, Suspicion, Verdict};
 use super::{Anchor, Genre, Text};
+use crate::audits::memory::sets::INDEX;
 use crate::base::files;
 use crate::base::text::pattern;
 
@@ -38,8 +38,7 @@ const LATER: &str = "this line is no older, and may tell of that";
 
 /// Takes back the stale verdicts on such lines. A file that was never committed has no known past.
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, history: &History) {
-    let paths: Vec<_> =
-        texts.iter().map(|text| text.path.strip_prefix(&tree.root).ok().map(files::path_text)).collect();
+    let paths: Vec<_> = texts.iter().map(|text| tree.relative(text.path)).collect();
     let pasts = history.pasts(&paths.iter().flatten().map(String::as_str).collect());
     let line_of = |anchor: &Anchor| texts[anchor.text].text.lines().nth(anchor.line - 1).unwrap_or_default();
     let is_doubtful = |anchor: &Anchor| {
@@ -53,11 +52,11 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
     for anchor in anchors.iter_mut().filter(|anchor| is_open_to_hindsight(anchor)) {
         // A note is about one matter, while an index and instructions are edited line by line.
         let text = &texts[anchor.text];
-        let is_one_matter = text.genre == Genre::Memory && !text.path.ends_with("MEMORY.md");
+        let is_one_matter = text.genre == Genre::Memory && !text.path.ends_with(INDEX);
         let scope = if is_one_matter { text.text } else { line_of(anchor) };
         let commit = anchor.outcome.removal.and_then(|removal| history.commit(removal));
         if commit.is_some_and(|commit| scope.contains(&commit.id[..SHORT_ID_LENGTH])) {
-            take_back(anchor, "the text cites that commit, so it may tell of that");
+            anchor.take_back("the text cites that commit, so it may tell of that");
         }
     }
     let mut by_state: BTreeMap<(&str, Option<&str>), Vec<&mut Anchor>> = BTreeMap::new();
@@ -72,7 +71,7 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
             Some(before) if edited.is_some() || is_doubtful(anchor) => {
                 by_state.entry((before, edited)).or_default().push(anchor)
             }
-            None if is_doubtful(anchor) => take_back(anchor, LATER),
+            None if is_doubtful(anchor) => anchor.take_back(LATER),
             _ => {}
         }
     }
@@ -92,12 +91,12 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
             let mut naming = text.lines().filter(|line| line.contains(&anchor.anchor)).peekable();
             if !before.contains(&anchor.anchor) {
                 if is_doubtful(anchor) {
-                    take_back(anchor, LATER);
+                    anchor.take_back(LATER);
                 }
             } else if naming.peek().is_some() && naming.all(|line| !old_lines.contains(line.trim())) {
-                take_back(anchor, "that commit also rewrote this line");
+                anchor.take_back("that commit also rewrote this line");
             } else if has_new_word_of_change(line_of(anchor), &anchor.anchor, &before) {
-                take_back(anchor, "this line has since been given a word that may tell of that");
+                anchor.take_back("this line has since been given a word that may tell of that");
             }
         }
     });
@@ -105,7 +104,7 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
 
 /// A link or an import is broken whatever its author knew.
 fn is_open_to_hindsight(anchor: &Anchor) -> bool {
-    anchor.outcome.verdict == Verdict::Stale && !matches!(anchor.kind, Kind::Link | Kind::Import)
+    anchor.is_stale() && !matches!(anchor.kind, Kind::Link | Kind::Import)
 }
 
 /// Whether the rest of a line names the successor, or a like file that the removing commit added.
@@ -127,8 +126,4 @@ fn has_new_word_of_change(line: &str, anchor: &str, older: &str) -> bool {
     let line = line.replace(anchor, " ");
     let is_new = |word: &str| !older.lines().any(|old| old.contains(anchor) && old.contains(word));
     CHANGE.find_iter(&line).any(|word| is_new(word.as_str()))
-}
-
-pub(super) fn take_back(anchor: &mut Anchor, why: &str) {
-    anchor.outcome = Outcome::unverified(Suspicion::Some, format!("{}, but {why}", anchor.outcome.reason));
 }

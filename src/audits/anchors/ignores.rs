@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::audits::memory::sets::INDEX;
 use crate::base::files;
 use crate::settings::projects;
 
@@ -30,7 +31,7 @@ impl Ignores {
 
     /// Whether a memory file is left out on purpose. A folder that is ignored as a whole is simply private.
     pub(crate) fn singles_out(&self, path: &Path, is_folder: bool, memory_folder: &Path) -> bool {
-        let is_private = path.starts_with(memory_folder) && self.covers(&memory_folder.join("MEMORY.md"), false);
+        let is_private = path.starts_with(memory_folder) && self.covers(&memory_folder.join(INDEX), false);
         !is_private && self.covers(path, is_folder)
     }
 

@@ -6,7 +6,7 @@ use super::history::History;
 use super::sources::{file_name, parent};
 use super::tree::Tree;
 use super::{Genre, Text};
-use crate::base::files;
+use crate::audits::memory::sets::INDEX;
 
 /// The files that instructions are renamed from, copied from or split out of.
 const FORERUNNERS: [&str; 5] =
@@ -38,9 +38,9 @@ pub(super) fn of(
 
 fn by_convention(text: &Text, tree: &Tree) -> Vec<String> {
     let forerunners: Vec<_> = match text.genre {
-        Genre::Memory => vec![text.home.join("MEMORY.md")],
+        Genre::Memory => vec![text.home.join(INDEX)],
         _ => [text.home, &tree.root].into_iter().flat_map(|folder| FORERUNNERS.map(|name| folder.join(name))).collect(),
     };
     let paths = [text.path.to_owned()].into_iter().chain(forerunners);
-    paths.map_while(|path| path.strip_prefix(&tree.root).ok().map(files::path_text)).collect()
+    paths.map_while(|path| tree.relative(&path)).collect()
 }

@@ -102,6 +102,21 @@ pub(super) struct Anchor {
     is_in_prose: bool,
 }
 
+impl Anchor {
+    fn is_stale(&self) -> bool {
+        self.outcome.verdict == Verdict::Stale
+    }
+
+    /// Makes a stale anchor unverified, and adds the doubt to its reason.
+    fn take_back(&mut self, why: &str) {
+        self.outcome = Outcome::unverified(Suspicion::Some, format!("{}, but {why}", self.outcome.reason));
+    }
+}
+
+fn stale(anchors: &mut [Anchor]) -> impl Iterator<Item = &mut Anchor> {
+    anchors.iter_mut().filter(|anchor| anchor.is_stale())
+}
+
 /// What the anchors are judged against.
 pub(super) struct Survey<'a> {
     pub(super) root: &'a Path,
@@ -192,7 +207,7 @@ impl Survey<'_> {
 /// Skips the stale anchors of a text that says on some other line that they are gone, or elsewhere.
 fn excuse_retracted(anchors: &mut [Anchor], note: &Text) {
     let mut retractions = None;
-    for anchor in anchors.iter_mut().filter(|anchor| anchor.outcome.verdict == Verdict::Stale) {
+    for anchor in stale(anchors) {
         if let Some(excuse) =
             retractions.get_or_insert_with(|| Retractions::of(note.text, note.genre)).excuse(&anchor.subject)
         {
@@ -209,7 +224,7 @@ fn excuse_spare_patterns(anchors: &mut [Anchor]) {
     };
     let live: Vec<String> =
         anchors.iter().filter(|anchor| anchor.outcome.verdict == Verdict::Live).filter_map(folder).collect();
-    for anchor in anchors.iter_mut().filter(|anchor| anchor.outcome.verdict == Verdict::Stale) {
+    for anchor in stale(anchors) {
         if folder(anchor).is_some_and(|folder| live.contains(&folder)) {
             anchor.outcome = Outcome::skipped("it is one of several patterns for its folder");
         }

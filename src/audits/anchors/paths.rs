@@ -189,8 +189,8 @@ impl PathJudge<'_> {
                 reach.covers(old, path) && (!is_folder || history.paths.is_folder(old)) && !self.is_stray(old, path)
             };
             let held = history.paths.ending_with(path).into_iter().filter(is_meant);
-            // A bare name means the file that had it last.
             let is_abroad = |old: &str| matches!(reach, Reach::Under(home) if !Path::new(old).starts_with(home));
+            // A bare name means the file that had it last.
             held.min_by_key(|old| {
                 (is_abroad(old), *old != path && (is_folder || path.contains('/')), history.removal(old))
             })
@@ -250,7 +250,7 @@ impl PathJudge<'_> {
         let Some(target) = link_target(link, text.folder()) else {
             return Outcome::skipped("it lies outside the project");
         };
-        let in_project = target.strip_prefix(&self.tree.root).ok().map(files::path_text);
+        let in_project = self.tree.relative(&target);
         let is_folder = link.ends_with('/');
         if in_project.is_none() && !target.starts_with(text.home) {
             // Memory in the home reaches the project by a path that only its last part can show.
@@ -283,7 +283,7 @@ impl PathJudge<'_> {
 
     /// An import is exact, so a missing file is proof enough. History only adds what became of it.
     pub(super) fn import(&self, target: &Path, written: &str, text: &Text) -> Outcome {
-        let path = target.strip_prefix(&self.tree.root).ok().map(files::path_text);
+        let path = self.tree.relative(target);
         if target.exists() {
             return Outcome::live("it exists");
         } else if path.is_some() && self.ignores.covers(target, false) {

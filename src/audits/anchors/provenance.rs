@@ -9,11 +9,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use super::hindsight::take_back;
 use super::history::{History, Past, Removal};
 use super::shapes::Subject;
 use super::tree::Tree;
-use super::verdict::Verdict;
 use super::{Anchor, Genre, Text, lineage, sources};
 use crate::base::files;
 
@@ -43,7 +41,7 @@ struct Question<'a> {
 
 /// Takes back the stale verdicts that lack this proof. A file that was never committed has no known past.
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, history: &History) {
-    let stale = || anchors.iter().enumerate().filter(|(_, anchor)| anchor.outcome.verdict == Verdict::Stale);
+    let stale = || anchors.iter().enumerate().filter(|(_, anchor)| anchor.is_stale());
     let lineages = lineage::of(texts, stale().map(|(_, anchor)| anchor.text).collect(), tree, history);
     let gone = stale().filter_map(|(_, anchor)| anchor.outcome.held());
     let pasts = history.pasts(&lineages.values().flatten().map(String::as_str).chain(gone).collect());
@@ -82,7 +80,7 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
     for (at, _) in stale().filter(|(at, _)| known.contains(&key(*at))) {
         doubts.entry(at).or_insert("the note has named it again since, and may tell of that");
     }
-    doubts.into_iter().for_each(|(at, doubt)| take_back(&mut anchors[at], doubt));
+    doubts.into_iter().for_each(|(at, doubt)| anchors[at].take_back(doubt));
 }
 
 impl Question<'_> {
@@ -132,7 +130,7 @@ impl<'a> Asker<'a, '_> {
         };
         let mut blobs = self.states_before(removal);
         if is_note && (is_path || blobs.is_empty()) {
-            let import = self.import_after(removal).filter(|_| blobs.is_empty());
+            let import = if blobs.is_empty() { self.import_after(removal) } else { None };
             blobs.extend(self.states_before(self.history.first_after(import.unwrap_or(removal), COMMIT_DELAY_DAYS)?));
         }
         Some(Question { anchor: self.at, name, wording: self.wording(name), blobs, expects_it: true, doubt })
@@ -184,8 +182,8 @@ impl<'a> Asker<'a, '_> {
         };
         let depth = |path: &Path| path.components().count();
         let (old, written) = (self.tree.root.join(held), depth(Path::new(path.trim_start_matches("./"))));
-        // A `**` stands for any number of folders.
         let folder = if self.text.genre == Genre::Memory { &self.tree.root } else { self.text.home };
+        // A `**` stands for any number of folders.
         !path.contains("**") && depth(&old) > depth(folder) + written
     }
 

@@ -147,6 +147,11 @@ impl Tree {
         }
     }
 
+    /// A path from the project's root, unless it lies outside.
+    pub(super) fn relative(&self, path: &Path) -> Option<String> {
+        path.strip_prefix(&self.root).ok().map(files::path_text)
+    }
+
     /// A file's bytes, unless it is too large or unreadable.
     pub(super) fn source(&self, path: &str) -> Option<Vec<u8>> {
         let mut file = files::open_regular(&self.root.join(path)).ok()?;

@@ -8,8 +8,8 @@ use super::history::History;
 use super::shapes::Subject;
 use super::suppositions::MADE;
 use super::tree::Tree;
-use super::verdict::{Outcome, Verdict};
-use super::{Anchor, Genre, Text, sources};
+use super::verdict::Outcome;
+use super::{Anchor, Genre, Text, sources, stale};
 
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, history: &History) {
     excuse_documents(anchors);
@@ -18,10 +18,6 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
 
 fn is_made(anchor: &&Anchor) -> bool {
     anchor.outcome.reason.starts_with(MADE)
-}
-
-fn stale(anchors: &mut [Anchor]) -> impl Iterator<Item = &mut Anchor> {
-    anchors.iter_mut().filter(|anchor| anchor.outcome.verdict == Verdict::Stale)
 }
 
 /// Skips the documents that some line says to write. A lone name speaks only for its own text.

@@ -70,11 +70,15 @@ impl Repository {
                 .map(|row| row.anchor)
                 .collect();
         }
-        let text = Text { path: &root.join("CLAUDE.md"), text: note, genre: self.genre, home: root, imports: &[] };
-        Survey { root, home: root, config, ignores, wiki_link: &|_, _| Outcome::skipped("") }
-            .anchors(&[text])
-            .unwrap()
-            .0
+        self.survey(
+            &[Text { path: &root.join("CLAUDE.md"), text: note, genre: self.genre, home: root, imports: &[] }],
+            config,
+        )
+    }
+
+    fn survey(&self, texts: &[Text], config: &MemoryConfig) -> Vec<Anchor> {
+        let (root, ignores) = (&self.root, &Ignores::new(&self.root));
+        Survey { root, home: root, config, ignores, wiki_link: &|_, _| Outcome::skipped("") }.anchors(texts).unwrap().0
     }
 
     /// Each paragraph must give these verdicts, in order.

@@ -145,12 +145,11 @@ fn a_skill_whose_other_paths_never_were_here_is_about_another_project() {
 #[test]
 fn a_document_that_one_skill_writes_is_not_stale_in_the_next() {
     let repository = Repository::new(&[("docs/plans/spec.md", "1"), ("docs/a.md", "2")], &[("docs/a.md", "2")]);
-    let (root, ignores) = (&repository.root, &Ignores::new(&repository.root));
+    let root = &repository.root;
     let last_verdict = |skills: &[&str]| {
         let text = |text| Text { path: root, text, genre: Genre::Procedure, home: root, imports: &[] };
-        let config = &MemoryConfig::default();
-        let survey = Survey { root, home: root, config, ignores, wiki_link: &|_, _| Outcome::skipped("") };
-        survey.anchors(&skills.iter().copied().map(text).collect::<Vec<_>>()).unwrap().0.pop().unwrap().outcome.verdict
+        let texts: Vec<_> = skills.iter().copied().map(text).collect();
+        repository.survey(&texts, &MemoryConfig::default()).pop().unwrap().outcome.verdict
     };
     assert_eq!(last_verdict(&["Write to `docs/plans/spec.md`.", "Read `docs/plans/spec.md`."]), Skipped);
     assert_eq!(last_verdict(&["Write to `spec.md`.", "Read `docs/plans/spec.md`."]), Stale);
@@ -224,12 +223,10 @@ fn the_names_that_any_project_has_mean_no_old_file_of_this_one() {
 #[test]
 fn nested_instructions_mean_the_file_in_their_own_folder() {
     let repository = Repository::new(&[("lib/a.go", "1"), ("shop/lib/a.go", "2")], &[]);
-    let (root, ignores, config) = (&repository.root, &Ignores::new(&repository.root), &MemoryConfig::default());
-    let home = &root.join("shop");
+    let home = &repository.root.join("shop");
     let text =
         Text { path: &home.join("AGENTS.md"), text: "`lib/a.go`", genre: Genre::Instructions, home, imports: &[] };
-    let survey = Survey { root, home: root, config, ignores, wiki_link: &|_, _| Outcome::skipped("") };
-    assert_eq!(survey.anchors(&[text]).unwrap().0[0].outcome.held(), Some("shop/lib/a.go"));
+    assert_eq!(repository.survey(&[text], &MemoryConfig::default())[0].outcome.held(), Some("shop/lib/a.go"));
 }
 
 #[test]
