@@ -83,6 +83,27 @@ fn every_memory_set_is_found_however_its_index_was_saved() {
 }
 
 #[test]
+fn a_folder_of_records_that_the_index_leaves_out_is_only_noted() {
+    let scratch = Scratch::new();
+    scratch.write("memory/MEMORY.md", "- [First](topics/0.md)\n- [More](audit-README.md)\n");
+    scratch.write("memory/audit-README.md", "- [Controls](controls.md)\n");
+    scratch.write("memory/controls.md", "Text.");
+    for at in 0..10 {
+        scratch.write(format!("memory/records/{at}.md"), "A record.");
+        scratch.write(format!("memory/topics/{at}.md"), "A topic.");
+    }
+    let audit = scratch.audit(&["memory"]);
+    let found = audit.findings("memory/orphan");
+    let count = |folder: &str, severity: &str| {
+        found
+            .iter()
+            .filter(|it| it["subject"].as_str().unwrap().starts_with(folder) && it["severity"] == severity)
+            .count()
+    };
+    assert_eq!((count("records/", "info"), count("topics/", "warn"), found.len()), (10, 9, 19));
+}
+
+#[test]
 fn the_index_is_checked_both_ways_and_against_the_load_limits() {
     let scratch = Scratch::new();
     let listed = "- [A](a%20b.md) and `bare.md` and [[wiki-note]]\n- [Gone](gone.md)\n- [Tmp](tmp/) [Dir](sub/) [Me](MEMORY.md)\n";

@@ -15,7 +15,8 @@ use crate::base::text::pattern;
 
 static FILE_NAME: LazyLock<Regex> = pattern!(r"[\p{Latin}0-9_./-]*[\p{Latin}0-9_]\.md(?-u:\b)");
 
-static OTHER_INDEX: LazyLock<Regex> = pattern!(r"(?i)^(?:readme|(?:.*[-_])?index(?:[-_].*)?|memory[-_]archive)\.md$");
+static OTHER_INDEX: LazyLock<Regex> =
+    pattern!(r"(?i)^(?:(?:.*[-_])?(?:readme|index(?:[-_].*)?)|memory[-_]archive)\.md$");
 
 const MAX_NAME_CHARS: usize = 120;
 
