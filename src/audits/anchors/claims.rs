@@ -112,6 +112,8 @@ impl Reader<'_> {
             let is_variable = subject.kind() == Kind::Symbol && !anchor.contains(char::is_lowercase);
             let is_local = is_variable && passage.text.split([' ', '(']).any(|word| word.starts_with(".env"));
             let excuse = excuse.or(is_local.then(|| "it may be set in a local .env file".into()));
+            let is_made = ["touch ", "mkdir "].iter().any(|verb| passage.text[bytes.clone()].starts_with(verb));
+            let excuse = excuse.or(is_made.then(|| format!("{} (the command makes it)", suppositions::MADE)));
             let excuse = excuse.or_else(|| match text.genre {
                 Genre::Memory => suppositions::in_note(passage, &masked, &bytes),
                 genre => suppositions::cue(passage, &masked, &bytes, &subject, genre),

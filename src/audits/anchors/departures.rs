@@ -26,8 +26,15 @@ static MAKES_FOLDER: LazyLock<Regex> =
 
 static RUNNING_RECORD: LazyLock<regex::Regex> = pattern!(r"(?i)(?:^|[-_])(?:log|progress|scratchpad|handoff)\.md$");
 
+/// A pattern such as `deploy/preview-*/`, where each branch or customer gets a folder.
+static FOLDER_FAMILY: LazyLock<regex::Regex> = pattern!(r"[-_]\*/");
+
+const STAGES: &str = "inbox outbox incoming queue backlog todo open pending ready active current doing wip in-progress \
+    in_progress in-review blocked parked drafts proposed changes done completed closed";
+
 pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) -> Result<()> {
-    let held: BTreeSet<String> = anchors.iter().filter_map(|anchor| anchor.outcome.held()).map(String::from).collect();
+    let departures = anchors.iter().filter_map(|anchor| anchor.outcome.departure.as_ref());
+    let held: BTreeSet<String> = departures.map(|departure| what_went(departure, tree).to_owned()).collect();
     let successors = successors(&held, tree, history);
     let lost = held.iter().filter(|old| !successors.contains_key(old.as_str()));
     let folders: Vec<_> = lost.filter(|old| history.paths.is_folder(old)).collect();
@@ -40,41 +47,68 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
     let remade: HashSet<&str> =
         pasts.iter().filter(|(_, past)| past.was_remade()).map(|(old, _)| *old).chain(refilled).collect();
     for outcome in anchors.iter_mut().map(|anchor| &mut anchor.outcome) {
-        let Some(Departure { held, named }) = outcome.departure.take() else { continue };
-        let which = if held == named { String::new() } else { format!("{held} was ") };
-        let gone = |verb: &str| Outcome::stale(format!("{which}{verb}")).dated(history, history.removal(&held));
-        *outcome = match successors.get(held.as_str()) {
-            _ if still_named.contains(sources::file_name(&held)) => Outcome::unverified(
+        let Some(departure) = outcome.departure.take() else { continue };
+        let (held, named) = (what_went(&departure, tree), departure.named.as_str());
+        let which = match held {
+            _ if held == named => String::new(),
+            _ if held == departure.held && named.contains('*') => format!("its last match, {held}, was "),
+            _ => format!("{held} was "),
+        };
+        let gone = |verb: &str| Outcome::stale(format!("{which}{verb}")).dated(history, history.removal(held));
+        *outcome = match successors.get(held) {
+            _ if is_stage(held, tree, history) => Outcome::unverified(
+                Suspicion::Low,
+                "it is named like a stage that documents pass through, and git does not keep an empty folder",
+            ),
+            _ if held == departure.held && FOLDER_FAMILY.is_match(named) => Outcome::unverified(
+                Suspicion::Low,
+                "it stands for any number of like folders, and there is none at present",
+            ),
+            _ if still_named.contains(sources::file_name(held)) => Outcome::unverified(
                 Suspicion::Low,
                 "it is no longer committed, but the code still names it, so a run may make or read it",
             ),
             Some((new, Lead::Move)) => gone("moved").succeeded_by("it is now", Some(new.clone())),
             Some((new, _)) => gone("removed").succeeded_by("likely now", Some(new.clone())),
-            None if still_made.contains(held.as_str()) => Outcome::unverified(
+            None if still_made.contains(held) => Outcome::unverified(
                 Suspicion::Low,
                 "it is no longer committed, but code that makes folders still names it, so a run may make it",
             ),
-            None if remade.contains(held.as_str()) => Outcome::unverified(
+            None if remade.contains(held) => Outcome::unverified(
                 Suspicion::Low,
                 "it has been written and deleted more than once, so each piece of work may make its own",
             ),
-            None if is_for_reports(&held, &named, history) => {
+            None if is_for_reports(held, named, history) => {
                 Outcome::unverified(Suspicion::Low, "it held only dated reports, so the next report may make it again")
             }
-            None if RUNNING_RECORD.is_match(sources::file_name(&held)) => Outcome::unverified(
+            None if RUNNING_RECORD.is_match(sources::file_name(held)) => Outcome::unverified(
                 Suspicion::Low,
                 "it is no longer committed, but it is named like a record that agents keep, so they may start it anew",
             ),
             None => gone("removed"),
         };
-        outcome.departure = Some(Departure { held, named });
+        outcome.departure = Some(departure);
     }
     Ok(())
 }
 
+/// The path that a text names, or the folder of its pattern if all of that went.
+fn what_went<'a>(departure: &'a Departure, tree: &Tree) -> &'a str {
+    departure.searched_folder().filter(|folder| !tree.paths.contains(folder)).unwrap_or(&departure.held)
+}
+
+/// Whether it is a folder such as `tickets/open`, which is still in use when its last document has moved on.
+fn is_stage(held: &str, tree: &Tree, history: &History) -> bool {
+    let board = sources::parent(held);
+    sources::is_among(&sources::file_name(held).to_lowercase(), STAGES)
+        && history.paths.is_folder(held)
+        && (board.is_empty() || tree.paths.is_folder(board))
+        && !history.removed_with(held).any(sources::is_program)
+}
+
 /// Whether a text names a folder, or a pattern in one, that held only documents and mostly dated ones.
 fn is_for_reports(held: &str, named: &str, history: &History) -> bool {
-    let folder = if named.contains('*') { sources::parent(held) } else { held };
+    let folder = if named.contains('*') && !history.paths.is_folder(held) { sources::parent(held) } else { held };
     let files: Vec<&str> = history.removed_with(folder).map(sources::file_name).collect();
     let dated = files.iter().filter(|name| framing::DATE.is_match(name)).count();
     dated * 2 > files.len() && files.iter().all(|name| sources::extension(name) == "md")
@@ -128,7 +162,7 @@ fn successors<'a>(held: &'a BTreeSet<String>, tree: &Tree, history: &History) ->
 fn still_named<'a>(files: impl Iterator<Item = &'a String>, tree: &Tree) -> Result<HashSet<String>> {
     let names = files.filter(|file| !sources::is_program(file)).map(|file| sources::file_name(file));
     // A name that other files have too says nothing about this one.
-    let names = names.filter(|name| name.contains('.') && tree.paths.ending_with(name).is_empty());
+    let names = names.filter(|name| name.contains(['.', '-', '_']) && tree.paths.ending_with(name).is_empty());
     let needles = names.map(|name| Needle::Word(name.trim_start_matches('.').to_owned()));
     let mut scanner = Scanner::new(needles.collect(), Strength::Use)?;
     let mut named = HashSet::new();

@@ -46,13 +46,16 @@ fn fences(text: &str) -> Vec<Fence> {
 pub(super) fn claims(text: &Text, passages: &[Passage], is_known: &dyn Fn(&str) -> bool) -> Vec<Claim> {
     let mut claims = Vec::new();
     for fence in fences(text.text) {
-        let above = passages.partition_point(|passage| passage.line_at(0) < fence.first_line).checked_sub(1);
-        let excuse = above
-            .and_then(|at| negation::before_fence(&passages[at]).or_else(|| suppositions::before_fence(&passages[at])));
+        let above = &passages[..passages.partition_point(|passage| passage.line_at(0) < fence.first_line)];
+        let mut excuse =
+            above.last().and_then(|words| negation::before_fence(words).or_else(|| suppositions::before_fence(words)));
         let found = match is_drawing(&fence) {
             // A procedure's drawing is more often a layout to make.
             true if text.genre == Genre::Procedure => Vec::new(),
-            true => drawing(&fence, is_known),
+            true => {
+                excuse = excuse.or_else(|| suppositions::of_drawing(above));
+                drawing(&fence, is_known)
+            }
             false if is_among(&fence.language, "sh bash shell zsh console") => commands(&fence),
             false => Vec::new(),
         };

@@ -21,11 +21,11 @@ use crate::base::files;
 use crate::base::text::pattern;
 
 static DENIAL_OR_PAST: LazyLock<Regex> = pattern!(
-    r"(?i)\b(?:not|non|old|former|legacy|gone|previous|was|were|had|out of|extracted)\b|原|曾|之前|此前|以前|早期|误|誤|従来|이전|기존|예전"
+    r"(?i)\b(?:not|non|old|former|legacy|gone|previous|was|were|had|absent|out of|extracted)\b|原|曾|之前|此前|以前|早期|误|誤|従来|이전|기존|예전"
 );
 /// In the languages that notes are most often written in.
 static CHANGE: LazyLock<Regex> = pattern!(
-    r"(?i)\b(?:(?:remov|delet|dropp|renam|replac|correct|migrat|mov|archiv)ed|(?:remov|mov|exclu|substitu)[ií]d[oa]s?|(?:delet|elimin|borr|renome|renombr|reemplaz)ad[oa]s?|antig[ou]\w*|(?:supprim|renomm|remplac|déplac)é\w*|ancien\w*|entfernt|gelöscht|umbenannt|ersetzt|verschoben|(?:удал|убра|переимен|замен|перенес|архив)\w+)\b|删|刪|舊|遷移|移除|重命名|改名|迁移|旧|削除|廃止|リネーム|移動|삭제|제거|변경"
+    r"(?i)\b(?:(?:remov|delet|dropp|renam|replac|correct|migrat|mov|archiv)ed|(?:remov|mov|exclu|substitu)[ií]d[oa]s?|(?:delet|elimin|borr|renome|renombr|reemplaz)ad[oa]s?|antig[ou]\w*|(?:supprim|renomm|remplac|déplac)é\w*|ancien\w*|entfernt|gelöscht|umbenannt|ersetzt|verschoben|(?:удал|убра|переимен|замен|перенес|архив)\w+)\b|删|刪|舊|遷移|移除|重命名|改名|迁移|旧|削除|廃止|リネーム|移動|삭제|제거|변경|이동"
 );
 /// The name of a note that is about taking something away.
 static ABOUT_REMOVAL: LazyLock<Regex> =
@@ -54,8 +54,8 @@ pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, histor
         let text = &texts[anchor.text];
         let is_one_matter = text.genre == Genre::Memory && !text.path.ends_with(INDEX);
         let scope = if is_one_matter { text.text } else { line_of(anchor) };
-        let commit = anchor.outcome.removal.and_then(|removal| history.commit(removal));
-        if commit.is_some_and(|commit| scope.contains(&commit.id[..SHORT_ID_LENGTH])) {
+        let last = anchor.outcome.removal.and_then(|removal| history.commit(removal)).map(|commit| &commit.id);
+        if last.into_iter().chain(&anchor.outcome.removed_in).any(|id| scope.contains(&id[..SHORT_ID_LENGTH])) {
             anchor.take_back("the text cites that commit, so it may tell of that");
         }
     }

@@ -342,7 +342,9 @@ impl History {
         let (mut seen, mut is_code) = (HashSet::new(), HashMap::new());
         let wanted: Vec<_> = at_head
             .chain(replaced)
-            .filter(|(path, blob, _)| *is_code.entry(*path).or_insert_with(|| tree.is_code(path)) && seen.insert(*blob))
+            .filter(|(path, _, _)| *is_code.entry(*path).or_insert_with(|| tree.is_code(path)))
+            // A backup that went later does not stand for the file that it is a copy of.
+            .filter(|(path, blob, _)| seen.insert((*blob, sources::is_backup(path))))
             .collect();
         let request: String = wanted.iter().flat_map(|(_, blob, _)| [blob.as_str(), "\n"]).collect();
         let (mut absent, mut bytes_read) = (0, 0);

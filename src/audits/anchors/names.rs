@@ -61,6 +61,13 @@ fn in_snake_case(needle: &Needle) -> Option<Needle> {
     (name.starts_with(char::is_lowercase) && snake != *name).then_some(Needle::Word(snake))
 }
 
+/// Whether it is named like a variable that a vendor's library takes from the environment, such as `OPENAI_API_KEY`.
+fn is_vendors_variable(name: &str) -> bool {
+    let (vendor, kind) = (name.split('_').next().unwrap_or(name), name.rsplit('_').next().unwrap_or(name));
+    sources::is_among(vendor, "ANTHROPIC CLAUDE OPENAI GEMINI GOOGLE AWS AZURE GITHUB GH HF")
+        && sources::is_among(kind, "KEY TOKEN CREDENTIALS PROFILE REGION")
+}
+
 impl Evidence {
     pub(super) fn gather(subjects: &[&Subject], tree: &Tree, history: Option<&mut History>) -> Result<Self> {
         let stems = tree.paths.iter().filter(|path| tree.paths.is_folder(path) || sources::is_code(path));
@@ -288,10 +295,19 @@ impl NameJudge<'_> {
             (Some(_), _) if let Some(twin) = in_snake_case(needle).and_then(|twin| self.evidence.in_code(&twin)) => {
                 Outcome::unverified(Suspicion::Some, format!("{what}found only in snake case, in {}", twin.file))
             }
+            // A workflow has no such key unless it hands it on.
+            (Some((trace, _)), _)
+                if needle.name().is_some_and(is_vendors_variable) && !sources::is_workflow(&trace.file) =>
+            {
+                let reason = format!("{what}last seen in {}, but its vendor's tools read it unasked", trace.last_file);
+                Outcome::unverified(Suspicion::Low, reason)
+            }
             (Some((trace, history)), _) if self.was_own(trace) => {
-                Outcome::stale(format!("{what}removed from {}", trace.file))
-                    .dated(history, trace.removal)
-                    .succeeded_by("likely now", trace.successors.first().cloned())
+                let mut outcome =
+                    Outcome::stale(format!("{what}removed from {}", trace.file)).dated(history, trace.undefined_in);
+                // A text can be about a name for as long as any file has it.
+                outcome.removal = Some(trace.removal);
+                outcome.succeeded_by("likely now", trace.successors.first().cloned())
             }
             (Some((trace, history)), _) => {
                 let reason = format!("{what}never defined here, and its last use, in {}, went", trace.file);

@@ -192,7 +192,8 @@ impl PathJudge<'_> {
             let is_abroad = |old: &str| matches!(reach, Reach::Under(home) if !Path::new(old).starts_with(home));
             // A bare name means the file that had it last.
             held.min_by_key(|old| {
-                (is_abroad(old), *old != path && (is_folder || path.contains('/')), history.removal(old))
+                let is_longer = *old != path && (is_folder || path.contains('/'));
+                (is_abroad(old), is_longer, sources::is_backup(old), history.removal(old))
             })
             .map(|old| (old, history.paths.is_folder(old)))
         });

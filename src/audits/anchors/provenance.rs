@@ -187,7 +187,7 @@ impl<'a> Asker<'a, '_> {
         !path.contains("**") && depth(&old) > depth(folder) + written
     }
 
-    /// Whether unrelated things often have this path.
+    /// Whether unrelated things often have this path, or match this pattern.
     fn is_usual(&self) -> bool {
         let Subject::Path(path) = &self.anchor.subject else { return false };
         let bare = path.trim_end_matches(['/', '*']);
@@ -195,6 +195,7 @@ impl<'a> Asker<'a, '_> {
         // Agents and skills are often written for another project, which has the usual folders and files too.
         let is_procedure = self.text.genre == Genre::Procedure;
         match bare.split('/').collect::<Vec<_>>()[..] {
+            _ if bare.contains('*') => true,
             [_] => is_folder || (is_procedure && !sources::is_program(path)),
             [top, _] => is_procedure && (is_folder || sources::is_among(top, "src lib")),
             _ => false,

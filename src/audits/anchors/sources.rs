@@ -86,9 +86,15 @@ pub(crate) fn is_test(path: &str) -> bool {
         || (path.contains('.') && file_name(path).split(['.', '_']).any(|word| is_among(word, "test tests spec")))
 }
 
-/// Whether it may only repeat a definition that stands elsewhere, as a test or a database's migration does.
+/// Whether it may only repeat a definition that stands elsewhere, as a test, a migration or a backup does.
 pub(super) fn is_echo(path: &str) -> bool {
-    is_test(path) || is_migration(path)
+    is_test(path) || is_migration(path) || is_backup(path)
+}
+
+/// Whether it lies in a top folder such as `app_backup` or `_archive`. Further down, such a name is a feature's.
+pub(super) fn is_backup(path: &str) -> bool {
+    let top = path.split_once('/').map_or("", |(top, _)| top);
+    top.split(['_', '-', '.']).any(|word| is_among(word, "backup backups bak old archive archived"))
 }
 
 pub(super) fn is_migration(path: &str) -> bool {

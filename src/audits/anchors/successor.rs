@@ -11,7 +11,7 @@ use super::tree::Tree;
 /// How many renames in a row are followed.
 const MAX_MOVES: usize = 8;
 
-/// How many of a folder's files are followed to learn where it went.
+/// How many of a folder's files, taken evenly from all of it, are followed to learn where it went.
 const MAX_FOLLOWED: usize = 20;
 
 /// How many added files are compared with a removed one.
@@ -74,21 +74,32 @@ pub(super) fn candidates<'a>(old: &str, tree: &Tree, history: &'a History) -> Ve
     let is_like = |new: &&str| sources::extension(new) == sources::extension(old) && tree.paths.contains(new);
     let mut added: Vec<&str> =
         history.added_with_removal(old).into_iter().map(|(new, _)| new).filter(is_like).collect();
-    added.sort_by_cached_key(|new| Reverse((shared_ending(new, old), sources::parent(new) == sources::parent(old))));
+    // An archive puts a date before the name, and a skill has it as its folder's.
+    let in_words = |path: &str| path.to_lowercase().replace('_', "-");
+    let name = in_words(without_extension(file_name(old)));
+    let shared_words = |new: &str| name.split('-').filter(|word| in_words(new).contains(word)).count();
+    added.sort_by_cached_key(|new| {
+        Reverse((shared_ending(new, old), shared_words(new), sources::parent(new) == sources::parent(old)))
+    });
     added.truncate(MAX_CANDIDATES);
     added
 }
 
 /// The folder that took most of a folder's files, each under the path that it had.
 fn folder_step<'a>(folder: &str, history: &'a History) -> Option<(&'a str, Lead)> {
-    let files: Vec<&str> = history.removed_with(folder).take(MAX_FOLLOWED).collect();
+    let step = history.removed_with(folder).count().div_ceil(MAX_FOLLOWED).max(1);
+    let files: Vec<&str> = history.removed_with(folder).step_by(step).collect();
     let home = |file: &&str| {
-        let (new, lead) = file_step(file, history).filter(|(_, lead)| *lead > Lead::Namesake)?;
+        let (new, lead) = file_step(file, history)?;
         Some((new.strip_suffix(&file[folder.len()..])?, lead))
     };
     let homes: Vec<(&str, Lead)> = files.iter().filter_map(home).collect();
-    let has_most = |new: &str| homes.iter().filter(|(other, _)| *other == new).count() * 2 > files.len();
-    homes.iter().copied().filter(|(new, _)| has_most(new)).max_by_key(|(_, lead)| *lead)
+    let count = |new: &str| homes.iter().filter(|(other, _)| *other == new).count();
+    // One namesake may be chance, but several in one new folder are not.
+    let is_home =
+        |(new, lead): &(&str, Lead)| count(new) * 2 > files.len() && (*lead > Lead::Namesake || count(new) > 1);
+    let (new, lead) = homes.iter().copied().filter(is_home).max_by_key(|(_, lead)| *lead)?;
+    Some((new, lead.max(Lead::Replacement)))
 }
 
 /// The only path of today that shares the longest ending.
@@ -131,9 +142,10 @@ pub(super) fn words(source: &str) -> impl Iterator<Item = &str> {
     source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
 }
 
-/// How often a file has a name as a whole word.
+/// How often a file has a name as a whole word. The script `test:all` is no part of `e2e:test:all`.
 pub(super) fn count(source: &[u8], name: &str) -> usize {
-    let is_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    let is_joint = |byte: &u8| *byte == b'_' || (*byte == b':' && name.contains(':'));
+    let is_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || is_joint(byte));
     let found = memchr::memmem::find_iter(source, name);
     found.filter(|at| !is_word(source[..*at].last()) && !is_word(source.get(at + name.len()))).count()
 }

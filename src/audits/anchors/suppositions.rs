@@ -13,6 +13,9 @@ use crate::base::text::pattern;
 /// How many bytes on each side of an anchor can belong to its sentence.
 const REACH: usize = 400;
 
+/// A title, a first heading and a first paragraph.
+const OPENING_PASSAGES: usize = 3;
+
 /// Opens the reason for a file that agents or programs make.
 pub(super) const MADE: &str = "it is made when needed";
 
@@ -53,7 +56,7 @@ static MAKES: LazyLock<Regex> = pattern!(
 );
 /// These make data and documents. Said of source code, they say where such code belongs.
 static SAVES: LazyLock<Regex> = pattern!(
-    r"(?i)\b(writ(?:e|es|ten|ing)|sav(?:e|es|ed|ing)|outputs?|stor(?:e|es|ed)|cop(?:y|ies|ied)|append(?:s|ed)?|records?|logs?|exports?|downloads?|moves?|persist(?:s|ed)?)\b[^—]{0,60}$"
+    r"(?i)\b(writ(?:e|es|ten|ing)|sav(?:e|es|ed|ing)|outputs?|stor(?:e|es|ed)|cop(?:y|ies|ied)|append(?:s|ed)?|records?|logs?|exports?|downloads?|moves?|sync(?:s|ed)? to|persist(?:s|ed)?)\b[^—]{0,60}$"
 );
 static IS_MADE: LazyLock<Regex> = pattern!(
     r"(?i)^[^,]{0,50}?\b((?:auto-?)?generated|(?:is|are|be|gets?|auto)[ -](?:created|written)|git-?ignored|not (?:committed|tracked|checked in)|at run ?time)\b"
@@ -62,6 +65,12 @@ static IS_MADE: LazyLock<Regex> = pattern!(
 static ONE_OF_MANY: LazyLock<Regex> = pattern!(r"(?i)\b(specific|single|particular|individual)\b");
 /// In `x`, not "somewhere", both sides are ways to put a thing.
 static CONTRAST: LazyLock<Regex> = pattern!(r#"^,? (not|rather than|instead of) ["“]\w+ "#);
+/// Words over a list of things that nobody is to count on.
+static DISUSED: LazyLock<Regex> = pattern!(r"(?i)\bare (?:all |now )?[*_]*(legacy|deprecated|unused|dead)\b");
+/// A layout that the project is to have, and may never reach or has left again.
+static PLANNED_LAYOUT: LazyLock<Regex> = pattern!(
+    r"(?i)\b((?:target|planned|proposed|intended|desired|suggested|recommended) (?:(?:file|folder|directory|project|repo(?:sitory)?) )?(?:structure|layout))\b"
+);
 static EXISTS: LazyLock<Regex> = pattern!(r"(?i)\b(exists?)\b");
 
 fn first(patterns: &[(&Regex, &str)]) -> Option<String> {
@@ -103,7 +112,7 @@ pub(super) fn cue(
         return Some(format!("it is an example (\"{cue}\")"));
     }
     let said = first(&[(&PAST, &sentence), (&BAN, before), (&BAN, lead_in.trim_end_matches(':'))]);
-    let said = said.or_else(|| first(&[(&BAN_TITLE, &passage.heading), (&BAN_TITLE, &lead_in)]));
+    let said = said.or_else(|| first(&[(&BAN_TITLE, &passage.heading), (&BAN_TITLE, &lead_in), (&DISUSED, &lead_in)]));
     if let Some(cue) = said.or_else(|| passage.outline.iter().find_map(|heading| first(&[(&PAST_TITLE, heading)]))) {
         return Some(format!("the text does not claim that it exists (\"{cue}\")"));
     }
@@ -168,6 +177,14 @@ pub(super) fn before_fence(passage: &Passage) -> Option<String> {
     let patterns =
         [(&*EXAMPLE_TITLE, heading), (&EXAMPLE_TITLE, &words), (&EXAMPLE, &words), (&PAST, &words), (&MAKES, &words)];
     first(&patterns).map(|cue| format!("it is an example (\"{cue}\")"))
+}
+
+/// Why a drawing of folders is no claim, if the words over it or the opening of its file call it a plan.
+pub(super) fn of_drawing(above: &[Passage]) -> Option<String> {
+    let nearest = above.last()?;
+    let texts = above.iter().take(OPENING_PASSAGES).chain([nearest]).map(|passage| &*passage.masked);
+    let mut texts = texts.chain(nearest.outline.iter().map(|heading| &**heading));
+    texts.find_map(|text| framing::cue(&PLANNED_LAYOUT, text)).map(|cue| format!("it need not exist (\"{cue}\")"))
 }
 
 fn last_sentence(text: &str) -> String {

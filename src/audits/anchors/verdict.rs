@@ -27,9 +27,10 @@ pub(crate) enum Suspicion {
 pub(crate) struct Outcome {
     pub(crate) verdict: Verdict,
     pub(super) reason: String,
+    /// When the last of it went. `removed_in` may cite an earlier commit, which took a name's definition away.
     #[serde(skip)]
     pub(super) removal: Option<Removal>,
-    removed_in: Option<String>,
+    pub(super) removed_in: Option<String>,
     removed_at: Option<DateTime<Utc>>,
     /// The likely new home or name, or the present value.
     pub(super) successor: Option<String>,
@@ -44,6 +45,15 @@ pub(crate) struct Outcome {
 pub(super) struct Departure {
     pub(super) held: String,
     pub(super) named: String,
+}
+
+impl Departure {
+    /// The folder in which a pattern such as `jobs/*.go` looked.
+    pub(super) fn searched_folder(&self) -> Option<&str> {
+        let fixed = self.named[..self.named.find('*')?].rsplit_once('/')?.0;
+        let at = format!("/{}", self.held).find(&format!("/{fixed}/"))?;
+        Some(&self.held[..at + fixed.len()])
+    }
 }
 
 impl Outcome {

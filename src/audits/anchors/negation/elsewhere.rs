@@ -43,9 +43,10 @@ impl Retractions {
             Subject::Flag(name) => format!("--{name}"),
             _ => return None,
         };
-        // A file goes with its folder, unless that has a single name, which is an ordinary word.
-        let mut folders =
-            successors(Some(name.as_str()), |path| Some(parent(path)).filter(|folder| folder.contains('/')));
+        // A file goes with its folder, unless that has an ordinary word for its name.
+        let mut folders = successors(Some(name.as_str()), |path| {
+            Some(parent(path)).filter(|folder| folder.contains(['/', '-', '_']))
+        });
         folders.find_map(|name| {
             self.known.entry(name.to_owned()).or_insert_with(|| search(&self.passages, name, self.genre)).clone()
         })

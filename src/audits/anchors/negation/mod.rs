@@ -268,7 +268,12 @@ fn predicate<'a>(words: &[&'a str], reach: usize) -> Option<&'a str> {
         [word, ..] if is_among(word, MOVES) && at > 0 && is_among(words[at - 1], "was were been") => Some(word),
         // In "`b` replaced `a`" and "`b`, renamed from `a`", it is the new side that comes first.
         ["replaced" | "superseded", ANCHOR | "the", ..] | ["renamed", "from", ..] => None,
-        ["missing"] | ["missing", "(" | "," | "—" | "|" | ")", ..] => Some("missing"),
+        [word @ ("missing" | "absent")] | [word @ ("missing" | "absent"), "(" | "," | "—" | "|" | ")", ..] => {
+            Some(word)
+        }
+        ["must" | "should", "not" | "never", "return" | "reappear"] | ["not" | "never", "come", "back", ..] => {
+            Some("must not return")
+        }
         [word, ..] if is_among(word, FATES) || word == "became" => Some(word),
         _ => None,
     })
@@ -320,7 +325,7 @@ fn in_clause(before: &[&str], after: &[&str], own_cues: &[String]) -> Option<Str
     own_cues.iter().map(|cue| cue.trim()).chain(built_in).find(|cue| !cue.is_empty() && holds(cue)).map(String::from)
 }
 
-/// A short title that opens or ends with a fate, such as "Removed in v2" or "Deleted files:".
+/// A title that tells of a fate, such as "Removed in v2", "Deleted files:" or "Files deleted in the merge:".
 /// In capitals, one counts anywhere in a title, and so does "old approach".
 fn title_cue(title: &str) -> Option<String> {
     if let Some(stamp) = STAMP.find(title) {
@@ -335,7 +340,11 @@ fn title_cue(title: &str) -> Option<String> {
         false if word.is_ascii() => None,
         false => UNSPACED_FATES.split_whitespace().find(|cue| word.contains(cue)),
     });
-    fate.map(String::from)
+    // "Files deleted in the merge" says how they went, and "fields removed from" names a place that remains.
+    let told = words.windows(2).take(3).find(|pair| {
+        is_among(pair[0], "removed deleted dropped") && is_among(pair[1], "via in during with as this since because")
+    });
+    fate.or(told.map(|pair| pair[0])).map(String::from)
 }
 
 fn is_new_side(before: &[&str]) -> bool {

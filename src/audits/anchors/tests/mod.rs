@@ -1,5 +1,6 @@
 //! The traps that real memory sets for a checker, each against a small repository with a history.
 
+mod departures;
 mod instructions;
 mod provenance;
 mod wording;

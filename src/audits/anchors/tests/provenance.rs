@@ -236,3 +236,14 @@ fn a_numbered_review_or_sprint_is_a_log() {
     assert!(["Sprint 25 findings", "Review #3", "SPEC-040 review"].into_iter().all(is_log));
     assert!(!["Review checklist", "Background 2"].into_iter().any(is_log));
 }
+
+#[test]
+fn a_pattern_that_was_written_after_its_last_match_went_describes_nothing() {
+    let text = "- `src/jobs/*.go`";
+    let note = ("memory/note.md", text);
+    assert_eq!(
+        verdicts(Genre::Memory, &[(0, &[CODE, INDEX]), (1, &[INDEX]), (30, &[INDEX, note])], text),
+        [Unverified]
+    );
+    assert_eq!(verdicts(Genre::Memory, &[(0, &[CODE, INDEX, note]), (30, &[INDEX, note])], text), [Stale]);
+}
