@@ -274,9 +274,11 @@ impl AuditResult {
             return None;
         }
         let reasons: Vec<&str> = self.checks_of(audit).filter_map(|check| check.reason.as_deref()).collect();
-        let commonest =
-            reasons.iter().rev().max_by_key(|reason| reasons.iter().filter(|other| other == reason).count());
-        Some(commonest.copied().unwrap_or("there are no rules in .retrolog/rules"))
+        // A reason that the audit also remarks on, such as a shallow clone, is the one that the reader can act on.
+        let is_noted = |reason: &str| self.notes.iter().any(|note| note.audit == audit && note.text.contains(reason));
+        let count = |reason: &&str| reasons.iter().filter(|other| *other == reason).count();
+        let best = reasons.iter().rev().max_by_key(|reason| (is_noted(reason), count(reason)));
+        Some(best.copied().unwrap_or("there are no rules in .retrolog/rules"))
     }
 
     /// Whether something that was asked for could not be done.

@@ -198,3 +198,13 @@ fn failed_calls_show_which_lines_mislead_and_what_they_cost() {
     assert!((first["at_stake_usd"].as_f64().unwrap() - 0.2).abs() < 1e-9, "{first}");
     assert_eq!(first["at_stake_s"], 100.0);
 }
+
+#[test]
+fn a_shallow_clone_is_named_as_the_reason_that_nothing_could_be_proved() {
+    let scratch = drifted();
+    scratch.write("CLAUDE.md", "Totals are in `src/cart.ts`.\n");
+    scratch.write(".git/shallow", git(&scratch, &["rev-parse", "HEAD"]) + "\n");
+    let run = scratch.run(&["audit", "instructions"]).expect(2);
+    assert_has(&run.stdout, "n/a      the git history is incomplete: this is a shallow clone");
+    assert_has(&run.stderr, "nothing to examine: the git history is incomplete");
+}
