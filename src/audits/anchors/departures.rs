@@ -56,6 +56,14 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
         };
         let gone = |verb: &str| Outcome::stale(format!("{which}{verb}")).dated(history, history.removal(held));
         *outcome = match successors.get(held) {
+            _ if held != named
+                && let Some(place) = history.left_out_by(history.removal(held)) =>
+            {
+                Outcome::unverified(
+                    Suspicion::Low,
+                    format!("{which}perhaps moved to {place}, which is not checked out"),
+                )
+            }
             _ if is_stage(held, tree, history) => Outcome::unverified(
                 Suspicion::Low,
                 "it is named like a stage that documents pass through, and git does not keep an empty folder",

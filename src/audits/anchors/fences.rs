@@ -17,7 +17,7 @@ use crate::base::text::pattern;
 static BRANCH: LazyLock<Regex> = pattern!(r"^((?:[\s│├└─|]|[`+\\]?--+)*)([\w.@\[(<{*][^\s,]*)(.*)$");
 /// A remark that takes the name back.
 static NOT_THERE: LazyLock<Regex> = pattern!(
-    r"(?i)\b(removed|deleted|deprecated|legacy|planned|future|todo|phase [0-9]+|optional|if (?:needed|any|required)|generated|created|ignored|gitignored|runtime|example|e\.g)\b"
+    r"(?i)\b(removed|deleted|deprecated|legacy|planned|future|todo|phase [0-9]+|optional|if (?:needed|any|required)|generated|created|ignored|gitignored|runtime|example|e\.g|(?-i:NEW))\b"
 );
 
 struct Fence {

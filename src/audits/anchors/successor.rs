@@ -89,6 +89,10 @@ pub(super) fn candidates<'a>(old: &str, tree: &Tree, history: &'a History) -> Ve
 fn folder_step<'a>(folder: &str, history: &'a History) -> Option<(&'a str, Lead)> {
     let step = history.removed_with(folder).count().div_ceil(MAX_FOLLOWED).max(1);
     let files: Vec<&str> = history.removed_with(folder).step_by(step).collect();
+    // The last file to leave a large folder does not show where the others went.
+    if files.len() == 1 && history.paths.ending_with(&format!("{folder}/**")).len() > MAX_FOLLOWED {
+        return None;
+    }
     let home = |file: &&str| {
         let (new, lead) = file_step(file, history)?;
         Some((new.strip_suffix(&file[folder.len()..])?, lead))

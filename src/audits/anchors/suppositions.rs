@@ -71,6 +71,10 @@ static DISUSED: LazyLock<Regex> = pattern!(r"(?i)\bare (?:all |now )?[*_]*(legac
 static PLANNED_LAYOUT: LazyLock<Regex> = pattern!(
     r"(?i)\b((?:target|planned|proposed|intended|desired|suggested|recommended) (?:(?:file|folder|directory|project|repo(?:sitory)?) )?(?:structure|layout))\b"
 );
+/// The title of a list in a plan of work.
+static TO_MAKE: LazyLock<Regex> = pattern!(
+    r"(?i)^\W*(new(?: files?| components?| modules?)?)\W*(?:\(.*\)\W*)?$|\b(?:files?|components?|modules?) (to (?:be )?(?:creat|add)\w*)\W*$"
+);
 static EXISTS: LazyLock<Regex> = pattern!(r"(?i)\b(exists?)\b");
 
 fn first(patterns: &[(&Regex, &str)]) -> Option<String> {
@@ -120,7 +124,7 @@ pub(super) fn cue(
         let is_source = sources::is_program(path) || (path.ends_with('/') && genre == Genre::Instructions);
         let saves = if is_source { "" } else { before };
         let made = [(&*MAKES, before), (&MAKES, &lead_in), (&SAVES, saves), (&IS_MADE, after)];
-        if let Some(cue) = first(&made) {
+        if let Some(cue) = first(&made).or_else(|| first(&[(&TO_MAKE, &passage.heading), (&TO_MAKE, &lead_in)])) {
             return Some(format!("{MADE} (\"{cue}\")"));
         }
     }

@@ -344,7 +344,8 @@ fn title_cue(title: &str) -> Option<String> {
     let told = words.windows(2).take(3).find(|pair| {
         is_among(pair[0], "removed deleted dropped") && is_among(pair[1], "via in during with as this since because")
     });
-    fate.or(told.map(|pair| pair[0])).map(String::from)
+    let is_doomed = matches!(words[..], [.., "files" | "code", "to", "delete" | "remove"]);
+    fate.or(told.map(|pair| pair[0])).or(is_doomed.then_some("to delete")).map(String::from)
 }
 
 fn is_new_side(before: &[&str]) -> bool {

@@ -103,3 +103,32 @@ fn a_label_a_ban_or_a_renamed_folder_may_say_that_it_is_gone() {
         (&format!("## Target structure\n### Jobs\n{drawing}"), &[Skipped; 2]),
     ]);
 }
+
+#[test]
+fn a_plan_lists_what_is_to_be_made_and_what_is_to_go() {
+    let repository = Repository { genre: Genre::Instructions, ..Repository::new(&[("shop/jobs.py", "1")], &[]) };
+    let titled = |title| repository.anchors(&format!("# Plan\n## {title}\n- `shop/jobs.py`"))[0].outcome.verdict;
+    assert_eq!(["New Files", "New (Create)", "Files to create", "Leftover files to delete"].map(titled), [Skipped; 4]);
+    assert_eq!(["New jobs go here", "Modified files", "How to delete"].map(titled), [Stale; 3]);
+    repository.expect(&[("```\nshop/\n├── jobs.py  # NEW: the queue\n```", &[Stale, Skipped])]);
+}
+
+#[test]
+fn a_file_may_live_on_in_the_submodule_that_took_its_place() {
+    let repository = Repository::new(&[], &[("app/src/store.ts", "1")]);
+    repository.git(&["rm", "-rq", "app"]);
+    repository.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{},packages/app", "1".repeat(40))]);
+    repository.commit();
+    repository.expect(&[("`store.ts` `src/store.ts` `app/src/store.ts`", &[Unverified, Unverified, Stale])]);
+}
+
+#[test]
+fn the_last_file_of_a_large_folder_does_not_show_where_the_folder_went() {
+    let guides: Vec<String> = (0..30).map(|at| format!("docs/ai/guide-{at}.md")).collect();
+    let last = ("docs/ai/catalog.json", "the catalog");
+    let before: Vec<_> = guides.iter().map(|path| (path.as_str(), "a guide")).chain([last]).collect();
+    let repository = Repository::new(&before, &[last]);
+    repository.git(&["mv", "docs/ai", "tools"]);
+    repository.commit();
+    assert_eq!(reasons(&repository, "`docs/ai/`"), ["removed"]);
+}
