@@ -55,42 +55,34 @@ pub(super) fn explain(anchors: &mut [Anchor], tree: &Tree, history: &History) ->
             _ => format!("{held} was "),
         };
         let gone = |verb: &str| Outcome::stale(format!("{which}{verb}")).dated(history, history.removal(held));
+        let doubt = |why: &str| Outcome::unverified(Suspicion::Low, why);
         *outcome = match successors.get(held) {
             _ if held != named
                 && let Some(place) = history.left_out_by(history.removal(held)) =>
             {
-                Outcome::unverified(
-                    Suspicion::Low,
-                    format!("{which}perhaps moved to {place}, which is not checked out"),
-                )
+                Outcome::perhaps_moved(&which, place)
             }
-            _ if is_stage(held, tree, history) => Outcome::unverified(
-                Suspicion::Low,
-                "it is named like a stage that documents pass through, and git does not keep an empty folder",
-            ),
-            _ if held == departure.held && FOLDER_FAMILY.is_match(named) => Outcome::unverified(
-                Suspicion::Low,
-                "it stands for any number of like folders, and there is none at present",
-            ),
-            _ if still_named.contains(sources::file_name(held)) => Outcome::unverified(
-                Suspicion::Low,
-                "it is no longer committed, but the code still names it, so a run may make or read it",
-            ),
+            _ if is_stage(held, tree, history) => {
+                doubt("it is named like a stage that documents pass through, and git does not keep an empty folder")
+            }
+            _ if held == departure.held && FOLDER_FAMILY.is_match(named) => {
+                doubt("it stands for any number of like folders, and there is none at present")
+            }
+            _ if still_named.contains(sources::file_name(held)) => {
+                doubt("it is no longer committed, but the code still names it, so a run may make or read it")
+            }
             Some((new, Lead::Move)) => gone("moved").succeeded_by("it is now", Some(new.clone())),
             Some((new, _)) => gone("removed").succeeded_by("likely now", Some(new.clone())),
-            None if still_made.contains(held) => Outcome::unverified(
-                Suspicion::Low,
-                "it is no longer committed, but code that makes folders still names it, so a run may make it",
-            ),
-            None if remade.contains(held) => Outcome::unverified(
-                Suspicion::Low,
-                "it has been written and deleted more than once, so each piece of work may make its own",
-            ),
-            None if is_for_reports(held, named, history) => {
-                Outcome::unverified(Suspicion::Low, "it held only dated reports, so the next report may make it again")
+            None if still_made.contains(held) => {
+                doubt("it is no longer committed, but code that makes folders still names it, so a run may make it")
             }
-            None if RUNNING_RECORD.is_match(sources::file_name(held)) => Outcome::unverified(
-                Suspicion::Low,
+            None if remade.contains(held) => {
+                doubt("it has been written and deleted more than once, so each piece of work may make its own")
+            }
+            None if is_for_reports(held, named, history) => {
+                doubt("it held only dated reports, so the next report may make it again")
+            }
+            None if RUNNING_RECORD.is_match(sources::file_name(held)) => doubt(
                 "it is no longer committed, but it is named like a record that agents keep, so they may start it anew",
             ),
             None => gone("removed"),

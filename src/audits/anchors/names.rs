@@ -286,7 +286,7 @@ impl NameJudge<'_> {
                 Outcome::unverified(Suspicion::Low, reason)
             }
             (Some((trace, history)), _) if let Some(place) = history.left_out_by(trace.removal) => {
-                Outcome::unverified(Suspicion::Low, format!("{what}perhaps moved to {place}, which is not checked out"))
+                Outcome::perhaps_moved(&what, place)
             }
             // Old migrations are squashed, and what they made stays in the database.
             (Some((trace, _)), _) if sources::is_migration(&trace.file) && !self.tree.paths.contains(&trace.file) => {

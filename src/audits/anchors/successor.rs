@@ -14,6 +14,9 @@ const MAX_MOVES: usize = 8;
 /// How many of a folder's files, taken evenly from all of it, are followed to learn where it went.
 const MAX_FOLLOWED: usize = 20;
 
+/// A folder that has held more paths than this is a large one.
+const MAX_SMALL_FOLDER: usize = 20;
+
 /// How many added files are compared with a removed one.
 const MAX_CANDIDATES: usize = 6;
 
@@ -77,7 +80,10 @@ pub(super) fn candidates<'a>(old: &str, tree: &Tree, history: &'a History) -> Ve
     // An archive puts a date before the name, and a skill has it as its folder's.
     let in_words = |path: &str| path.to_lowercase().replace('_', "-");
     let name = in_words(without_extension(file_name(old)));
-    let shared_words = |new: &str| name.split('-').filter(|word| in_words(new).contains(word)).count();
+    let shared_words = |new: &str| {
+        let new = in_words(new);
+        name.split('-').filter(|word| new.contains(word)).count()
+    };
     added.sort_by_cached_key(|new| {
         Reverse((shared_ending(new, old), shared_words(new), sources::parent(new) == sources::parent(old)))
     });
@@ -87,10 +93,10 @@ pub(super) fn candidates<'a>(old: &str, tree: &Tree, history: &'a History) -> Ve
 
 /// The folder that took most of a folder's files, each under the path that it had.
 fn folder_step<'a>(folder: &str, history: &'a History) -> Option<(&'a str, Lead)> {
-    let step = history.removed_with(folder).count().div_ceil(MAX_FOLLOWED).max(1);
-    let files: Vec<&str> = history.removed_with(folder).step_by(step).collect();
+    let removed: Vec<&str> = history.removed_with(folder).collect();
+    let files: Vec<&str> = removed.iter().copied().step_by(removed.len().div_ceil(MAX_FOLLOWED).max(1)).collect();
     // The last file to leave a large folder does not show where the others went.
-    if files.len() == 1 && history.paths.ending_with(&format!("{folder}/**")).len() > MAX_FOLLOWED {
+    if files.len() == 1 && history.paths.ending_with(&format!("{folder}/**")).len() > MAX_SMALL_FOLDER {
         return None;
     }
     let home = |file: &&str| {

@@ -123,8 +123,15 @@ pub(super) fn cue(
     if subject.kind() == super::Kind::Path {
         let is_source = sources::is_program(path) || (path.ends_with('/') && genre == Genre::Instructions);
         let saves = if is_source { "" } else { before };
-        let made = [(&*MAKES, before), (&MAKES, &lead_in), (&SAVES, saves), (&IS_MADE, after)];
-        if let Some(cue) = first(&made).or_else(|| first(&[(&TO_MAKE, &passage.heading), (&TO_MAKE, &lead_in)])) {
+        let made = [
+            (&*MAKES, before),
+            (&MAKES, &lead_in),
+            (&SAVES, saves),
+            (&IS_MADE, after),
+            (&TO_MAKE, &passage.heading),
+            (&TO_MAKE, &lead_in),
+        ];
+        if let Some(cue) = first(&made) {
             return Some(format!("{MADE} (\"{cue}\")"));
         }
     }

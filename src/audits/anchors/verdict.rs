@@ -82,6 +82,11 @@ impl Outcome {
         Self { suspicion: Some(suspicion as u8), ..Self::new(Verdict::Unverified, reason) }
     }
 
+    /// For a thing whose removal also changed a place that is not checked out. `what` opens the reason.
+    pub(super) fn perhaps_moved(what: &str, place: &str) -> Self {
+        Self::unverified(Suspicion::Low, format!("{what}perhaps moved to {place}, which is not checked out"))
+    }
+
     pub(crate) fn stale(reason: impl Into<String>) -> Self {
         Self::new(Verdict::Stale, reason)
     }
