@@ -13,13 +13,15 @@ const SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "p
 /// For a program that only starts another, its options that are followed by a value.
 fn wrapper_options(program: &str) -> Option<&'static [&'static str]> {
     Some(match program {
-        "sudo" | "doas" => &["-u", "-g", "--user"],
-        "env" => &["-u", "-C"],
-        "xargs" => &["-I", "-d", "-n", "-P", "-L", "-a"],
+        "sudo" | "doas" => &["-u", "-g", "-h", "-p", "-D", "--user", "--group", "--host", "--chdir"],
+        "env" => &["-u", "-C", "--unset", "--chdir"],
+        "xargs" => &["-I", "-d", "-n", "-P", "-L", "-a", "-E", "-J", "--arg-file"],
         "timeout" | "gtimeout" => &["-s", "-k", "--signal"],
-        "time" => &["-f", "-o"],
-        "nohup" | "command" | "builtin" | "exec" | "nice" | "ionice" | "stdbuf" | "setsid" | "caffeinate"
-        | "xvfb-run" => &[],
+        "time" => &["-f", "-o", "--format", "--output"],
+        "exec" => &["-a"],
+        "stdbuf" => &["-i", "-o", "-e"],
+        "xvfb-run" => &["-s", "-f", "-e"],
+        "nohup" | "command" | "builtin" | "nice" | "ionice" | "setsid" | "caffeinate" => &[],
         _ => return None,
     })
 }
@@ -86,11 +88,13 @@ pub(super) fn is_shell(program: &str) -> bool {
     SHELLS.contains(&program)
 }
 
+/// Whether a shell takes the word after this one as its script.
+pub(super) fn is_script_option(word: &str) -> bool {
+    word.starts_with('-') && !word.starts_with("--") && word.ends_with('c') || word.eq_ignore_ascii_case("-command")
+}
+
 /// Whether the word after these is a script, as after `bash -lc`.
 pub(super) fn takes_script(words: &[String]) -> bool {
-    let is_script_option = |word: &String| {
-        word.starts_with('-') && !word.starts_with("--") && word.ends_with('c') || word.eq_ignore_ascii_case("-command")
-    };
     words.last().is_some_and(|last| last == "eval" && words.len() == 1 || is_script_option(last))
         && split(words).is_some_and(|(program, _)| is_shell(program) || program == "eval")
 }

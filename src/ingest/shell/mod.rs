@@ -4,10 +4,15 @@
 //! takes exponential time on nested brackets and gives nothing for a broken script, and `tree-sitter-bash` ends a
 //! heredoc at an indented marker, which would put the rest of the body into the store.
 
+mod assignments;
 mod bodies;
 mod invocation;
+mod paths;
 mod programs;
+mod prose;
 mod reader;
+mod roles;
+mod shape;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -23,12 +28,30 @@ const MAX_COMMAND_CHARS: usize = 500;
 /// What the store keeps of a command.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Command {
-    /// Without the bodies of heredocs, here-strings and patches, masked and capped.
+    /// Its shape: without bodies, comments, sentences and assigned values, masked and capped.
     pub(crate) text: Option<String>,
     /// One line per program run, with its subcommand: `git commit`.
     pub(crate) programs: Option<String>,
     /// What the command was for, as a person would name it: `npm run lint && go test`.
     pub(crate) task: Option<String>,
+}
+
+/// The script of a command that is given as a list of words: the one that a shell is given, or else the words.
+pub(crate) fn script_of(words: &[&str]) -> String {
+    let is_shell = |program| invocation::is_shell(program) || program == "cmd";
+    match *words {
+        [shell, "-lc" | "-c" | "-Command" | "/c", script] | [shell, "-NoProfile", "-Command", script]
+            if is_shell(invocation::file_name(shell)) =>
+        {
+            script.to_owned()
+        }
+        _ => {
+            let is_special = |c: char| c.is_whitespace() || "\"'`\\#;&|<>()".contains(c);
+            let written =
+                |word: &&str| if word.contains(is_special) { shape::quoted(word) } else { (*word).to_owned() };
+            words.iter().map(written).collect::<Vec<_>>().join(" ")
+        }
+    }
 }
 
 impl Command {

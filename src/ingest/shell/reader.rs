@@ -1,16 +1,20 @@
 //! Splits a script into simple commands, in one pass. Whatever it is given, it gives a result.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::bodies::{Bodies, Heredoc};
-use super::invocation;
+use super::roles::Role;
+use super::shape::DROPPED;
+use super::{invocation, tools};
 
 /// What is nested deeper is dropped unread, which bounds the stack.
 pub(super) const MAX_NESTING: usize = 24;
 /// A script inside a string is read again, so each level costs another pass.
-const STRING_NESTING: usize = 4;
+pub(super) const STRING_NESTING: usize = 4;
 const MAX_COMMANDS: usize = 1024;
+/// The further words of a command are dropped unread.
 const MAX_WORDS: usize = 64;
 
 /// A program and its arguments, without quotes and redirections.
@@ -25,7 +29,7 @@ pub(super) struct SimpleCommand {
 
 /// A script that has been read.
 pub(super) struct Script<'a> {
-    /// The script without its bodies.
+    /// The shape of the script.
     pub(super) text: Cow<'a, str>,
     pub(super) commands: Vec<SimpleCommand>,
     /// A heredoc that the script ended in the middle of.
@@ -50,8 +54,10 @@ pub(super) struct Reader<'a> {
     pub(super) unfinished: Option<Heredoc>,
     /// A search for the end of a patch has failed, so no later one can succeed.
     pub(super) has_no_patch_end: bool,
+    /// The script has ended inside a string.
+    pub(super) is_cut: bool,
     pub(super) commands: Vec<SimpleCommand>,
-    /// What is to be replaced in the script, in order.
+    /// What is to be replaced in the script.
     edits: Vec<(Range<usize>, String)>,
 }
 
@@ -59,6 +65,8 @@ pub(super) struct Reader<'a> {
 #[derive(Default)]
 struct List {
     command: SimpleCommand,
+    /// Where each word of the command lies in the script.
+    spans: Vec<Range<usize>>,
     open_brackets: usize,
     open_cases: usize,
     /// The words are those of a `case` pattern.
@@ -80,17 +88,21 @@ impl<'a> Reader<'a> {
 
     /// Replaces a part of the script, along with whatever was to be replaced inside that part.
     pub(super) fn replace(&mut self, part: Range<usize>, with: impl Into<String>) {
-        self.edits.truncate(self.edits.partition_point(|(earlier, _)| earlier.start < part.start));
         self.edits.push((part, with.into()));
     }
 
-    fn edited(&self) -> Cow<'a, str> {
+    fn edited(&mut self) -> Cow<'a, str> {
         if self.edits.is_empty() {
             return Cow::Borrowed(self.script);
         }
         let (mut text, mut done) = (String::new(), 0);
+        // Of the edits that begin at one place, the widest holds, and of those the latest.
+        self.edits.reverse();
+        self.edits.sort_by_key(|(part, _)| (part.start, Reverse(part.end)));
         for (part, with) in &self.edits {
-            text.extend([&self.script[done..part.start.max(done)], with]);
+            if part.start >= done {
+                text.extend([&self.script[done..part.start], with]);
+            }
             done = done.max(part.end);
         }
         text += &self.script[done..];
@@ -109,7 +121,7 @@ impl<'a> Reader<'a> {
             match *self.rest() {
                 [b' ' | b'\t' | b'\r', ..] => self.at += 1,
                 [b'\\', b'\n', ..] => self.at += 2,
-                [b'#', ..] => self.skip_while(|byte| byte != b'\n'),
+                [b'#', ..] => self.drop_comment(),
                 [b'\n', ..] => {
                     self.at += 1;
                     list.is_in_test = false;
@@ -127,7 +139,9 @@ impl<'a> Reader<'a> {
                 [b'(', b')', ..] => {
                     // The word before was the name of a function that is being defined.
                     self.at += 2;
+                    self.drop_sentences(&mut list.command.words, &list.spans);
                     list.command.words.clear();
+                    list.spans.clear();
                 }
                 [b'<' | b'>', b'(', ..] => self.substitution(2, b')'),
                 [b'<' | b'>', ..] | [b'&', b'>', ..] | [b'0'..=b'9', b'<' | b'>', ..] => self.redirection(closer),
@@ -163,17 +177,17 @@ impl<'a> Reader<'a> {
         let start = self.at;
         let target = self.word(closer);
         match operator {
-            [b'<', b'<', b'<', ..] if target.contains('\n') => self.replace(start..self.at, "'…'"),
-            [b'<', b'<', b'<', ..] => {}
+            [b'<', b'<', b'<', ..] if target.contains('\n') => self.replace(start..self.at, DROPPED),
+            [b'<', b'<', b'<', ..] => self.shape_text(start, target, Role::Message),
             [b'<', b'<', ..] if self.at > start => {
                 self.pending.push(Heredoc::new(target, &self.script[start..self.at], operator[2] == b'-', self.at));
             }
-            _ => {}
+            _ => self.shape_text(start, target, Role::File),
         }
     }
 
     fn argument(&mut self, list: &mut List, closer: Option<u8>) {
-        let start = self.at;
+        let (start, known) = (self.at, self.commands.len());
         let word = self.word(closer);
         let words = &mut list.command.words;
         let is_first = words.last().is_none_or(|last| invocation::is_keyword(last));
@@ -181,39 +195,38 @@ impl<'a> Reader<'a> {
             "esac" if is_first && list.open_cases > 0 => {
                 (list.open_cases, list.is_in_pattern) = (list.open_cases - 1, false);
             }
-            _ if list.is_in_pattern => {}
+            _ if list.is_in_pattern => self.shape_text(start, word, Role::Other),
             "in" if words.len() >= 2 && words[words.len() - 2] == "case" => {
                 words.clear();
+                list.spans.clear();
                 (list.open_cases, list.is_in_pattern) = (list.open_cases + 1, true);
             }
-            _ if list.is_patch => self.replace(start..self.at, "'…'"),
+            _ if list.is_patch => self.replace(start..self.at, DROPPED),
+            _ if words.len() == MAX_WORDS => {
+                list.spans[MAX_WORDS - 1].end = self.at;
+                self.replace(list.spans[MAX_WORDS - 1].clone(), DROPPED);
+            }
             _ => {
                 list.is_in_test = if list.is_in_test { word != "]]" } else { is_first && word == "[[" };
-                let is_script = invocation::takes_script(words);
-                if is_script || super::bodies::may_hold_one(&word) {
-                    self.inner_script(start, &word, is_script);
+                let word = self.shape_argument(start, word, words);
+                if word.ends_with('…') {
+                    // The shell runs what a sentence has between backticks, but that is mostly a name that it quotes.
+                    let is_program = |command: &SimpleCommand| {
+                        invocation::split(&command.words).is_some_and(|(program, _)| tools::is_known(program))
+                    };
+                    let quoted = self.commands.split_off(known);
+                    self.commands.extend(quoted.into_iter().filter(is_program));
                 }
-                if words.len() < MAX_WORDS {
-                    words.push(word);
-                    list.is_patch = invocation::is_patch_tool(words);
-                }
+                words.push(word);
+                list.spans.push(start..self.at);
+                list.is_patch = invocation::is_patch_tool(words);
             }
         }
     }
 
-    /// Reads a string that is a script, as after `bash -c`, or that may be one, as after `ssh host`.
-    fn inner_script(&mut self, start: usize, word: &str, is_run_here: bool) {
-        let inner = read(word, self.bodies, self.nesting + STRING_NESTING);
-        if is_run_here {
-            let room = MAX_COMMANDS.saturating_sub(self.commands.len());
-            self.commands.extend(inner.commands.into_iter().take(room));
-        }
-        if inner.text != word {
-            if let Some(heredoc) = inner.unfinished {
-                self.skip_spilled_body(&heredoc);
-            }
-            self.replace(start..self.at, format!("'{}'", inner.text.replace('\'', r"'\''")));
-        }
+    pub(super) fn add_commands(&mut self, commands: Vec<SimpleCommand>) {
+        let room = MAX_COMMANDS.saturating_sub(self.commands.len());
+        self.commands.extend(commands.into_iter().take(room));
     }
 
     /// Reads the commands of `$(…)` or the like, whose opening is `opening` bytes long.
@@ -227,6 +240,7 @@ impl<'a> Reader<'a> {
     fn finish(&mut self, list: &mut List, closer: Option<u8>) {
         list.is_patch = false;
         if !list.command.words.is_empty() {
+            self.drop_sentences(&mut list.command.words, &std::mem::take(&mut list.spans));
             let command = std::mem::take(&mut list.command);
             if self.commands.len() < MAX_COMMANDS {
                 self.commands.push(SimpleCommand { is_substituted: closer.is_some(), ..command });

@@ -1,6 +1,7 @@
 //! Names what a command was for, from the names of its programs, subcommands and scripts alone.
 
 use super::invocation::{self, Invocation, file_name, is_name};
+use super::paths;
 use super::tools::{self, Words};
 
 const MAX_TASKS: usize = 16;
@@ -84,10 +85,18 @@ fn past_launchers(mut invocation: Invocation) -> Invocation {
 }
 
 /// The words from the first on that is neither an option, nor the value of one, nor an assignment.
+///
+/// There are none if that word follows an unknown option, since it may then be a value such as a host.
 fn past_options<'a>(program: &str, mut words: &'a [String]) -> &'a [String] {
     while let Some((word, rest)) = words.split_first() {
         words = if tools::takes_value(program, word) {
             rest.get(1..).unwrap_or_default()
+        } else if word.starts_with('-')
+            && !tools::is_switch(program, word)
+            && !tools::is_interpreter(program)
+            && rest.first().is_some_and(|next| !next.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+        {
+            &[]
         } else if word.starts_with(|c: char| matches!(c, '-' | '+') || c.is_ascii_digit()) || word.contains('=') {
             rest
         } else {
@@ -106,7 +115,7 @@ fn name(program: &str, arguments: &[String]) -> String {
     });
     if tools::is_interpreter(program) {
         let is_inline = arguments.first().is_some_and(|word| matches!(word.as_str(), "-c" | "-e" | "-p" | "-"));
-        let is_script = |name: &&str| !is_inline && name.contains('.') && is_name(name, MAX_NAME_BYTES);
+        let is_script = |name: &&str| !is_inline && paths::is_script(name) && is_name(name, MAX_NAME_BYTES);
         return match operands.next().map(file_name).filter(is_script) {
             // `bash test.sh` and `./test.sh` are one task.
             Some(script) if invocation::is_shell(program) => script.to_owned(),

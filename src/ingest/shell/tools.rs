@@ -36,6 +36,28 @@ pub(super) const LAUNCHING_SUBCOMMANDS: &[(&str, &str)] = &[
     ("bun", "x"), ("mise", "exec"), ("mise", "x"),
 ];
 
+#[rustfmt::skip]
+const FORGE_GROUPS: &[&str] = &[
+    "alias", "attestation", "auth", "cache", "ci", "codespace", "config", "extension", "gist", "gpg-key", "issue",
+    "label", "mr", "org", "pr", "project", "release", "repo", "ruleset", "run", "search", "secret", "ssh-key",
+    "variable", "workflow",
+];
+
+/// Common programs of which nothing else needs to be known.
+#[rustfmt::skip]
+const OTHERS: &[&str] = &[
+    "ssh", "scp", "rsync", "curl", "wget", "tar", "zip", "unzip", "sudo", "env", "timeout", "xargs", "pytest", "jest",
+    "vitest", "eslint", "prettier", "tsc", "mypy", "gofmt", "rustc", "rustfmt", "gcc", "clang", "cmake", "java",
+    "shellcheck", "pacman", "yum", "asdf",
+];
+
+/// Whether a name is that of a common program.
+pub(super) fn is_known(program: &str) -> bool {
+    !matches!(words_of(program), Words::None)
+        || is_interpreter(program)
+        || [SETUP, REMARKS, READERS, CHORES, LAUNCHERS, OTHERS].iter().any(|list| list.contains(&program))
+}
+
 /// Which words after a program belong to the name of its task.
 pub(super) enum Words {
     /// None, because they could be anything.
@@ -81,7 +103,7 @@ pub(super) fn runs_script(program: &str, subcommand: &str) -> bool {
 /// Whether this subcommand has subcommands of its own.
 pub(super) fn is_group(program: &str, subcommand: &str) -> bool {
     let groups: &[&str] = match program {
-        "gh" | "glab" => return !matches!(subcommand, "api" | "browse" | "help"),
+        "gh" | "glab" => FORGE_GROUPS,
         "aws" | "gcloud" | "az" => return true,
         "git" => &["stash", "worktree", "remote", "submodule", "bisect", "lfs", "sparse-checkout"],
         "go" => &["mod", "work", "tool"],
@@ -147,6 +169,29 @@ pub(super) fn takes_value(program: &str, option: &str) -> bool {
             ) && !(option == "-x" && is_shell(program))
         }
     }
+}
+
+/// Whether this option stands alone, so that the word after it is not its value.
+pub(super) fn is_switch(program: &str, option: &str) -> bool {
+    #[rustfmt::skip]
+    const SWITCHES: &[&str] = &[
+        "--", "-q", "-v", "-y", "--quiet", "--verbose", "--yes", "--silent", "--frozen", "--locked", "--offline",
+        "--recursive", "--parallel", "--if-present", "--force", "--debug", "--release", "--dry-run", "--bun", "--bare",
+        "--isolated", "--all-extras", "--dev", "--workspaces", "--batch-mode", "--stacktrace", "--info", "--keep-going",
+    ];
+    let letters: &[&str] = match program {
+        "make" | "gmake" | "just" => &["-s", "-k", "-n", "-B", "-j"],
+        "npm" | "pnpm" | "yarn" => &["-s", "-r", "-w", "-g"],
+        "mvn" | "mvnw" => &["-B", "-U", "-X", "-e", "-o", "-am"],
+        "git" => &["-P"],
+        "systemctl" => &["--user"],
+        _ => &[],
+    };
+    // A value that touches its option leaves no other to follow, as in `-j4` and `-DskipTests`.
+    let has_value = option.contains('=')
+        || option.ends_with(|c: char| c.is_ascii_digit())
+        || option.len() > 3 && option.starts_with("-D");
+    has_value || option.starts_with("--no-") || SWITCHES.contains(&option) || letters.contains(&option)
 }
 
 /// Whether the program runs a script that is given as a file, or as text.

@@ -39,7 +39,7 @@ impl Reader<'_> {
         self.at += 1 + usize::from(has_escapes);
         loop {
             match *self.rest() {
-                [] => return,
+                [] => return self.is_cut = true,
                 [b'\'', ..] => return self.at += 1,
                 [b'*', b'*', b'*', ..] if self.drop_patch(Some(b'\'')) => {}
                 [b'\\', b'n', ..] if has_escapes => self.take(word, b'\n', 2),
@@ -54,7 +54,7 @@ impl Reader<'_> {
         self.at += 1;
         loop {
             match *self.rest() {
-                [] => return,
+                [] => return self.is_cut = true,
                 [b'"', ..] => return self.at += 1,
                 [b'*', b'*', b'*', ..] if self.drop_patch(Some(b'"')) => {}
                 [b'\\', b'\n', ..] => self.at += 2,

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::wire::Payload;
 use crate::base::text::pattern;
+use crate::ingest::shell;
 use crate::ingest::transcripts::facts::ToolKind;
 
 pub(super) const PATCH: &str = "apply_patch";
@@ -55,10 +56,9 @@ pub(super) fn script(command: &Json) -> Option<String> {
     match command {
         Json::String(script) => Some(script.clone()),
         Json::Array(words) => match words.iter().filter_map(Json::as_str).collect::<Vec<_>>()[..] {
-            [_, "-lc" | "-c" | "-Command" | "/c", script] | [_, "-NoProfile", "-Command", script] => {
-                Some(script.to_owned())
-            }
-            ref words => Some(words.join(" ")),
+            // A patch is read by its lines, which quotes would change.
+            [PATCH, patch] => Some(format!("{PATCH} {patch}")),
+            ref words => Some(shell::script_of(words)),
         },
         _ => None,
     }
