@@ -4,6 +4,8 @@ use serde_json::Value as Json;
 
 use super::{Entries, Raw};
 use crate::base::{secrets, text};
+use crate::ingest::shell::{self, Command};
+use crate::ingest::signature::without_arguments;
 
 const MAX_KEY_CHARS: usize = 80;
 const MAX_STRING_CHARS: usize = 200;
@@ -36,7 +38,11 @@ impl Extra {
         }
         let is_short_and_plain =
             json.len() <= MAX_STRING_CHARS && !json.starts_with(['{', '[']) && !json.contains('\\');
-        if is_short_and_plain && !holds_secret(key, json.trim_matches('"'), json.starts_with('"')) {
+        if is_short_and_plain
+            && !names_command(key)
+            && without_arguments(&json) == json
+            && !holds_secret(key, json.trim_matches('"'), json.starts_with('"'))
+        {
             return self.push(key, &json);
         }
         // A number that is out of range does not parse, and its text is kept instead.
@@ -75,10 +81,30 @@ fn holds_secret(key: &str, value: &str, is_string: bool) -> bool {
     is_string && secrets::may_hold_one(value) || (is_string || value.len() >= 4) && secrets::is_secret_pair(key, value)
 }
 
+/// Whether a key is like `cmd`, `argv` or `last_command`.
+fn names_command(key: &str) -> bool {
+    ["cmd", "command", "Command", "commands", "cmdline", "command_line", "command_preview", "argv", "args"]
+        .iter()
+        .any(|ending| key.ends_with(ending))
+}
+
+fn shape(script: &str) -> String {
+    text::cap(&Command::of_stored(script).text.unwrap_or_default(), MAX_STRING_CHARS).into_owned()
+}
+
 fn clean(key: &str, value: &mut Json) {
     match value {
         Json::String(text) if secrets::is_secret_pair(key, text) => *value = secrets::MASK.into(),
-        Json::String(text) => *text = secrets::mask_and_cap(text, MAX_STRING_CHARS),
+        Json::String(text) if names_command(key) => *text = shape(text),
+        Json::String(text) => *text = secrets::mask_and_cap(&without_arguments(text), MAX_STRING_CHARS),
+        Json::Array(items)
+            if names_command(key)
+                && !key.ends_with("commands")
+                && !items.is_empty()
+                && items.iter().all(Json::is_string) =>
+        {
+            *value = shape(&shell::script_of(&items.iter().filter_map(Json::as_str).collect::<Vec<_>>())).into();
+        }
         Json::Number(number) if holds_secret(key, &number.to_string(), false) => *value = secrets::MASK.into(),
         Json::Array(items) => items.iter_mut().for_each(|item| clean(key, item)),
         Json::Object(entries) => {
@@ -99,6 +125,13 @@ mod tests {
         let line = r#"{"n":1.50,"input_tokens":12345,"api_key":"abc","env":{"DB_PW":["abc"],"os":"linux"},"log":"a\nTOKEN=abc"}"#;
         let kept = r#"{"n":1.50,"input_tokens":12345,"api_key":"***","env":{"DB_PW":["***"],"os":"linux"},"log":"a\nTOKEN=***"}"#;
         assert_eq!(Extra::of_stored(line).unwrap(), kept);
+    }
+
+    #[test]
+    fn a_command_under_any_key_keeps_only_its_shape() {
+        let line = r#"{"cmd":"X=abc claude -p 'fix the login'","argv":["git","commit","-m","fix the login"],"why":"Command failed: say a b"}"#;
+        let kept = r#"{"cmd":"X=*** claude -p '…'","argv":"git commit -m '…'","why":"Command failed: say ***"}"#;
+        assert_eq!([line, kept].map(|json| Extra::of_stored(json).unwrap()), [kept, kept]);
     }
 
     #[test]

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::pattern;
+use super::{pattern, without_arguments};
 use crate::base::{secrets, text};
 
-const MAX_SIGNATURE_CHARS: usize = 160;
+pub(super) const MAX_SIGNATURE_CHARS: usize = 160;
 
 /// Accounts with these names are no person's, and the words are common in errors.
 const COMMON_ACCOUNTS: &[&str] = &["user", "node", "runner", "admin", "test", "build", "agent", "shared", "app", "dev"];
@@ -31,7 +31,7 @@ const VARYING: &[(&str, &str)] = &[
 pub(super) fn form(line: &str, cwd: Option<&str>) -> Option<String> {
     static PATTERNS: LazyLock<Vec<Regex>> =
         LazyLock::new(|| VARYING.iter().map(|(source, _)| pattern(&source.replace(r"\b", r"(?-u:\b)"))).collect());
-    let mut line = without_places(&secrets::mask_and_cap(line, 2048), cwd);
+    let mut line = without_places(&secrets::mask_and_cap(&without_arguments(line), 2048), cwd);
     for (pattern, (_, replacement)) in PATTERNS.iter().zip(VARYING) {
         line = pattern.replace_all(&line, *replacement).into_owned();
     }

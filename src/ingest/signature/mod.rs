@@ -2,6 +2,7 @@
 
 mod causes;
 mod general;
+mod quoted;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +10,9 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+pub(crate) use self::quoted::without_arguments;
+use crate::base::{secrets, text};
 
 /// Of a long output, so much is read at each end.
 const END_BYTES: usize = 48 * 1024;
@@ -39,6 +43,17 @@ pub(crate) fn of_passed(text: &str, cwd: Option<&str>) -> Option<String> {
     let end = without_escapes(tail(text, SUMMARY_BYTES));
     let summary = causes::failed_summary(&end)?;
     general::form(&causes::best(&lines(&both_ends(text))).unwrap_or(summary), cwd)
+}
+
+/// What is still to be kept of a signature that an earlier release has stored.
+pub(crate) fn of_stored(signature: &str) -> Option<String> {
+    let kept = without_arguments(signature);
+    kept.contains(char::is_alphabetic).then(|| text::cap(&kept, general::MAX_SIGNATURE_CHARS).into_owned())
+}
+
+/// What may be stored of an error's text: no secrets, and no arguments of the commands that it quotes.
+pub(crate) fn stored_error(error: &str) -> String {
+    secrets::mask(&without_arguments(error)).into_owned()
 }
 
 /// The start and the end of an output, without colours.

@@ -2,6 +2,7 @@
 
 use super::facts::Outcome;
 use crate::base::secrets;
+use crate::ingest::signature;
 
 const MAX_ERROR_CHARS: usize = 200;
 
@@ -63,7 +64,8 @@ impl Failure {
         } else if let Some((_, words)) = BLOCKS.iter().find(|(sign, _)| first_line.contains(sign)) {
             Self::of(Outcome::Blocked, Some(words))
         } else {
-            let error = (!first_line.is_empty()).then(|| secrets::mask_and_cap(first_line, MAX_ERROR_CHARS));
+            let error = (!first_line.is_empty())
+                .then(|| secrets::mask_and_cap(&signature::without_arguments(first_line), MAX_ERROR_CHARS));
             Self { outcome: Outcome::Failed, error, exit_code: None }
         }
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::base::secrets;
 use crate::ingest::json::{Entries, Extra, Raw, Reason};
 use crate::ingest::logs::rows::{Event, FINISHED, STARTED, VIOLATION};
+use crate::ingest::signature;
 
 const MAX_TASK_CHARS: usize = 200;
 const MAX_ERROR_CHARS: usize = 500;
@@ -73,9 +74,9 @@ fn task_preview(text: Cow<'_, str>) -> Cow<'_, str> {
 
 /// The end of the error output, which is where the cause is.
 fn error_tail(text: &str) -> String {
-    let masked = secrets::mask(text.trim());
+    let masked = signature::stored_error(text.trim());
     let start = masked.char_indices().nth_back(MAX_ERROR_CHARS - 2).map_or(0, |(at, _)| at);
-    if start == 0 { masked.into_owned() } else { format!("…{}", &masked[start..]) }
+    if start == 0 { masked } else { format!("…{}", &masked[start..]) }
 }
 
 /// Reads every writer's shape of `usage`, and tells whether that left nothing worth keeping.
