@@ -3,7 +3,13 @@ delete from rivals where key not in (from raw.forgotten);
 
 create or replace temp table first_facts as
 select thread_key as key, min(ts) as ts, arg_min(path, ts) as path
-from (select thread_key, ts, path from raw.responses union all select thread_key, ts, path from raw.tool_uses)
+from (
+    select thread_key, ts, path from raw.responses
+    union all
+    select thread_key, ts, path from raw.tool_uses
+    union all
+    select thread_key, ts, path from raw.session_events
+)
 where thread_key in (select key from rivals)
 group by thread_key;
 

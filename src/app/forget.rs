@@ -9,16 +9,20 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use crate::base::queries;
-use crate::ingest;
+use crate::ingest::{self, DERIVED};
 use crate::settings::Places;
 use crate::store::{Store, StoredTable};
 
 /// These hold nothing from the user's logs and files, or are tidied once the others have been searched.
-const NOT_SEARCHED: [&str; 6] =
-    ["raw.meta", "raw.prices", "raw.forgotten", "raw.sources", "raw.logged_paths", "inspected.digests"];
-
-/// These are made again from what is left.
-const DERIVED: [&str; 4] = ["raw.model_names", "raw.session_dispatches", "raw.headless_runs", "raw.thread_owners"];
+const NOT_SEARCHED: [&str; 7] = [
+    "raw.meta",
+    "raw.prices",
+    "raw.forgotten",
+    "raw.forgotten_spans",
+    "raw.sources",
+    "raw.logged_paths",
+    "inspected.digests",
+];
 
 /// The hashes that tie a row to others.
 const LINKS: [&str; 6] = ["key", "source_id", "thread_key", "launch_key", "partner_key", "result_id"];
@@ -63,9 +67,7 @@ pub(crate) fn delete(store: &Store, selection: &Selection, places: &Places) -> R
         store.execute(&sql, &[table.into()])?;
     }
     store.script(queries::text("forget/tidy.sql"))?;
-    DERIVED.iter().try_for_each(|table| store.script(&format!("delete from {table}")))?;
-    ingest::link(store)?;
-    ingest::prices::look_up_models(store)?;
+    ingest::derive_again(store)?;
 
     let after = count_rows(store, &tables)?;
     let lost = before.into_iter().map(|(table, rows)| (rows.saturating_sub(after[&table]), table));

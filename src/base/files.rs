@@ -17,6 +17,8 @@ pub(crate) const MAX_TEXT_BYTES: u64 = 16 << 20;
 /// A draft's name goes on with the id of the process that writes it.
 const DRAFT_PREFIX: &str = ".retrolog-draft-";
 
+const SETGID: u32 = 0o2000;
+
 static USERS_UMASK: OnceLock<u32> = OnceLock::new();
 
 /// Makes every file that this process creates private, unless it goes through this module.
@@ -47,6 +49,15 @@ pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
     match fs::remove_dir_all(folder) {
         Err(error) if is_absent(&error) => Ok(()),
         removed => removed.with_context(|| format!("cannot remove {}", folder.display())),
+    }
+}
+
+/// Removes a file or a whole folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(_) if path.is_dir() => remove_folder(path),
+        Err(error) if is_absent(&error) => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", path.display())),
     }
 }
 
@@ -99,9 +110,14 @@ pub(crate) fn create_folder(path: &Path) -> Result<()> {
     if let Some(parent) = path.parent() {
         create_folder(parent)?;
     }
+    let widen = |()| {
+        // A new folder inherits the setgid bit, by which a shared folder gives its group to all that is put into it.
+        let inherited = path.metadata()?.permissions().mode() & SETGID;
+        fs::set_permissions(path, Permissions::from_mode(users_permissions(0o777).mode() | inherited))
+    };
     match fs::create_dir(path) {
         Err(_) if path.is_dir() => Ok(()),
-        created => created.and_then(|()| fs::set_permissions(path, users_permissions(0o777))),
+        created => created.and_then(widen),
     }
     .with_context(|| format!("cannot create the folder {}", path.display()))
 }

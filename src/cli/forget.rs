@@ -1,6 +1,5 @@
 //! `retrolog forget`.
 
-use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -74,7 +73,8 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     // Even when no row matches, the file may hold the bytes of rows that were replaced earlier.
     let losses = store.rewrite(delete)?;
     if !losses.rows.is_empty() {
-        leftovers.iter().try_for_each(|path| remove(path))?;
+        let removed = leftovers.iter().try_for_each(|path| files::remove(path));
+        removed.context("the rows are gone from the store, but a copy of them remains")?;
     }
     print(&summary(&losses, &leftovers, "Removed"))?;
     Ok(tell_problems(&problems))
@@ -153,11 +153,4 @@ fn confirm() -> Result<()> {
         bail!("nothing was removed");
     }
     Ok(())
-}
-
-fn remove(path: &Path) -> Result<()> {
-    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(error) if files::is_absent(&error) => Ok(()),
-        removed => removed.with_context(|| format!("the rows are gone from the store, but {} remains", path.display())),
-    }
 }

@@ -1,7 +1,7 @@
 //! Reads logs into the store, each record exactly once.
 
 pub(crate) mod discover;
-mod forgotten;
+pub(crate) mod forgotten;
 pub(crate) mod json;
 pub(crate) mod logs;
 pub(crate) mod placement;
@@ -37,6 +37,10 @@ use crate::store::Store;
 
 /// A load smaller than this is over before a progress bar could be read.
 const LARGE_LOAD_BYTES: u64 = 64 << 20;
+
+/// The tables whose rows follow from those of others.
+pub(crate) const DERIVED: [&str; 4] =
+    ["raw.model_names", "raw.session_dispatches", "raw.headless_runs", "raw.thread_owners"];
 
 /// What one ingest did.
 #[derive(Clone, Debug, Default)]
@@ -138,17 +142,17 @@ pub(crate) fn ingest(store: &Store, settings: &Settings, sources: Sources, paths
     Ok(intake)
 }
 
-/// Whether a migration has left the projects and prices to be worked out again.
+/// Whether a migration has left projects and prices to be worked out again, or the threads have lost their owners.
 pub(crate) fn is_unsettled(store: &Store) -> Result<bool> {
-    Ok(store.meta("unsettled")?.is_some())
+    Ok(store.column::<bool>(queries::text("ingest/is_unsettled.sql"), &[])? == [true])
 }
 
-/// Works out projects and prices from the user's config alone, and reads no log.
+/// Works out projects, prices and the derived tables from the user's config alone, and reads no log.
 pub(crate) fn settle(store: &Store, settings: &Settings) -> Result<()> {
     store.transaction(|| {
         prices::save(store, settings)?;
         Placement::new(settings)?.save_afresh(store)?;
-        link(store)?;
+        derive_again(store)?;
         store.script("delete from raw.meta where name = 'unsettled'")
     })
 }
@@ -252,8 +256,16 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     link(store)
 }
 
+/// Empties the tables of [`DERIVED`], and fills them from the rows that are stored.
+pub(crate) fn derive_again(store: &Store) -> Result<()> {
+    DERIVED.iter().try_for_each(|table| store.script(&format!("delete from {table}")))?;
+    store.script("delete from raw.meta where name = 'linked'")?;
+    link(store)?;
+    prices::look_up_models(store)
+}
+
 /// Derives dispatches from transcripts and hook logs, and joins them up with the dispatch log.
-pub(crate) fn link(store: &Store) -> Result<()> {
+fn link(store: &Store) -> Result<()> {
     let has_sessions =
         "select exists (from raw.threads) or exists (from raw.hook_events) or exists (from raw.thread_owners)";
     if store.column::<bool>(has_sessions, &[])? == [false] {

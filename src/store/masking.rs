@@ -7,8 +7,11 @@ use super::{Store, table_row};
 use crate::base::privacy::Class;
 use crate::base::secrets;
 
-/// A store has this entry in `raw.meta` once none of its text is from a release that masked less.
+/// The entry in `raw.meta` that says by which rules all stored text has been masked.
 const MASKED: &str = "masked";
+
+/// Raise this when less text is kept, so that an upgrade takes it out of stored rows too.
+const MASKING_VERSION: &str = "2";
 
 /// Whether a column of an inspector's table is masked. Places, ids and patterns are used, and so must stay exact.
 pub(crate) fn is_masked_column(column: &str) -> bool {
@@ -30,11 +33,15 @@ table_row! {
 
 impl Store {
     pub(crate) fn is_masked(&self) -> Result<bool> {
+        Ok(self.meta(MASKED)?.as_deref() == Some(MASKING_VERSION))
+    }
+
+    pub(crate) fn was_ever_masked(&self) -> Result<bool> {
         Ok(self.meta(MASKED)?.is_some())
     }
 
     pub(crate) fn note_masked(&self) -> Result<()> {
-        self.set_meta(MASKED, "1")
+        self.set_meta(MASKED, MASKING_VERSION)
     }
 
     /// Sets the column `to` wherever `change` gives a new value for the text in `from`, and counts those rows.

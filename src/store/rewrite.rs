@@ -66,24 +66,34 @@ impl Store {
         Ok(changed)
     }
 
-    /// What retrolog has left beside the store that may hold its rows: the copies from before
-    /// migrations, the WAL of a deleted store, and the spill files of killed runs.
+    /// What retrolog has left beside the store that may hold its rows: the copies from before migrations, the WAL
+    /// of a deleted store, the spill files of killed runs, and the copies of team folders, which are made again.
     pub(crate) fn leftovers(&self) -> Result<Vec<PathBuf>> {
         let Location::File(path) = &self.location else { return Ok(Vec::new()) };
         let folder = path.parent().context("the store has no folder")?;
-        let own_name = files::path_text(path);
+        let (own_name, stem) = (files::path_text(path), files::path_text(&path.with_extension("")));
         let is_leftover = |path: &PathBuf| {
             let text = files::path_text(path);
-            let Some(suffix) = text.strip_prefix(&own_name) else { return false };
-            let between = |start, end| suffix.strip_prefix(start)?.strip_suffix(end)?.parse::<u32>().ok();
-            matches!(suffix, ".wal.orphaned" | ".tmp")
-                || [(".format-", ".bak"), (".format-", ".bak.part"), (".", ".tmp")]
-                    .into_iter()
-                    .any(|(start, end)| between(start, end).is_some())
+            text.strip_prefix(&own_name).is_some_and(is_of_earlier_run)
+                || text.strip_prefix(&stem).is_some_and(is_of_team_copy)
         };
         let entries = folder.read_dir().with_context(|| format!("cannot list {}", folder.display()))?;
         let mut found: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).filter(is_leftover).collect();
         found.sort();
         Ok(found)
     }
+}
+
+fn is_of_earlier_run(suffix: &str) -> bool {
+    let between = |start, end| suffix.strip_prefix(start)?.strip_suffix(end)?.parse::<u32>().ok();
+    matches!(suffix, ".wal.orphaned" | ".tmp")
+        || [(".format-", ".bak"), (".format-", ".bak.part"), (".", ".tmp")]
+            .into_iter()
+            .any(|(start, end)| between(start, end).is_some())
+}
+
+/// Whether a suffix starts with `.team-ID.duckdb`.
+fn is_of_team_copy(suffix: &str) -> bool {
+    let id = suffix.strip_prefix(".team-").and_then(|rest| rest.split_once(".duckdb"));
+    id.is_some_and(|(id, _)| id.len() == 16 && u64::from_str_radix(id, 16).is_ok())
 }

@@ -17,13 +17,14 @@ pub(super) fn all(store: &Store, facts: &Facts) -> Result<()> {
         store.append("rekeyed", &facts.rekeyed)?;
         store.script(queries::text("ingest/drop_rekeyed_rows.sql"))?;
     }
+    forgotten::follow_threads(store, facts)?;
     merge(store, "threads", &facts.threads)?;
     merge(store, "responses", &facts.responses)?;
     merge(store, "tool_uses", &facts.tool_uses)?;
+    merge(store, "session_events", &facts.session_events)?;
     forgotten::resume_threads(store, &facts.threads)?;
     merge(store, "tool_results", &facts.tool_results)?;
     merge(store, "endings", &facts.endings)?;
-    merge(store, "session_events", &facts.session_events)?;
     merge(store, "session_names", &facts.session_names)?;
     merge(store, "rate_limits", &facts.rate_limits)?;
     // The two halves of an approval may lie in different files, and come in either order.

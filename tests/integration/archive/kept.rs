@@ -75,7 +75,7 @@ fn every_kept_store_opens_with_its_contents() {
 }
 
 #[test]
-fn a_store_is_copied_before_it_is_migrated() {
+fn a_store_is_copied_before_it_is_migrated_and_the_copy_stays_until_the_upgrade_is_done() {
     let scratch = Scratch::new();
     let old = connect(&scratch.store());
     old.execute_batch(&fs::read_to_string(&migrations()[0]).unwrap()).unwrap();
@@ -89,10 +89,15 @@ fn a_store_is_copied_before_it_is_migrated() {
     assert_has(with_room(&scratch, 10_000, &["ingest"]).expect(2).stderr, "before migrating it");
     assert_eq!((format_of(&scratch.store()), store_files(&scratch)), ("1".into(), vec!["store.duckdb".into()]));
 
-    assert_eq!(scratch.query("select agent from dispatches"), ["elder"]);
+    let obstacle = scratch.write(scratch.root.join("store.duckdb.rewrite"), "");
+    scratch.run(&["ingest"]).expect(2);
     let backup = scratch.root.join("store.duckdb.format-1.bak");
     assert_eq!((format_of(&backup), format_of(&scratch.store())), ("1".into(), migrations().len().to_string()));
     assert_eq!((tables_holding(&backup, "elder"), mode(&backup)), (vec!["raw.yakos_events".into()], 0o600));
+
+    fs::remove_file(obstacle).unwrap();
+    assert_eq!(scratch.query("select agent from dispatches"), ["elder"]);
+    assert_eq!(store_files(&scratch), ["store.duckdb"]);
 }
 
 #[test]

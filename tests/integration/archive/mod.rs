@@ -8,6 +8,8 @@ mod interruptions;
 mod kept;
 mod limits;
 mod secrets;
+mod sequences;
+mod upgrades;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -80,6 +82,20 @@ fn contents(scratch: &Scratch, store: &Path) -> String {
         format!("select '{table}', count(*), sum(hash(row)) from (select {columns} from {table}) as row")
     });
     scratch.ok(&["sql", "--no-ingest", "--db", store.to_str().unwrap(), "--format", "csv", &sql.join(" union all ")])
+}
+
+/// What `forget` did in format 12 when it removed no thread.
+const LOSE_DERIVED_TABLES: &str =
+    "delete from raw.thread_owners; delete from raw.session_dispatches; delete from raw.headless_runs";
+
+/// Takes from a store what later formats have added, and has older parsers read its files.
+fn make_format_12(store: &Path) {
+    let sql = "drop table raw.shared_errors; drop table raw.forgotten_spans;
+        delete from raw.meta where name = 'forgotten until';
+        update raw.meta set value = '12' where name = 'format';
+        update raw.meta set value = '1' where name = 'masked';
+        update raw.sources set parser_version = parser_version - 1, stamp = 0";
+    connect(store).execute_batch(sql).unwrap();
 }
 
 /// The store as the stock client sees it.

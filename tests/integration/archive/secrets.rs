@@ -129,16 +129,14 @@ fn old_store(scratch: &Scratch) {
 }
 
 #[test]
-fn an_upgrade_masks_what_an_earlier_release_stored_and_says_where_it_still_is() {
+fn an_upgrade_masks_what_an_earlier_release_stored_and_leaves_no_copy_of_it() {
     for args in [&["ingest"][..], &["sql", "--no-ingest", "select 1"]] {
         let scratch = Scratch::new();
         old_store(&scratch);
         let told = scratch.run(args).expect(0).stderr;
         assert_has(&told, "Upgraded the store");
-        for name in store_files(&scratch).iter().filter(|name| *name != "store.duckdb") {
-            assert_eq!(name, "store.duckdb.format-6.bak");
-            assert_has(&told, "store.duckdb.format-6.bak still has the old text");
-        }
+        assert_has(&told, "store.duckdb.format-6.bak, which held the old text");
+        assert_eq!(store_files(&scratch), ["store.duckdb"]);
         assert_nowhere(&scratch.store(), TOKEN);
         assert_nowhere(&scratch.store(), "swordfish");
         let kept = "select command || ' / ' || programs from raw.tool_uses where ts < '2026-02-01'

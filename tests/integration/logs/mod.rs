@@ -16,7 +16,7 @@ mod one_picture;
 pub mod pieces;
 mod prices;
 mod projects;
-mod properties;
+pub mod properties;
 mod session_rules;
 mod yakos;
 
