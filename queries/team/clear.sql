@@ -1,4 +1,4 @@
--- Empties the copy of a team folder. The findings of earlier runs stay.
+-- Empties the copy of a team folder. The findings of earlier runs stay, unless drop_history.sql follows.
 delete from raw.responses;
 delete from raw.tool_uses;
 delete from raw.tool_results;
@@ -15,3 +15,4 @@ delete from raw.hook_events;
 delete from raw.logged_paths;
 delete from raw.sources;
 delete from raw.shares;
+delete from raw.shared_errors;

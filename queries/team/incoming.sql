@@ -1,8 +1,6 @@
--- One table's rows from every part, each key once. `part_files` lists the files in the order of the variable `files`.
+-- One table's rows from every part, each key once. `part_rows` has the rows of the files in `part_files`.
 create or replace temp view copies as
-select * exclude (part_file)
-from (select *, file_index as part_file from read_parquet(getvariable('files'), hive_partitioning = false))
-join part_files using (part_file);
+select * exclude (part_file) from part_rows join part_files using (part_file);
 
 create or replace temp table contested as select key from copies group by key having count(*) > 1;
 

@@ -47,8 +47,7 @@ fn open_team(settings: Settings, team: &Team, access: Access) -> Result<Archive>
             team.folder.display()
         );
     }
-    let mut archive = super::upgrade::open(settings, Access::Unsealed)?;
-    archive.problems = ingest::team::refresh(&archive.store, &archive.settings, team)?;
+    let mut archive = super::team_copy::open(settings, team)?;
     let agents = agents::refresh(&archive.store, &archive.settings.places, &archive.projects_on_disk()?)?;
     archive.problems.extend(agents.problems);
     match access {

@@ -11,4 +11,5 @@ pub(crate) mod library;
 pub(crate) mod prices;
 pub(crate) mod report;
 pub(crate) mod share;
+mod team_copy;
 pub(crate) mod upgrade;

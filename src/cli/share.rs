@@ -7,20 +7,25 @@ use anyhow::{Result, bail, ensure};
 
 use super::{Exit, print, tell_problems};
 use crate::app;
-use crate::app::share::{self, Outcome, Request, SharedTable, check_name};
-use crate::base::text::{grouped, listed, printable, shell_word};
+use crate::app::share::withdraw::{self, OtherPart, Withdrawn};
+use crate::app::share::{self, Shared, SharedTable, Target, check_name};
+use crate::base::text::{counted, grouped, listed, printable, printable_lines, shell_word};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags, Scope, Settings};
 use crate::store::Access;
 
+/// More projects than this are only counted.
+const MOST_NAMED: usize = 5;
+
 /// Put your figures into a folder that the team syncs, for a report on everyone
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-It shares counts, times and names, and no prompt, command line, home path or host name.
+It shares counts, times and names, and no prompt, command line, error text, home path or host name.
+What the folder already holds stays, until --withdraw or a forget removes it.
 
 Examples:
   retrolog share ~/team --as ann --dry-run  What would leave this machine
-  retrolog share ~/team --as ann            This repository, and those that you shared there before
+  retrolog share ~/team --as ann            This repository, and those that you named there before
   retrolog share ~/team --withdraw          Take it all back
   retrolog report --team ~/team             The report on everyone")]
 pub(super) struct Args {
@@ -33,6 +38,9 @@ pub(super) struct Args {
     /// Show what would be shared or taken back, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Share the line that names each error, and not only its hash and class; --dry-run prints every one
+    #[arg(long, conflicts_with = "withdraw")]
+    with_errors: bool,
     /// Take back this machine's part, or with --project only that project
     #[arg(long)]
     withdraw: bool,
@@ -55,44 +63,88 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         bail!("this folder is in no repository; say what to share with --project PATH or --all-projects");
     }
     (settings.window.since, settings.window.until) = (None, None);
-    let archive = app::ingest::open(settings, Access::Unsealed)?;
+    let project_name = settings.unresolved_project.take_if(|_| args.withdraw);
+    let mut archive = app::ingest::open(settings, Access::Unsealed)?;
     super::warn(&archive.settings.warnings);
-    let request = Request {
-        folder: &args.folder,
-        person: args.person.as_deref(),
-        machine: args.machine.as_deref(),
-        withdraws: args.withdraw,
-        is_dry_run: args.dry_run,
+    let target = Target { folder: &args.folder, machine: args.machine.as_deref(), is_dry_run: args.dry_run };
+    let summary = match args.person.as_deref() {
+        Some(person) if !args.withdraw => of_share(&share::run(&archive, &target, person, args.with_errors)?, args)?,
+        person => of_withdrawal(&withdraw::run(&mut archive, &target, person, project_name.as_deref())?, args, flags)?,
     };
-    print(&summary(&share::run(&archive, &request)?, args)?)?;
-    Ok(tell_problems(&archive.problems))
+    let problems = std::mem::take(&mut archive.problems);
+    drop(archive);
+    print(&summary)?;
+    Ok(tell_problems(&problems))
 }
 
-fn summary(outcome: &Outcome, args: &Args) -> Result<String> {
-    let [shares, takes_back] = if args.dry_run { ["Would share", "Would take back"] } else { ["Shared", "Took back"] };
-    let mut out = String::new();
-    if let Some(part) = &outcome.part {
-        let row = |(name, table): (&String, &SharedTable)| {
-            let counts = [table.rows, table.months as u64, table.changed_months as u64].map(grouped);
-            let text = args.dry_run.then(|| table.columns_of_text.join(", "));
-            [name.clone()].into_iter().chain(counts).chain(text).collect()
-        };
-        let header = &["table", "rows", "months", "changed", "columns of text"][..4 + usize::from(args.dry_run)];
-        let rows: Vec<Vec<String>> = outcome.tables.iter().map(row).collect();
-        writeln!(out, "{}\n", Terminal::stdout().table(header, &rows, |at| (1..4).contains(&at)))?;
-        let projects = if outcome.projects.is_empty() { "no project".into() } else { listed(&outcome.projects, "and") };
-        writeln!(out, "{shares} {} in {}.", printable(&projects), printable(&part.to_string_lossy()))?;
+fn names(names: &[String]) -> String {
+    printable(&listed(names, "and")).into_owned()
+}
+
+fn of_share(shared: &Shared, args: &Args) -> Result<String> {
+    let [shares, keeps, removes, moves] = match args.dry_run {
+        true => ["Would share", "Would keep", "Would remove", "Would move"],
+        false => ["Shared", "Kept", "Removed", "Moved"],
+    };
+    let row = |(name, table): (&String, &SharedTable)| {
+        let counts = [table.rows, table.months as u64, table.changed_months as u64].map(grouped);
+        let text = args.dry_run.then(|| table.columns_of_text.join(", "));
+        [name.clone()].into_iter().chain(counts).chain(text).collect()
+    };
+    let header = &["table", "rows", "months", "changed", "columns of text"][..4 + usize::from(args.dry_run)];
+    let rows: Vec<Vec<String>> = shared.tables.iter().map(row).collect();
+    let mut out = format!("{}\n\n", Terminal::stdout().table(header, &rows, |at| (1..4).contains(&at)));
+    if args.dry_run && args.with_errors {
+        writeln!(out, "Would share the text of {}:", counted(shared.errors.len(), "error"))?;
+        shared.errors.iter().try_for_each(|error| writeln!(out, "  {}", printable(error)))?;
+        writeln!(out)?;
     }
-    if !outcome.taken_back.is_empty() {
-        writeln!(out, "{takes_back} {}.", printable(&listed(&outcome.taken_back, "and")))?;
+    let projects = if shared.projects.is_empty() { "no project".into() } else { names(&shared.projects) };
+    writeln!(out, "{shares} {projects} in {}.", printable(&shared.part.to_string_lossy()))?;
+    if !shared.kept.is_empty() {
+        writeln!(out, "{keeps} what the part has of {}, and added nothing to it.", names(&shared.kept))?;
     }
-    for part in &outcome.removed_parts {
-        writeln!(out, "{takes_back} {}.", printable(&part.to_string_lossy()))?;
+    match &shared.nested[..] {
+        [] => {}
+        few if few.len() <= MOST_NAMED => writeln!(out, "This does not cover {}; share each by itself.", names(few))?,
+        many => {
+            writeln!(out, "This does not cover the {} below it; share each by itself.", counted(many.len(), "project"))?
+        }
     }
-    if args.dry_run && outcome.part.is_some() {
+    if shared.forgotten_rows > 0 {
+        writeln!(out, "{removes} {} that you have forgotten.", counted(shared.forgotten_rows, "row"))?;
+    }
+    for part in &shared.moved_parts {
+        writeln!(out, "{moves} the rows of {} there.", printable(&part.to_string_lossy()))?;
+    }
+    if args.dry_run {
         writeln!(out, "All other columns are numbers and times. Nothing was written to the folder.")?;
-    } else if !args.withdraw {
+    } else {
         writeln!(out, "`retrolog report --team {}` reports on everyone.", shell_word(&args.folder.to_string_lossy()))?;
     }
     Ok(out)
+}
+
+fn of_withdrawal(withdrawn: &Withdrawn, args: &Args, flags: &GlobalFlags) -> Result<String> {
+    let (takes_back, mut out) = (if args.dry_run { "Would take back" } else { "Took back" }, String::new());
+    if !withdrawn.projects.is_empty() {
+        writeln!(out, "{takes_back} {}.", names(&withdrawn.projects))?;
+    }
+    for part in &withdrawn.removed_parts {
+        writeln!(out, "{takes_back} {}.", printable(&part.to_string_lossy()))?;
+    }
+    if !withdrawn.kept.is_empty() {
+        writeln!(out, "This machine still shares {}.", names(&withdrawn.kept))?;
+    }
+    if !withdrawn.other_parts.is_empty() {
+        let parts = counted(withdrawn.other_parts.len(), "other part");
+        writeln!(out, "You still have rows in {parts}, from other machines. To take them back, run:")?;
+    }
+    let project =
+        flags.project.as_deref().map(|project| format!(" --project {}", shell_word(project))).unwrap_or_default();
+    for OtherPart { person, machine } in &withdrawn.other_parts {
+        let [folder, person, machine] = [&*args.folder.to_string_lossy(), person, machine].map(shell_word);
+        writeln!(out, "  retrolog share {folder} --withdraw --as {person} --machine {machine}{project}")?;
+    }
+    Ok(printable_lines(&out))
 }

@@ -146,8 +146,13 @@ impl Settings {
         // In a run on all projects, the one that we stand in has no more say than the others.
         let (config, mut warnings) =
             config_files.merged(Some(root.as_path()).filter(|_| !flags.all_projects), &places)?;
-        let team = flags.team.as_deref().map(|folder| Team::open(folder, flags.hides_people, &config.aliases));
-        let team = team.transpose()?;
+        let store = match flags.db.clone().or_else(|| Some(places.expand(config.db.as_deref()?))) {
+            Some(path) if path == Path::new(":memory:") => Location::Memory,
+            Some(path) => Location::File(here.join(path)),
+            None => Location::File(places.data_folder().join("retrolog.duckdb")),
+        };
+        let open_team = |folder| Team::open(folder, flags.hides_people, &config.aliases, &store, &places.home);
+        let team = flags.team.as_deref().map(open_team).transpose()?;
         let name = Resolver::new(&places, &config.aliases).project_of_folder(&root);
         let name = team.as_ref().map(|team| team.project_of_folder(&name, &places)).unwrap_or(name);
         let narrows_by_default = defaults != Defaults::Everything && !flags.all_projects && checkout.is_some();
@@ -160,11 +165,6 @@ impl Settings {
         };
         let window_flags =
             WindowFlags { since: flags.since.clone(), until: flags.until.clone(), week: flags.week.clone() };
-        let store = match flags.db.clone().or_else(|| Some(places.expand(config.db.as_deref()?))) {
-            Some(path) if path == Path::new(":memory:") => Location::Memory,
-            Some(path) => Location::File(here.join(path)),
-            None => Location::File(places.data_folder().join("retrolog.duckdb")),
-        };
         // A store is made by renaming, so an empty one is never our own work.
         if let Location::File(path) = &store
             && path.metadata().is_ok_and(|file| file.is_file() && file.len() == 0)
@@ -175,7 +175,7 @@ impl Settings {
             ));
         }
         let mut settings = Self {
-            store: team.as_ref().map(|team| team.copy_beside(&store)).unwrap_or(store),
+            store: team.as_ref().map_or(store, Team::copy),
             team,
             clock,
             window: Window::resolve(&window_flags, default_days, clock)?,
@@ -209,6 +209,12 @@ impl Settings {
                 )),
             }
         }
+    }
+
+    /// These settings of a team's reader, for the store of another view of the folder or, with `None`, for their own.
+    pub(crate) fn reading(&self, team: Option<Team>) -> Self {
+        let own_store = self.team.as_ref().map_or(&self.store, |team| &team.own_store);
+        Self { store: team.as_ref().map_or_else(|| own_store.clone(), Team::copy), team, ..self.clone() }
     }
 
     /// The config that the user answers for, without any project's.

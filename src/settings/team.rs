@@ -8,7 +8,7 @@ use globset::Glob;
 use regex::Regex;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::projects::{GitFolder, last_part};
+use super::projects::{GitFolder, last_part, without_home};
 use super::{Location, Places};
 
 /// A folder that several people share into.
@@ -19,7 +19,10 @@ pub(crate) struct Team {
     pub(crate) people: Vec<String>,
     /// Set when people's names are to be replaced. It matches one, between the characters around it.
     pub(crate) hidden_names: Option<Regex>,
+    /// The reader's store of logs.
+    pub(crate) own_store: Location,
     aliases: BTreeMap<String, String>,
+    home: PathBuf,
 }
 
 /// The values of the folders named `key=VALUE` directly in a folder, in order.
@@ -35,7 +38,13 @@ pub(crate) fn values_of(key: &str, folder: &Path) -> std::io::Result<Vec<String>
 }
 
 impl Team {
-    pub(super) fn open(folder: &Path, hides_names: bool, aliases: &BTreeMap<String, String>) -> Result<Self> {
+    pub(super) fn open(
+        folder: &Path,
+        hides_names: bool,
+        aliases: &BTreeMap<String, String>,
+        own_store: &Location,
+        home: &Path,
+    ) -> Result<Self> {
         let cannot_read = || format!("--team {}: cannot read that folder", folder.display());
         let folder = folder.canonicalize().with_context(cannot_read)?;
         let people = values_of("person", &folder).with_context(cannot_read)?;
@@ -45,12 +54,24 @@ impl Team {
         let names: Vec<String> = people.iter().map(String::as_str).chain(parts).map(regex::escape).collect();
         let pattern = format!(r"(?i)(^|[^\pL\pN])(?:{})($|[^\pL\pN])", names.join("|"));
         let hidden_names = (hides_names && !people.is_empty()).then(|| Regex::new(&pattern)).transpose()?;
-        Ok(Self { folder, people, hidden_names, aliases: aliases.clone() })
+        Ok(Self {
+            folder,
+            people,
+            hidden_names,
+            own_store: own_store.clone(),
+            aliases: aliases.clone(),
+            home: home.into(),
+        })
+    }
+
+    /// The same folder with people's names hidden if this shows them, and the reverse. Each has a copy of its own.
+    pub(crate) fn counterpart(&self) -> Result<Self> {
+        Self::open(&self.folder, self.hidden_names.is_none(), &self.aliases, &self.own_store, &self.home)
     }
 
     /// The copy of the folder's rows lies beside the user's own store, which it leaves alone.
-    pub(super) fn copy_beside(&self, store: &Location) -> Location {
-        let Location::File(store) = store else { return Location::Memory };
+    pub(crate) fn copy(&self) -> Location {
+        let Location::File(store) = &self.own_store else { return Location::Memory };
         let id = xxh3_64(format!("{} {}", self.folder.display(), self.hidden_names.is_some()).as_bytes());
         Location::File(store.with_extension(format!("team-{id:016x}.duckdb")))
     }
@@ -70,7 +91,8 @@ impl Team {
             let matches = |glob: &str| Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(shared));
             self.aliases.iter().filter(|(old, _)| matches(old)).max_by_key(|(old, _)| old.len()).map(|(_, new)| new)
         };
-        let name = self.aliases.get(shared).or_else(by_glob).map_or(shared, String::as_str);
+        let name = self.aliases.get(shared).or_else(by_glob).cloned();
+        let name = &name.unwrap_or_else(|| without_home(shared, &self.home));
         match &self.hidden_names {
             // Two names may share the character between them.
             Some(names) => {

@@ -1,3 +1,4 @@
+-- not in layout 1: null::ubigint as error_hash, null::varchar as error_class
 insert into raw.tool_uses by name
 select
     key, ts, project as path, source_id, thread_key, in_child, line, response_key, id_hash, tool, kind, turn, skill, client_version,
@@ -7,6 +8,7 @@ from incoming;
 insert into raw.tool_results by name
 select
     key, returned_at as ts, source_id, began_at, outcome, exit_code, result_bytes, lines_added, lines_removed,
-    unnamed(error_signature) as error_signature
+    unnamed(shown_errors.shown) as error_signature
 from incoming
+left join shown_errors on shown_errors.shared = coalesce(error_hash::varchar, 'text ' || error_signature)
 where outcome is not null;

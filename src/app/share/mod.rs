@@ -1,50 +1,53 @@
-//! Writes this machine's part of a team folder, or takes it back.
+//! Adds this store's rows to a machine's part of a team folder, or takes rows back.
 //!
-//! New files get new names, the manifest is replaced last, and only then are the old files removed.
-//! So a reader has one whole state or the other, whenever this is killed.
+//! A part is an archive like the store. It may hold rows that the store has never seen, so every share merges.
 
+mod identity;
+mod names;
+mod part;
 mod projects;
-mod tables;
+mod record;
+mod rows;
+pub(crate) mod withdraw;
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::hash::{BuildHasher, RandomState};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use walkdir::WalkDir;
+use anyhow::{Context, Result, ensure};
 
-use self::projects::{Giveaways, Selection};
-use self::tables::{Month, Tables};
+use self::identity::{Identity, random_id};
+use self::part::{Contents, Part};
+use self::projects::LocalProjects;
+use self::record::Record;
+use self::rows::{Choice, NewRows};
 use crate::base::files;
-use crate::ingest::team::layout::{self, MANIFEST, Manifest, Newer, SharedFile};
-use crate::settings::Location;
-use crate::settings::team::values_of;
+use crate::ingest::team::layout::{self, Manifest};
 use crate::store::Archive;
 
-/// No reader or lake engine looks into a folder whose name starts with a dot.
-const STAGING: &str = ".staging";
-
-pub(crate) struct Request<'a> {
+/// What sharing and withdrawing have in common.
+pub(crate) struct Target<'a> {
     pub(crate) folder: &'a Path,
-    /// Needed unless something is taken back.
-    pub(crate) person: Option<&'a str>,
     /// In place of the store's own id.
     pub(crate) machine: Option<&'a str>,
-    pub(crate) withdraws: bool,
     pub(crate) is_dry_run: bool,
 }
 
 /// What the part holds now, or would.
-#[derive(Default)]
-pub(crate) struct Outcome {
-    /// `None` when nothing of this machine is left in the folder.
-    pub(crate) part: Option<PathBuf>,
+pub(crate) struct Shared {
+    pub(crate) part: PathBuf,
+    /// The projects that got this store's rows.
     pub(crate) projects: Vec<String>,
-    /// The projects that it held before, and no longer does.
-    pub(crate) taken_back: Vec<String>,
-    pub(crate) removed_parts: Vec<PathBuf>,
+    /// The part's other projects.
+    pub(crate) kept: Vec<String>,
+    /// The projects below the named folder that are projects of their own.
+    pub(crate) nested: Vec<String>,
+    /// How many rows left the part because of a `forget`.
+    pub(crate) forgotten_rows: u64,
+    /// The parts that this store had under earlier names, whose rows have moved.
+    pub(crate) moved_parts: Vec<PathBuf>,
     pub(crate) tables: BTreeMap<String, SharedTable>,
+    /// Every distinct text of an error in the part.
+    pub(crate) errors: Vec<String>,
 }
 
 #[derive(Default)]
@@ -67,137 +70,72 @@ pub(crate) fn check_name(name: &str) -> Result<String> {
     Ok(name.to_owned())
 }
 
-/// The store must be unsealed.
-pub(crate) fn run(archive: &Archive, request: &Request) -> Result<Outcome> {
-    if !request.is_dry_run && !request.withdraws {
-        files::create_folder(request.folder)?;
+impl Target<'_> {
+    fn existing_folder(&self) -> Result<PathBuf> {
+        self.folder.canonicalize().with_context(|| format!("cannot open the folder {}", self.folder.display()))
     }
-    let team = match request.folder.canonicalize() {
-        Err(_) if request.is_dry_run => std::path::absolute(request.folder)?,
-        found => found.with_context(|| format!("cannot open the folder {}", request.folder.display()))?,
-    };
-    let machine = request.machine.map_or_else(|| machine_id(archive), |id| Ok(id.to_owned()))?;
-    // The store may have been shared under another name before.
-    let mut names = values_of("person", &team).unwrap_or_default();
-    names.retain(|name| layout::part_folder(&team, name, &machine).exists());
-    let giveaways = Giveaways::of(archive)?;
-    let selection = Selection::of(archive, &team, &giveaways, request.withdraws)?;
-
-    let person = request.person.filter(|_| !request.withdraws).or(names.first().map(String::as_str));
-    let Some(person) = person else { bail!("this machine has shared nothing into {}", team.display()) };
-    let part = layout::part_folder(&team, person, &machine);
-    let mut outcome = match selection.paths.is_empty() {
-        true if request.withdraws => Outcome::default(),
-        true if names.is_empty() => bail!(
-            "the store holds nothing for {}; `retrolog cost --by project` lists its projects",
-            archive.settings.describe()
-        ),
-        _ => write_part(archive, &part, &selection, &giveaways, request.is_dry_run)?,
-    };
-    outcome.removed_parts = names.iter().map(|name| layout::part_folder(&team, name, &machine)).collect();
-    outcome.removed_parts.retain(|other| Some(other) != outcome.part.as_ref());
-    if !request.is_dry_run {
-        outcome.removed_parts.iter().try_for_each(|part| remove_part(part))?;
-        selection.remember(archive)?;
-    }
-    Ok(outcome)
 }
 
-fn machine_id(Archive { store, .. }: &Archive) -> Result<String> {
-    if let Some(id) = store.meta("machine")? {
-        return Ok(id);
+/// Shares the projects in scope, and those that were named for this part before. The store must be unsealed.
+pub(crate) fn run(archive: &Archive, target: &Target, person: &str, with_errors: bool) -> Result<Shared> {
+    let Archive { store, settings, .. } = archive;
+    let team = target.existing_folder().or_else(|_| std::path::absolute(target.folder))?;
+    let identity = Identity::of(archive, target.machine)?;
+    let local = LocalProjects::of(archive)?;
+    let scope = local.in_scope(settings);
+    let folder = layout::part_folder(&team, person, &identity.machine);
+    let former_folders = identity.former_parts(&team, person);
+    ensure!(
+        !scope.covered.is_empty() || settings.scope.project().is_none() || folder.exists(),
+        "the store holds nothing for {}; `retrolog cost --by project` lists its projects",
+        settings.describe()
+    );
+    if !target.is_dry_run {
+        files::create_folder(&folder)?;
     }
-    if *store.location() == Location::Memory {
-        bail!("a store in memory has no lasting id, so each share would add a part; give one with --machine");
-    }
-    let id = format!("{:016x}", RandomState::new().hash_one(std::process::id()));
-    store.transaction(|| store.set_meta("machine", &id))?;
-    Ok(id)
-}
+    let part = Part::open(folder)?;
+    let former: Vec<Part> = former_folders.into_iter().map(Part::open).collect::<Result<_>>()?;
+    let contents: Vec<Contents> = [&part].into_iter().chain(&former).map(Part::contents).collect::<Result<_>>()?;
+    let earlier = contents.iter().find_map(|contents| contents.manifest.as_ref());
+    let mut record = Record::of(store, &team, earlier, &local)?;
 
-fn write_part(
-    archive: &Archive,
-    part: &Path,
-    selection: &Selection,
-    giveaways: &Giveaways,
-    is_dry_run: bool,
-) -> Result<Outcome> {
-    let cannot_write = || format!("cannot write to {}", part.display());
-    // Two stores may have been given one id.
-    let _turn = match is_dry_run {
-        true => None,
-        false => {
-            files::create_folder(part)?;
-            Some(fs::File::open(part).inspect(|folder| drop(folder.lock())).with_context(cannot_write)?)
-        }
+    let in_part: BTreeSet<&str> = contents.iter().flat_map(Contents::projects).map(|it| it.name.as_str()).collect();
+    let mut named = local.select(|path| record.names(&path.project) && in_part.contains(path.shared_name.as_str()));
+    named.extend(&scope.covered);
+    let takes_unplaced = settings.scope.project().is_none();
+    if !takes_unplaced {
+        record.name(&scope.covered);
+    }
+    let choice = Choice { named, takes_unplaced, withdrawn: BTreeSet::new(), with_errors };
+    let rows = NewRows::merge(archive, &local, &contents, &choice)?;
+    contents.iter().try_for_each(|contents| contents.check_mendable(rows.months(), &record))?;
+
+    let (updated, kept): (Vec<_>, Vec<_>) = (rows.project_names().into_iter())
+        .partition(|name| local.paths().any(|path| path.shared_name == *name && choice.named.contains(&*path.project)));
+    let shared = Shared {
+        part: part.folder.clone(),
+        projects: updated,
+        kept,
+        nested: scope.nested.iter().map(|project| settings.places.abbreviate(project)).collect(),
+        forgotten_rows: rows.forgotten,
+        moved_parts: former.iter().map(|part| part.folder.clone()).collect(),
+        tables: rows.summary(&contents[0], target.is_dry_run)?,
+        errors: rows.errors()?,
     };
-    let earlier = match Manifest::read(part) {
-        Err(error) if error.is::<Newer>() => return Err(error.context(cannot_write())),
-        // Whatever else is wrong with it, the part is written afresh.
-        read => read.ok().flatten(),
-    };
-    let tables = Tables::prepare(&archive.store, selection, giveaways)?;
-    let (months, projects) = (tables.months()?, selection.projects());
-    let (mut kept, mut changed) = (Vec::new(), Vec::new());
-    let mut outcome = Outcome { part: Some(part.to_owned()), ..Outcome::default() };
-    for month in &months {
-        let files: Vec<&SharedFile> =
-            earlier.iter().flat_map(|it| &it.files).filter(|file| file.digest == month.digest).collect();
-        let is_current = !files.is_empty() && files.iter().all(|file| file.check(part).is_ok());
-        if is_current {
-            kept.extend(files.into_iter().cloned())
-        } else {
-            changed.push(month)
-        }
-        let table = outcome.tables.entry(month.table().to_owned()).or_default();
-        table.rows += month.rows;
-        table.months += 1;
-        table.changed_months += usize::from(!is_current);
+    if !target.is_dry_run {
+        let id = earlier.and_then(|manifest| manifest.id.clone()).unwrap_or_else(random_id);
+        identity.note_name(store, person)?;
+        let manifest = Manifest {
+            layout: layout::VERSION,
+            id: Some(id),
+            shared_at: settings.clock.now,
+            with_errors,
+            projects: rows.projects.clone(),
+            files: part.write_files(&rows, &contents[0])?,
+        };
+        record.save(store, &manifest, rows.months())?;
+        part.publish(&manifest)?;
+        former.into_iter().try_for_each(Part::remove)?;
     }
-    outcome.projects = projects.iter().map(|project| project.name.clone()).collect();
-    outcome.projects.dedup();
-    let before = earlier.iter().flat_map(|manifest| &manifest.projects).map(|project| project.name.clone());
-    outcome.taken_back = before.filter(|name| !outcome.projects.contains(name)).collect();
-    if is_dry_run {
-        for (name, table) in &mut outcome.tables {
-            table.columns_of_text = tables.columns_of_text(name)?;
-        }
-        return Ok(outcome);
-    }
-
-    let staging = part.join(STAGING);
-    files::remove_folder(&staging)?;
-    files::create_folder(&staging)?;
-    for of_table in changed.chunk_by(|one: &&Month, other| one.table() == other.table()) {
-        kept.extend(tables.write(of_table, part, &staging).with_context(cannot_write)?);
-    }
-    kept.sort_by(|one, other| one.path.cmp(&other.path));
-    let manifest = Manifest { layout: layout::VERSION, shared_at: archive.settings.clock.now, projects, files: kept };
-    files::write_atomically(&part.join(MANIFEST), (serde_json::to_string_pretty(&manifest)? + "\n").as_bytes())?;
-    files::remove_folder(&staging)?;
-    remove_unlisted(part, &manifest).with_context(cannot_write)?;
-    Ok(outcome)
-}
-
-/// Removes the files of earlier shares and of killed ones, and the folders that this leaves empty.
-fn remove_unlisted(part: &Path, manifest: &Manifest) -> Result<()> {
-    let listed: HashSet<PathBuf> = manifest.files.iter().map(|file| part.join(&file.path)).collect();
-    for entry in WalkDir::new(part).min_depth(1).contents_first(true) {
-        let entry = entry?;
-        if entry.file_type().is_dir() {
-            fs::remove_dir(entry.path()).ok();
-        } else if entry.depth() > 1 && !listed.contains(entry.path()) {
-            fs::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
-}
-
-/// Without its manifest, what is left of a part after a kill is named as incomplete, and withdrawing again removes it.
-fn remove_part(part: &Path) -> Result<()> {
-    fs::remove_file(part.join(MANIFEST)).ok();
-    files::remove_folder(part)?;
-    // The person may have other machines.
-    part.parent().map(fs::remove_dir);
-    Ok(())
+    Ok(shared)
 }

@@ -1,138 +1,122 @@
-//! Decides which projects are shared, and under which names.
+//! The store's projects: what each is called in a team folder, and which of them a scope covers.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use regex::Regex;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use crate::base::files;
-use crate::ingest;
-use crate::ingest::team::layout::SharedProject;
-use crate::settings::projects::last_part;
+use super::names::Homes;
+use crate::base::{files, queries};
+use crate::settings::Settings;
+use crate::settings::projects::{GitFolder, Resolver};
 use crate::store::Archive;
 
-/// A shorter host name is too likely to be an ordinary word.
-const MIN_HOST_CHARS: usize = 3;
-
-/// What tells this machine from others, as patterns whose groups are the characters around a match.
-pub(super) struct Giveaways {
-    pub(super) home: Regex,
-    pub(super) host: Regex,
-}
-
-impl Giveaways {
-    pub(super) fn of(Archive { store, settings, .. }: &Archive) -> Result<Self> {
-        let home = files::path_text(&settings.places.home);
-        // Claude Code names a project's folder after its path.
-        let slug = home.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let own = [&home, &slug].map(|text| if text.len() > 1 { regex::escape(text) } else { r"\z.".into() }).join("|");
-        let anyones = r#"(?:[A-Za-z]:|/mnt/[a-z]|/var)?[/\\](?:Users|home)[/\\][^/\\ '"`:,)]+|/root"#;
-        let mut hosts: Vec<String> =
-            store.column("select distinct host from raw.sources where host is not null", &[])?;
-        hosts.push(ingest::host_name());
-        let names = hosts.iter().flat_map(|host| [host.as_str(), host.split('.').next().unwrap_or_default()]);
-        let names: BTreeSet<&str> = names.filter(|name| name.len() >= MIN_HOST_CHARS && *name != "localhost").collect();
-        let names: Vec<String> = names.into_iter().rev().map(regex::escape).chain([r"\z.".into()]).collect();
-        Ok(Self {
-            home: Regex::new(&format!(r"(^|[^\w.])(?:{own}|{anyones})\b"))?,
-            host: Regex::new(&format!(r"(?i)(^|[^a-z0-9])(?:{})($|[^a-z0-9])", names.join("|")))?,
-        })
-    }
-}
-
-/// A logged path whose rows are shared.
-#[derive(Serialize)]
-pub(super) struct SharedPath {
-    /// `None` stands for the rows that have no path.
-    logged: Option<String>,
-    /// Its project on this machine.
-    folder: Option<String>,
-    project: Option<String>,
-    is_home: bool,
-    #[serde(skip)]
-    is_repository: bool,
-}
-
-/// The projects that go into one team folder.
-pub(super) struct Selection {
-    pub(super) paths: Vec<SharedPath>,
-    /// Hashes of the projects that were ever named for this folder, so that sharing one does not take back another.
-    named: BTreeSet<u64>,
-    meta_name: String,
-}
-
+/// A logged path.
 #[derive(Deserialize)]
-struct Logged {
+pub(super) struct LocalPath {
+    pub(super) path: String,
+    pub(super) project: String,
+    root: Option<String>,
+    pub(super) repository: Option<String>,
+    /// What the team calls its project.
+    #[serde(skip)]
+    pub(super) shared_name: String,
+    /// True when its project is a home, or a folder of homes, whose files are not a project's.
+    #[serde(skip)]
+    pub(super) is_home: bool,
+}
+
+impl LocalPath {
+    fn is_in_repository(&self) -> bool {
+        self.root.is_some() || self.repository.is_some()
+    }
+}
+
+pub(super) struct LocalProjects {
+    paths: Vec<LocalPath>,
+    pub(super) homes: Homes,
+}
+
+/// The projects at and below the folder that was named.
+#[derive(Default)]
+pub(super) struct InScope<'a> {
+    pub(super) covered: BTreeSet<&'a str>,
+    /// Those that are projects of their own.
+    pub(super) nested: BTreeSet<&'a str>,
+}
+
+/// A file that lies in another repository than the session that named it.
+#[derive(Serialize)]
+pub(super) struct ForeignFile {
+    file_path: String,
     path: String,
-    project: String,
-    repository: Option<String>,
+    is_foreign: bool,
 }
 
-impl Selection {
-    /// The projects that were named before, with those in scope or, with `withdraws`, without them.
-    pub(super) fn of(archive: &Archive, team: &Path, giveaways: &Giveaways, withdraws: bool) -> Result<Self> {
-        let Archive { store, settings, .. } = archive;
-        let meta_name = format!("shared {:x}", xxh3_64(files::path_text(team).as_bytes()));
-        let mut named: BTreeSet<u64> =
-            store.meta(&meta_name)?.map(|list| serde_json::from_str(&list)).transpose()?.unwrap_or_default();
-        let mut logged: Vec<Logged> =
-            store.rows("select path, project, repository from raw.logged_paths order by path", &[])?;
-        let hash = |row: &Logged| xxh3_64(row.project.as_bytes());
-        let scope = settings.scope.project();
-        let is_in_scope = |row: &&Logged| scope.is_none_or(|scope| Path::new(&row.project).starts_with(scope));
-        let in_scope: BTreeSet<u64> = logged.iter().filter(is_in_scope).map(hash).collect();
-        let took_all = named.remove(&EVERY_PROJECT);
-        match (scope, withdraws) {
-            (None, true) => named.clear(),
-            (None, false) => named = [EVERY_PROJECT].into(),
-            (Some(_), true) if took_all => named = &logged.iter().map(hash).collect::<BTreeSet<_>>() - &in_scope,
-            (Some(_), true) => named = &named - &in_scope,
-            (Some(_), false) => named.extend(in_scope),
+impl LocalProjects {
+    pub(super) fn of(Archive { store, settings, .. }: &Archive) -> Result<Self> {
+        let homes = Homes::of(&settings.places.home)?;
+        let mut paths: Vec<LocalPath> =
+            store.rows("select path, project, root, repository from raw.logged_paths order by path", &[])?;
+        for path in &mut paths {
+            path.is_home = homes.holds_one(&path.project);
+            path.shared_name = homes.project_name(&path.project, path.repository.as_deref());
         }
-        let takes_all = named.contains(&EVERY_PROJECT);
-        logged.retain(|row| takes_all || named.contains(&hash(row)));
+        Ok(Self { paths, homes })
+    }
 
-        let shared = |Logged { path, project, repository }| {
-            let is_home = giveaways
-                .home
-                .find(&project)
-                .is_some_and(|home| home.len() >= project.trim_end_matches(['/', '\\']).len());
-            let name = repository.as_deref().unwrap_or(if is_home { "(home)" } else { last_part(&project) });
-            let name =
-                giveaways.host.replace_all(&giveaways.home.replace_all(name, "${1}~"), "${1}<host>${2}").into_owned();
-            SharedPath {
-                logged: Some(path),
-                project: Some(name),
-                is_home,
-                is_repository: repository.is_some(),
-                folder: Some(project),
-            }
+    pub(super) fn paths(&self) -> impl Iterator<Item = &LocalPath> {
+        self.paths.iter()
+    }
+
+    /// The projects that have such a path.
+    pub(super) fn select(&self, is_wanted: impl Fn(&LocalPath) -> bool) -> BTreeSet<&str> {
+        self.paths().filter(|path| is_wanted(path)).map(|path| path.project.as_str()).collect()
+    }
+
+    /// A project covers its subfolders but no other repository, and a home covers only itself. A folder that is
+    /// neither can only have been named for the projects in it.
+    pub(super) fn in_scope(&self, settings: &Settings) -> InScope<'_> {
+        let Some(scope) = settings.scope.project() else {
+            return InScope { covered: self.select(|_| true), ..InScope::default() };
         };
-        let unplaced = SharedPath { logged: None, folder: None, project: None, is_home: true, is_repository: false };
-        Ok(Self {
-            paths: logged.into_iter().map(shared).chain(takes_all.then_some(unplaced)).collect(),
-            named,
-            meta_name,
-        })
+        let is_home = self.homes.holds_one(scope);
+        let is_project = self.paths().any(|path| path.project == scope) || GitFolder::of(Path::new(scope)).is_some();
+        let below = self.select(|path| Path::new(&path.project).starts_with(scope));
+        let repositories = self.select(LocalPath::is_in_repository);
+        let is_covered =
+            |project: &&str| *project == scope || !is_home && !(is_project && repositories.contains(project));
+        let (covered, nested) = below.into_iter().partition(is_covered);
+        InScope { covered, nested }
     }
 
-    pub(super) fn projects(&self) -> Vec<SharedProject> {
-        let project =
-            |path: &SharedPath| Some(SharedProject { name: path.project.clone()?, is_repository: path.is_repository });
-        self.paths.iter().filter_map(project).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    pub(super) fn remember(&self, archive: &Archive) -> Result<()> {
-        let named = serde_json::to_string(&self.named)?;
-        if archive.store.meta(&self.meta_name)?.as_ref() == Some(&named) {
-            return Ok(());
+    /// Goes by the disk, and by the logs for repositories that are gone.
+    pub(super) fn foreign_files(&self, Archive { store, settings, .. }: &Archive) -> Result<Vec<ForeignFile>> {
+        #[derive(Deserialize)]
+        struct Named {
+            file_path: String,
+            path: String,
+            root: Option<String>,
+            project: String,
         }
-        archive.store.transaction(|| archive.store.set_meta(&self.meta_name, &named))
+        let resolver = Resolver::new(&settings.places, &settings.config.aliases);
+        let repositories = self.select(LocalPath::is_in_repository);
+        let mut roots: HashMap<PathBuf, Option<String>> = HashMap::new();
+        let mut foreign = Vec::new();
+        for Named { file_path, path, root, project } in store.rows(queries::text("team/logged_files.sql"), &[])? {
+            let file = files::normalize(&Path::new(&path).join(&file_path));
+            let folder = file.parent().unwrap_or(&file);
+            let on_disk =
+                roots.entry(folder.to_owned()).or_insert_with(|| resolver.root_on_disk(&files::path_text(folder)));
+            let mut inside_project = folder.ancestors().take_while(|around| !Path::new(&project).starts_with(around));
+            let is_foreign = on_disk.as_ref().is_some_and(|found| Some(found) != root.as_ref() && *found != project)
+                || folder.starts_with(&project)
+                    && inside_project.any(|around| around.to_str().is_some_and(|around| repositories.contains(around)));
+            if is_foreign {
+                foreign.push(ForeignFile { file_path, path, is_foreign });
+            }
+        }
+        Ok(foreign)
     }
 }
-
-/// Stands for `--all-projects`, which the next share of a single project ends.
-const EVERY_PROJECT: u64 = 0;

@@ -9,14 +9,18 @@ use chrono::{DateTime, Utc};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
 
 use crate::base::files;
 use crate::base::text::pattern;
 
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// Lake engines pass over a file whose name starts with an underscore.
 pub(crate) const MANIFEST: &str = "_manifest.json";
+
+/// The table that has the errors.
+pub(crate) const TOOL_CALLS: &str = "tool_calls";
 
 /// The month of rows that have no time.
 pub(crate) const NO_MONTH: &str = "0000-00";
@@ -31,7 +35,12 @@ pub(crate) fn part_folder(team: &Path, person: &str, machine: &str) -> PathBuf {
 #[derive(Debug, Deserialize, Serialize)]
 pub(crate) struct Manifest {
     pub(crate) layout: u32,
+    /// Random, and the same for as long as the part lasts, wherever the folder is moved. Layout 1 has none.
+    pub(crate) id: Option<String>,
     pub(crate) shared_at: DateTime<Utc>,
+    /// True when the last share was asked for the text of errors.
+    #[serde(default)]
+    pub(crate) with_errors: bool,
     pub(crate) projects: Vec<SharedProject>,
     pub(crate) files: Vec<SharedFile>,
 }
@@ -85,6 +94,27 @@ impl Manifest {
 impl SharedFile {
     pub(crate) fn table(&self) -> &str {
         self.path.split('/').next().unwrap_or_default()
+    }
+
+    /// Its whole path for DuckDB, which reads a file's name as a glob.
+    pub(crate) fn glob(&self, part: &Path) -> String {
+        let path = files::path_text(&part.join(&self.path));
+        path.chars().map(|c| if "*?[".contains(c) { format!("[{c}]") } else { c.into() }).collect()
+    }
+
+    /// The files of a part that lacks a manifest, as far as their names tell. A name is the start of a checksum.
+    pub(crate) fn found_in(part: &Path) -> Result<Vec<Self>> {
+        let mut found = Vec::new();
+        for entry in WalkDir::new(part).min_depth(3).max_depth(3).sort_by_file_name() {
+            let whole = entry?.into_path();
+            let path = files::path_text(whole.strip_prefix(part)?);
+            if FILE_NAME.is_match(&path) {
+                let (bytes, sha256) = checksum(&whole).with_context(|| format!("cannot read {path}"))?;
+                ensure!(path.ends_with(&format!("/{}.parquet", &sha256[..16])), "{path} is damaged or half synced");
+                found.push(Self { path, rows: 0, bytes, sha256, digest: String::new() });
+            }
+        }
+        Ok(found)
     }
 
     /// Fails unless the file is the one that was shared.

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 pub(crate) use self::checkout::{GitFolder, checkout_of};
 pub(crate) use self::claims::Claim;
 pub(crate) use self::names::{ShortNames, last_part};
-pub(crate) use self::remote::repository_name;
+pub(crate) use self::remote::{repository_name, without_home};
 pub(crate) use self::resolver::{LoggedPath, Resolver};
 pub(crate) use self::spelling::is_same_folder;
 

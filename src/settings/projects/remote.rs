@@ -1,6 +1,19 @@
 //! Names a repository after its git remote.
 
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use url::Url;
+
+use crate::base::files;
+use crate::base::text::pattern;
+
+/// A host, and then the path to someone's home on it.
+static HOME_ON_HOST: LazyLock<Regex> = pattern!(r"^([^/]+)/(?:(?:[^/]+/)*?(?:homes?|users)/[^/]+|root|~[^/]+)/");
+
+/// On these hosts, what looks like a home is a public owner or group.
+const FORGES: [&str; 5] = ["github.com/", "gitlab.com/", "bitbucket.org/", "dev.azure.com/", "git.sr.ht/"];
 
 /// Hosts that only differ in how they are reached, and the name that the repository has on the web.
 const SSH_HOSTS: [(&str, &str); 4] = [
@@ -40,6 +53,18 @@ pub(crate) fn repository_name(url: &str) -> Option<String> {
     (!path.is_empty() && !path.contains('@')).then(|| format!("{host}/{}", path.trim_end_matches(".git")))
 }
 
+/// A repository's name with `~` for a home in it, as a remote that is reached by ssh may have.
+pub(crate) fn without_home(repository: &str, own_home: &Path) -> String {
+    let own_home = files::path_text(own_home).to_lowercase();
+    match repository.split_once('/') {
+        _ if FORGES.iter().any(|forge| repository.starts_with(forge)) => repository.to_owned(),
+        Some((host, _)) if let Some(rest) = repository.strip_prefix(&format!("{host}{own_home}/")) => {
+            format!("{host}/~/{rest}")
+        }
+        _ => HOME_ON_HOST.replace(repository, "$1/~/").into_owned(),
+    }
+}
+
 fn parse(text: &str) -> Option<Url> {
     if text.contains("://") {
         return Url::parse(text).ok().filter(|url| url.scheme() != "file");
@@ -52,6 +77,24 @@ fn parse(text: &str) -> Option<Url> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_home_leaves_a_repositorys_name() {
+        for (name, shared) in [
+            ("nas/home/ann/repos/shop", "nas/~/repos/shop"),
+            ("nas/volume1/homes/ann/shop", "nas/~/shop"),
+            ("mac.local/users/ann/shop", "mac.local/~/shop"),
+            ("nas/~ann/shop", "nas/~/shop"),
+            ("nas/data/ann/shop", "nas/~/shop"),
+            ("nas/~/shop", "nas/~/shop"),
+            ("git.example/home/shop", "git.example/home/shop"),
+            ("gitlab.com/tide/home/web/shop", "gitlab.com/tide/home/web/shop"),
+            ("git.sr.ht/~ann/shop", "git.sr.ht/~ann/shop"),
+            ("shop", "shop"),
+        ] {
+            assert_eq!(without_home(name, Path::new("/data/Ann")), shared);
+        }
+    }
 
     #[test]
     fn every_way_to_reach_a_repository_gives_one_name_without_credentials() {

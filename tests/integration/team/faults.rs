@@ -5,7 +5,6 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::{CALLS, TeamFolder, person};
 use crate::ledger::Session;
@@ -31,7 +30,7 @@ fn a_half_synced_damaged_or_newer_part_is_named_and_the_rest_loads() {
             .unwrap()
             .iter_mut()
             .find(|file| file["path"].as_str().unwrap().starts_with("model_calls"));
-        let sha256: String = Sha256::digest(&other_rows).iter().map(|byte| format!("{byte:02x}")).collect();
+        let sha256 = super::sha256(&other_rows);
         file.unwrap()
             .as_object_mut()
             .unwrap()
@@ -50,7 +49,7 @@ fn a_half_synced_damaged_or_newer_part_is_named_and_the_rest_loads() {
             "no file of a part",
         ),
         (Some(of_other_table), Some(other_rows.clone()), "its rows cannot be read"),
-        (Some(listed(&|json| json["layout"] = 2.into())), Some(rows.clone()), "a newer version of retrolog wrote it"),
+        (Some(listed(&|json| json["layout"] = 99.into())), Some(rows.clone()), "a newer version of retrolog wrote it"),
     ] {
         for (path, bytes) in [(&manifest, new_listing), (&calls, new_rows)] {
             bytes.map_or_else(|| fs::remove_file(path), |bytes| fs::write(path, bytes)).unwrap();
@@ -74,6 +73,25 @@ fn a_half_synced_damaged_or_newer_part_is_named_and_the_rest_loads() {
     team.share(&bob, "bob", &[]);
     fs::write(&manifest, [&b"\xef\xbb\xbf"[..], &fs::read(&manifest).unwrap()].concat()).unwrap();
     assert!(read().expect(0).stdout.ends_with("\nann,3\nbob,3\n"));
+}
+
+#[test]
+fn a_part_with_an_absurd_value_is_named_and_breaks_no_total() {
+    let (ann, bob, team) = (person("a"), person("b"), TeamFolder::new());
+    team.share(&ann, "ann", &[]);
+    for (table, column, value) in [
+        ("model_calls", "input_tokens", "9223372036854775807"),
+        ("model_calls", "output_tokens", "-9223372036854775807"),
+        ("model_calls", "price_factor", "'nan'::double"),
+        ("tool_calls", "result_bytes", "4611686018427387904"),
+        ("session_events", "ts", "'infinity'::timestamptz"),
+    ] {
+        team.share(&bob, "bob", &[]);
+        team.alter("bob", table, &format!("* replace ({value} as {column})"));
+        let ran = ann.run(&["cost", "--by", "person", "--team", &team.path]).expect(2);
+        assert!(ran.stdout.contains("ann") && ran.stderr.contains("person=bob/machine="), "{ran:?}");
+        assert_has(ran.stderr, &format!("its column {column} has a value that no log can hold"));
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::scratch::Scratch;
 
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 /// Something of every table. The reader's prices may change, so no price is in it.
 const HOLDINGS: &str = "

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{CALLS, TeamFolder, person};
+use super::{CALLS, TOKEN, TeamFolder, person, repository};
 use crate::ledger::Session;
 use crate::logs::lines::claude::Transcript;
 use crate::scratch::{Scratch, assert_has};
@@ -29,15 +29,10 @@ fn no_prompt_secret_command_title_home_or_host_is_in_the_folder() {
         "exit_code": 1, "task_preview": "PLANTED-TASK", "stderr_tail": "PLANTED-ERROR", "note": "PLANTED-EXTRA"});
     scratch.write("~/.yakos-state/dispatch-log.ndjson", format!("{run}\n"));
 
-    assert_has(
-        team.share(&scratch, "ann", &["--all-projects", "--dry-run"]),
-        "relative_path, outcome, error_signature",
-    );
+    assert_has(team.share(&scratch, "ann", &["--all-projects", "--dry-run"]), "relative_path, outcome, error_class");
     assert!(!std::path::Path::new(&team.path).exists());
-    team.share(&scratch, "ann", &["--all-projects"]);
-    let files = format!("{}/*/*/*/*/*.parquet", team.path.replace('[', "[[]"));
-    let rows = scratch.ok(&["sql", "--format", "csv", &format!("from read_parquet('{files}', union_by_name = true)")]);
-    let everything = rows + &std::fs::read_to_string(&team.files("_manifest.json")[0]).unwrap();
+    team.share(&scratch, "ann", &["--all-projects", "--with-errors"]);
+    let everything = team.everything();
     let words = |text: &str| format!(" {} ", text.replace(|c: char| !c.is_alphanumeric(), " "));
     assert!(host.len() < 3 || host == "localhost" || !words(&everything).contains(&words(&host)), "{everything}");
     for private in ["PRIVATE", "PLANTED", "ghp_", home, scratch.root.to_str().unwrap()] {
@@ -72,11 +67,81 @@ fn only_named_projects_are_shared_and_each_stays_until_it_is_taken_back() {
     assert_has(scratch.ok(&["share", &team.path, "--withdraw", "--project", "."]), "Took back example.com/tide/shop");
     assert_eq!(projects(), ["blog"]);
     team.share(&scratch, "ann", &["--all-projects"]);
-    assert_has(team.share(&scratch, "ann", &[]), "Took back blog and diary");
+    team.share(&scratch, "ann", &[]);
+    assert_eq!(projects(), ["blog", "diary", "example.com/tide/shop"]);
 
     let outside = scratch.command(&["share", &team.path, "--as", "ann"]).current_dir(&scratch.root).output().unwrap();
     assert_has(String::from_utf8_lossy(&outside.stderr), "--project PATH or --all-projects");
     assert_has(scratch.run(&["share", &team.path, "--as", "../ann"]).expect(2).stderr, "starting with a letter");
+}
+
+#[test]
+fn a_repository_below_the_shared_one_is_a_project_of_its_own() {
+    let (scratch, team) = (person("s"), TeamFolder::new());
+    let (home, side) = (repository(&scratch, "~", "dotfiles"), repository(&scratch, "scratch/side", "side"));
+    let papers = scratch.write("~/papers/tax.md", "").parent().unwrap().to_str().unwrap().to_owned();
+    for (id, folder) in [("home", &home), ("side", &side), ("papers", &papers)] {
+        Transcript::lead(id, folder, 0).answers(id, 1).save(&scratch);
+    }
+    let projects = || team.query("select distinct project from usage order by project");
+    assert!(
+        scratch.command(&["share", &team.path, "--as", "ann"]).current_dir(papers).output().unwrap().status.success()
+    );
+    assert_eq!(projects(), ["example.com/tide/dotfiles"]);
+    assert_has(team.share(&scratch, "ann", &[]), "This does not cover ~/code/shop/scratch/side");
+    assert_eq!(projects(), ["example.com/tide/dotfiles", "shop"]);
+}
+
+#[test]
+fn no_file_of_another_repository_token_account_or_home_is_among_the_names() {
+    let (scratch, team) = (Scratch::new(), TeamFolder::new());
+    let (home, shop) = (scratch.home.to_str().unwrap(), scratch.project.to_str().unwrap());
+    scratch.write(".git/HEAD", "ref: refs/heads/main");
+    scratch.write(".git/config", "[remote \"origin\"]\nurl = nas:/home/PLANTED/git/shop.git");
+    repository(&scratch, "vendor/side", "side");
+    let mut session = Session::new(&scratch, "s", 0, 1000);
+    session.transcript.model =
+        "arn:aws:bedrock:eu-west-1:123456789012:inference-profile/eu.anthropic.claude-sonnet-4-5-20250929-v1:0";
+    session.transcript.envelope["gitBranch"] = format!("fix/{TOKEN}").into();
+    for file in [
+        format!("{home}/code/client/.worktrees/fix/PLANTED.md"),
+        format!("{home}/code/client/.claude/worktrees/fix/PLANTED.md"),
+        format!("{home}/.codex/worktrees/9a1f/client/PLANTED.md"),
+        format!("{shop}/src/../../client/PLANTED.md"),
+        "src/../../client/PLANTED.md".into(),
+        format!("{shop}/vendor/side/PLANTED.md"),
+        format!("{shop}/.worktrees/fix/src/cart.rs"),
+        format!("{shop}/src/..till.rs"),
+    ] {
+        session.uses("Read", json!({"file_path": file}), 1, Ok(10));
+    }
+    session.save(&scratch);
+    team.share(&scratch, "ann", &[]);
+    let everything = team.everything();
+    for private in ["PLANTED", "planted", TOKEN, "123456789012"] {
+        assert!(!everything.contains(private), "{private} is in:\n{everything}");
+    }
+    let files = "select relative_path from tool_calls where relative_path is not null order by ts";
+    assert_eq!(team.query(files), ["src/cart.rs", "src/..till.rs"]);
+    // The model keeps its price and its region's, and the checkout still finds its project.
+    let cost = "select round(sum(api_equivalent_usd), 9) from window_model_calls";
+    let both = [&[][..], &["--team", &team.path]]
+        .map(|flags| scratch.ok(&[&["sql", "--format=csv", "--project", ".", cost], flags].concat()));
+    assert!(both[0] == both[1] && both[0].contains("\n0.0"), "{both:?}");
+    assert_eq!(team.query("select distinct project, branch from model_calls"), ["nas/~/git/shop,fix/***"]);
+}
+
+#[test]
+fn a_host_that_is_named_like_the_repository_does_not_rename_it() {
+    let (scratch, team) = (person("s"), TeamFolder::new());
+    repository(&scratch, ".", "cart");
+    scratch.ok(&["ingest"]);
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch("update raw.sources set host = 'cart'").unwrap();
+    team.share(&scratch, "ann", &[]);
+    assert_eq!(
+        team.query("select project, relative_path from tool_calls where kind = 'read'"),
+        ["example.com/tide/cart,src/cart.rs"]
+    );
 }
 
 #[test]
