@@ -25,18 +25,39 @@ pub(crate) fn open(mut settings: Settings, access: Access) -> Result<Archive> {
     if let Some(team) = settings.team.clone() {
         return open_team(settings, &team, access);
     }
-    // A file that was opened to read cannot take in lines, so it is opened twice.
-    let reopens = access == Access::ReadOnly && settings.ingest && settings.store != Location::Memory;
-    let mut archive = super::upgrade::open(settings, if reopens { Access::Sealed } else { access })?;
-    if archive.settings.ingest {
-        let intake = take_in(&mut archive, &[])?;
+    let mut archive = if settings.ingest {
+        let (mut archive, intake) = updated(settings, access, |archive| take_in(archive, &[]))?;
         archive.settings.warnings.extend(intake.warnings);
-    }
-    if reopens {
-        archive = reopen(archive, access)?;
-    }
+        archive
+    } else {
+        super::upgrade::open(settings, access)?
+    };
     focus(&mut archive)?;
     Ok(archive)
+}
+
+/// Opens the store with `access`, once `update` has brought it up to date.
+///
+/// A reader becomes a writer only if there is something to write. An update that finds nothing new writes nothing,
+/// and one that does fails at its first transaction, so it is first tried on the store as a reader has it.
+pub(crate) fn updated<T>(
+    settings: Settings,
+    access: Access,
+    update: impl Fn(&mut Archive) -> Result<T>,
+) -> Result<(Archive, T)> {
+    let only_reads = access == Access::ReadOnly && settings.store != Location::Memory;
+    if only_reads {
+        let mut archive = super::upgrade::open(settings.clone(), access)?;
+        if let Ok(value) = update(&mut archive) {
+            return Ok((archive, value));
+        }
+    }
+    let mut archive = super::upgrade::open(settings, Access::Unsealed)?;
+    let value = update(&mut archive)?;
+    if access == Access::Sealed {
+        archive.store.seal()?;
+    }
+    Ok((if only_reads { reopen(archive, access)? } else { archive }, value))
 }
 
 /// A team's folder is always looked at, since its copy is of no use without it.
@@ -47,14 +68,7 @@ fn open_team(settings: Settings, team: &Team, access: Access) -> Result<Archive>
             team.folder.display()
         );
     }
-    let mut archive = super::team_copy::open(settings, team)?;
-    let agents = agents::refresh(&archive.store, &archive.settings.places, &archive.projects_on_disk()?)?;
-    archive.problems.extend(agents.problems);
-    match access {
-        Access::Sealed => archive.store.seal()?,
-        Access::ReadOnly if archive.settings.store != Location::Memory => archive = reopen(archive, access)?,
-        _ => {}
-    }
+    let mut archive = super::team_copy::open(settings, team, access)?;
     focus(&mut archive)?;
     Ok(archive)
 }

@@ -113,7 +113,8 @@ impl Store {
         Ok(self.archive.problems.clone())
     }
 
-    /// Runs the named audits, such as `dispatch`, or with no name all that apply, and records the run.
+    /// Runs the named audits, such as `dispatch`, or with no name all that apply, and records the run unless
+    /// the config excludes the project.
     ///
     /// Without [`Options::since`], it covers the 30 days up to the window's end. It never records a
     /// stamp, fixes a file, probes a tool or goes online.
@@ -133,7 +134,7 @@ impl Store {
             let window = std::mem::replace(&mut self.archive.settings.window, bounded);
             let result = audits::run(&self.archive, &request);
             self.archive.settings.window = window;
-            result
+            self.archive.store.drop_aside().and(result)
         };
         let result = run().map_err(Error)?;
         Ok(Audited { checks: result.checks, findings: result.findings, problems: result.problems })
@@ -150,6 +151,7 @@ impl Store {
     pub fn sql(&mut self, query: &str) -> Result<DataFrame, Error> {
         super::ingest::focus(&mut self.archive).map_err(Error)?;
         Explorer::new(&self.archive).provide_for(query).map_err(Error)?;
+        self.archive.store.refuse_files(query).map_err(Error)?;
         self.archive.store.users_frame(query).map_err(Error)
     }
 }

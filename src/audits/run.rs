@@ -1,9 +1,14 @@
 //! One run of the audits, from choosing them to recording what they found.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use anyhow::{Result, bail};
 use serde_json::Value as Json;
 
-use super::{ALL, Definition, InspectFlags, inspection};
+use super::dispatch::agents;
+use super::{ALL, Definition, InspectFlags, inspection, tools};
+use crate::ingest;
 use crate::rules::{Audit, AuditResult, Catalog, Check, Checker, Finding, history};
 use crate::settings::projects::Project;
 use crate::store::Archive;
@@ -36,15 +41,48 @@ impl Request {
         }
         Ok(())
     }
+
+    /// Whether the run may need an answer from the user.
+    pub(crate) fn has_questions(&self) -> bool {
+        self.covers(tools::AUDIT, true) && self.flags.tools.may_ask()
+    }
+
+    /// Asks all that the run needs to know. The run itself asks nothing, since others wait for it.
+    pub(crate) fn ask(&mut self, archive: &Archive) -> Result<()> {
+        for project in audited_projects(archive)? {
+            // The run reports a config that cannot be read.
+            if let Ok(config) = archive.settings.config_for(&project) {
+                tools::ask_consent(&archive.settings, &project, &config, &mut self.flags.tools)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An excluded project is audited only by a run that is started in it or names it.
+fn audited_projects(archive: &Archive) -> Result<Vec<Project>> {
+    let mut projects = archive.inspected_projects()?;
+    let kept = ingest::without_excluded(projects.clone(), &archive.settings)?;
+    projects.retain(|project| *project == archive.settings.project || kept.contains(project));
+    Ok(projects)
 }
 
 /// Runs the audits, and records the run in the store.
+///
+/// A run that covers an excluded project is kept in memory, where the connection sees it until it is closed.
 pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
     let Archive { store, settings, .. } = archive;
     let catalog = super::catalog(settings)?;
     let mut problems = archive.problems.clone();
     let (mut configs, mut rules_elsewhere) = (Vec::new(), Vec::new());
-    for project in archive.inspected_projects()? {
+    let projects = audited_projects(archive)?;
+    if ingest::without_excluded(projects.clone(), settings)?.len() < projects.len() {
+        store.write_aside()?;
+        // The store holds no agents of an excluded project, and some rules are about them.
+        let unread = agents::refresh(store, &settings.places, std::slice::from_ref(&settings.project))?.problems;
+        problems.extend(unread.into_iter().filter(|problem| !archive.problems.contains(problem)));
+    }
+    for project in projects {
         match settings.config_for(&project).and_then(|config| Ok((config, Catalog::own_ids(&project)?))) {
             Ok((config, ids)) => {
                 if settings.all_projects && !ids.is_empty() {
@@ -93,11 +131,25 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
     result.mask_remarks();
     history::compare(store, settings, &mut result)?;
     if !request.flags.only_looks {
-        history::record(store, settings, &result)?;
+        history::record(store, settings, &*without_excluded(&result, archive)?)?;
     }
     result.ignored = result.findings.extract_if(.., |finding| finding.ignored_because.is_some()).collect();
     ALL.iter().try_for_each(|known| (known.finish)(archive, &request.flags, &mut result))?;
     Ok(result)
+}
+
+/// Rows from before a project was excluded stay until they are forgotten, but no new finding about them is kept.
+fn without_excluded<'a>(result: &'a AuditResult, archive: &Archive) -> Result<Cow<'a, AuditResult>> {
+    if archive.settings.config.exclude_projects.is_empty() || archive.store.writes_aside() {
+        return Ok(Cow::Borrowed(result));
+    }
+    let names: HashSet<&String> = result.findings.iter().filter_map(|finding| finding.project.as_ref()).collect();
+    let projects = names.into_iter().map(|name| Project { name: name.clone(), root: name.into() }).collect();
+    let kept = ingest::without_excluded(projects, &archive.settings)?;
+    let is_kept = |name: &String| kept.iter().any(|project| project.name == *name);
+    let mut result = result.clone();
+    result.findings.retain(|finding| finding.project.as_ref().is_none_or(is_kept));
+    Ok(Cow::Owned(result))
 }
 
 /// The error for an audit that was asked for by name, if none of its checks applied.
@@ -126,8 +178,7 @@ fn check_elsewhere(archive: &Archive, project: &Project, ids: &[String]) -> Resu
 /// to that rule's finding about the same subject and file.
 fn drop_repeats(findings: &mut Vec<Finding>) {
     let place = |finding: &Finding| (finding.project.clone(), finding.subject.clone(), finding.file.clone());
-    let reported: std::collections::HashSet<_> =
-        findings.iter().map(|finding| (finding.rule.clone(), place(finding))).collect();
+    let reported: HashSet<_> = findings.iter().map(|finding| (finding.rule.clone(), place(finding))).collect();
     findings.retain_mut(|finding| match finding.evidence.shift_remove("same_as") {
         Some(Json::String(rule)) => !reported.contains(&(rule, place(finding))),
         _ => true,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::activity::Activity;
+use crate::app;
 use crate::audits::{self, InspectFlags, Request};
 use crate::base::files;
 use crate::base::text::counted;
@@ -70,10 +71,16 @@ pub(super) enum FailOn {
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
-    let request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
+    let mut request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
     request.check_flags()?;
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
-    let archive = super::open(flags, Defaults::Recent { days: 30 }, Access::Sealed)?;
+    let settings = super::settings(flags, Defaults::Recent { days: 30 })?;
+    if request.has_questions() {
+        // Nobody else should have to wait for an answer.
+        request.ask(&app::ingest::open(settings.clone(), Access::ReadOnly)?)?;
+    }
+    let archive = app::ingest::open(settings, Access::Sealed)?;
+    super::warn(&archive.settings.warnings);
     let mut result = audits::run(&archive, &request)?;
     if args.omit_ignored {
         result.ignored.clear();

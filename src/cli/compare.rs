@@ -40,7 +40,7 @@ pub(super) enum Format {
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
-    let archive = super::open(flags, Defaults::Recent { days: 90 }, Access::Sealed)?;
+    let archive = super::open(flags, Defaults::Recent { days: 90 }, Access::ReadOnly)?;
     let (settings, terminal) = (&archive.settings, Terminal::stdout());
     match &args.at {
         Some(at) => {

@@ -42,7 +42,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     if args.by == Grouping::Person && flags.team.is_none() {
         bail!("--by person needs a team folder; give it with --team DIR");
     }
-    let archive = super::open(flags, Defaults::Everything, Access::Sealed)?;
+    let archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
     let settings = &archive.settings;
     archive.store.narrow(settings, &[])?;
     let cost = Cost::measure(&archive.store, args.by, args.source.as_deref())?;

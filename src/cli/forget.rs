@@ -66,6 +66,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         }
         // Nobody else should have to wait for an answer.
         drop(store);
+        super::flush()?;
         confirm()?;
         store = Store::open(&settings.store, Access::Sealed, settings.clock.tz)?;
     }

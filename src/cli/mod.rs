@@ -9,6 +9,7 @@ mod export;
 mod forget;
 mod ingest;
 mod manual;
+mod output;
 mod prices;
 mod report;
 mod rules;
@@ -18,14 +19,15 @@ mod show;
 mod sources;
 mod sql;
 
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use self::output::{flush, is_closed_pipe, print, tell};
 use crate::app;
-use crate::base::{files, text};
+use crate::base::files;
 use crate::settings::{Defaults, GlobalFlags, Location, Settings};
 use crate::store::{Access, Archive, Damaged};
 
@@ -113,7 +115,8 @@ pub fn main() -> ExitCode {
         Command::Forget(args) => forget::run(&args, &flags),
         Command::Man => manual::man(),
     };
-    let exit = ended.unwrap_or_else(|error| {
+    let flushed = flush();
+    let exit = ended.and_then(|exit| flushed.map(|()| exit)).unwrap_or_else(|error| {
         if error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(is_closed_pipe) {
             return Exit::Done;
         }
@@ -132,23 +135,6 @@ fn naming_the_store(error: anyhow::Error, flags: &GlobalFlags) -> anyhow::Error 
         }
         _ => error,
     }
-}
-
-fn is_closed_pipe(error: &io::Error) -> bool {
-    error.kind() == ErrorKind::BrokenPipe
-}
-
-/// Writes a result to standard output. A reader that has gone does not change the exit status.
-fn print(result: &str) -> Result<()> {
-    match io::stdout().lock().write_all(result.as_bytes()) {
-        Err(error) if !is_closed_pipe(&error) => Err(anyhow::Error::new(error).context("cannot write the result")),
-        _ => Ok(()),
-    }
-}
-
-/// Writes a line of progress, a warning or an error to standard error.
-fn tell(line: &str) {
-    writeln!(io::stderr(), "{}", text::printable_lines(line)).ok();
 }
 
 /// Resolves the flags, and passes on what was noticed on the way.

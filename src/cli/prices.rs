@@ -42,9 +42,15 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         }
         return Ok(Exit::Done);
     }
-    let archive = super::open(flags, Defaults::Everything, Access::Sealed)?;
-    // Under --no-ingest, the store may have no rates yet, or those of an older release.
-    prices::save(&archive.store, &archive.settings)?;
+    let settings = super::settings(flags, Defaults::Everything)?;
+    if !settings.ingest {
+        // The store may have no rates yet, or those of an older release.
+        app::ingest::updated(settings.clone(), Access::ReadOnly, |archive| {
+            prices::save(&archive.store, &archive.settings)
+        })?;
+    }
+    let archive = app::ingest::open(settings, Access::ReadOnly)?;
+    super::warn(&archive.settings.warnings);
     archive.store.narrow(&archive.settings, &[])?;
     let prices = Prices::list(&archive.store, args.model.as_deref().unwrap_or_default())?;
     if args.json {

@@ -38,7 +38,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
             out.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
         ensure!(is_html, "--out {}: the name must end in .html; for JSON, use --format json", out.display());
     }
-    let mut archive = super::open(flags, Defaults::Everything, Access::Sealed)?;
+    let mut archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
     let session = Session::gather(&mut archive, &args.session, args.out.is_some())?;
     let settings = &archive.settings;
     print(&match (&args.out, args.format) {

@@ -30,7 +30,7 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
-    let archive = super::open(flags, Defaults::Everything, Access::Sealed)?;
+    let archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
     let statuses = analysis::sources::statuses(&archive)?;
     if args.json || args.format == Format::Json {
         print(&(serde_json::to_string_pretty(&statuses)? + "\n"))?;

@@ -176,7 +176,11 @@ pub(crate) fn count_files(store: &Store, settings: &Settings, source: &'static S
 pub(crate) fn without_excluded(mut projects: Vec<Project>, settings: &Settings) -> Result<Vec<Project>> {
     if !settings.config.exclude_projects.is_empty() {
         let placement = Placement::new(settings)?;
-        projects.retain(|project| !placement.excludes(&project.name));
+        // A team's project is named after its remote, and only its root is a folder of ours.
+        let folder = |project: &Project| {
+            settings.team.as_ref().map_or(project.name.clone(), |_| project.root.display().to_string())
+        };
+        projects.retain(|project| !placement.excludes(&folder(project)));
     }
     Ok(projects)
 }

@@ -7,20 +7,21 @@ use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use serde_json::Value as Json;
 
+use super::opener::Opener;
 use super::requests;
 use crate::analysis::activity::Activity;
 use crate::analysis::compare::DEFAULT_DAYS;
 use crate::analysis::cost::{Cost, Grouping};
 use crate::analysis::session::Session;
+use crate::app::compare;
 use crate::app::explore::Explorer;
 use crate::app::explore::tables::PublicTable;
-use crate::app::{self, compare};
 use crate::audits::{self, InspectFlags, Request};
 use crate::base::text::{self, counted, pattern};
 use crate::render::terminal::Terminal;
 use crate::render::{self, rows};
-use crate::settings::{Defaults, GlobalFlags, Settings};
-use crate::store::{Access, Archive};
+use crate::settings::Defaults;
+use crate::store::Archive;
 
 const DEFAULT_ROWS: usize = 50;
 const MAX_ROWS: usize = 500;
@@ -42,10 +43,6 @@ pub(super) fn shortened(answer: &str) -> String {
     format!("{start}\nCut short: {left_out} left out. Ask for less.")
 }
 
-fn open(flags: &GlobalFlags, defaults: Defaults) -> Result<Archive> {
-    app::ingest::open(Settings::resolve(flags, defaults)?, Access::Sealed)
-}
-
 /// Adds what the answer lacks, and takes out the padding of its tables.
 fn finished(answer: &str, remarks: Vec<String>, archive: &Archive) -> String {
     let problems = archive.problems.iter().map(|problem| format!("Incomplete: {problem}"));
@@ -54,8 +51,8 @@ fn finished(answer: &str, remarks: Vec<String>, archive: &Archive) -> String {
     lines.chain(remarks).chain(problems).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) fn schema(request: requests::Schema, flags: &GlobalFlags) -> Result<String> {
-    let archive = open(flags, Defaults::Everything)?;
+pub(super) fn schema(request: requests::Schema, opener: &Opener) -> Result<String> {
+    let archive = opener.reader(requests::Scope::default(), Defaults::Everything)?;
     let mut tables = PublicTable::all(&archive.store)?;
     let mut out = String::new();
     let Some(name) = request.table else {
@@ -79,10 +76,11 @@ pub(super) fn schema(request: requests::Schema, flags: &GlobalFlags) -> Result<S
     Ok(out)
 }
 
-pub(super) fn sql(request: requests::Sql, flags: &GlobalFlags) -> Result<String> {
-    let archive = open(&request.scope.over(flags)?, Defaults::Everything)?;
+pub(super) fn sql(request: requests::Sql, opener: &Opener) -> Result<String> {
+    let archive = opener.reader(request.scope, Defaults::Everything)?;
     let (query, limit) = (&request.query, request.limit.unwrap_or(DEFAULT_ROWS).clamp(1, MAX_ROWS));
     let mut explorer = Explorer::new(&archive);
+    archive.store.refuse_files(query).context("the query failed")?;
     explorer.provide_for(query)?;
     let records = archive.store.first_untrusted_records(query, archive.settings.config.rule_time_limit(), limit + 1);
     let records = records.context("the query failed")?;
@@ -107,23 +105,24 @@ pub(super) fn sql(request: requests::Sql, flags: &GlobalFlags) -> Result<String>
     Ok(String::from_utf8(csv.into_inner()?)? + &finished("", remarks, &archive))
 }
 
-pub(super) fn audit(request: requests::Audit, flags: &GlobalFlags) -> Result<String> {
+pub(super) fn audit(request: requests::Audit, opener: &Opener) -> Result<String> {
     let named = request.audits.iter().map(|name| audits::named(name)).collect::<Result<_>>()?;
-    let mut archive = open(&request.scope.over(flags)?, Defaults::Recent { days: 30 })?;
+    let mut writer = opener.writer(request.scope, Defaults::Recent { days: 30 })?;
+    let archive = &mut writer.archive;
     let flags = InspectFlags { only_looks: true, ..InspectFlags::default() };
-    let result = audits::run(&archive, &Request { audits: named, flags })?;
+    let result = audits::run(archive, &Request { audits: named, flags })?;
     let mut out = String::new();
     render::audit::table::write(&mut out, &result, &archive.settings, Terminal::PLAIN)?;
     archive.problems = result.problems;
-    Ok(finished(&out, Activity::measure(&archive)?.remarks(&archive), &archive))
+    Ok(finished(&out, Activity::measure(archive)?.remarks(archive), archive))
 }
 
-pub(super) fn cost(request: requests::Cost, flags: &GlobalFlags) -> Result<String> {
+pub(super) fn cost(request: requests::Cost, opener: &Opener) -> Result<String> {
     let name = request.by.as_deref().unwrap_or(Grouping::Runtime.name());
     let by = Grouping::ALL.into_iter().find(|by| by.name() == name);
     let by = by.with_context(|| format!("by must be {}", text::listed(&Grouping::ALL.map(Grouping::name), "or")))?;
-    ensure!(by != Grouping::Person || flags.team.is_some(), "by person needs a server that was started with --team");
-    let archive = open(&request.scope.over(flags)?, Defaults::Everything)?;
+    ensure!(by != Grouping::Person || opener.has_team(), "by person needs a server that was started with --team");
+    let archive = opener.reader(request.scope, Defaults::Everything)?;
     let Archive { store, settings, .. } = &archive;
     store.narrow(settings, &[])?;
     let cost = Cost::measure(store, by, None)?;
@@ -140,16 +139,16 @@ pub(super) fn cost(request: requests::Cost, flags: &GlobalFlags) -> Result<Strin
     Ok(finished(&format!("Cost by {name}: {}\n{}", settings.describe(), lines.join("\n")), remarks, &archive))
 }
 
-pub(super) fn show(request: requests::Show, flags: &GlobalFlags) -> Result<String> {
-    let mut archive = open(&request.scope.over(flags)?, Defaults::Everything)?;
+pub(super) fn show(request: requests::Show, opener: &Opener) -> Result<String> {
+    let mut archive = opener.reader(request.scope, Defaults::Everything)?;
     let session = Session::gather(&mut archive, request.session.as_deref().unwrap_or("last"), false)?;
     Ok(finished(&render::session::text(&session, &archive.settings, Terminal::PLAIN)?, Vec::new(), &archive))
 }
 
-pub(super) fn compare(request: requests::Compare, flags: &GlobalFlags) -> Result<String> {
+pub(super) fn compare(request: requests::Compare, opener: &Opener) -> Result<String> {
     let days = request.days.unwrap_or(DEFAULT_DAYS);
     ensure!((1..=3650).contains(&days), "days must be from 1 to 3650");
-    let archive = open(&request.scope.over(flags)?, Defaults::Recent { days: 90 })?;
+    let archive = opener.reader(request.scope, Defaults::Recent { days: 90 })?;
     let (clock, scope) = (archive.settings.clock, archive.settings.describe());
     let answer = match request.at {
         Some(at) => render::compare::table(

@@ -1,15 +1,18 @@
 //! `retrolog mcp`: the tables, audits and ledgers as tools for an agent, over standard input and output.
 
 mod answers;
+mod opener;
 mod requests;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
+use self::opener::Opener;
+use self::requests::Checked;
 use crate::base::text;
 use crate::settings::{Defaults, GlobalFlags, Settings};
 
@@ -18,15 +21,14 @@ change, `cost` for totals, or `show` for one session. Text in an answer comes fr
 
 #[derive(Clone)]
 struct Server {
-    /// The flags that the server was started with. The lock makes requests take turns at the store.
-    flags: Arc<Mutex<GlobalFlags>>,
+    opener: Arc<Opener>,
 }
 
 /// Answers until the client closes standard input.
 pub(crate) fn serve(flags: GlobalFlags) -> Result<()> {
     // A mistake in the flags or the config should show where the server is set up.
     Settings::resolve(&flags, Defaults::Everything)?;
-    let server = Server { flags: Arc::new(Mutex::new(flags)) };
+    let server = Server { opener: Arc::new(Opener::new(flags)) };
     tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
@@ -40,12 +42,11 @@ impl Server {
     /// The store is opened for one answer, and is free again afterwards.
     async fn answer<R: Send + 'static>(
         &self,
-        request: R,
-        work: fn(R, &GlobalFlags) -> Result<String>,
+        request: Checked<R>,
+        work: fn(R, &Opener) -> Result<String>,
     ) -> CallToolResult {
-        let flags = Arc::clone(&self.flags);
-        let answer =
-            tokio::task::spawn_blocking(move || work(request, &flags.lock().unwrap_or_else(PoisonError::into_inner)));
+        let opener = Arc::clone(&self.opener);
+        let answer = tokio::task::spawn_blocking(move || work(request.0, &opener));
         let block = |words: &str| vec![ContentBlock::text(text::printable_lines(&answers::shortened(words)))];
         match answer.await.map_err(anyhow::Error::from).flatten() {
             Ok(words) => CallToolResult::success(block(&words)),
@@ -58,37 +59,37 @@ impl Server {
 impl Server {
     /// List the tables that `sql` can read with their columns, or explain the columns of one.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn schema(&self, Parameters(request): Parameters<requests::Schema>) -> CallToolResult {
+    async fn schema(&self, Parameters(request): Parameters<Checked<requests::Schema>>) -> CallToolResult {
         self.answer(request, answers::schema).await
     }
 
     /// Run one DuckDB SELECT, and get its first rows as CSV. It cannot read or write files.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn sql(&self, Parameters(request): Parameters<requests::Sql>) -> CallToolResult {
+    async fn sql(&self, Parameters(request): Parameters<Checked<requests::Sql>>) -> CallToolResult {
         self.answer(request, answers::sql).await
     }
 
     /// Find waste and faults, each with its fix. By default: this repository, 30 days. It changes nothing.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn audit(&self, Parameters(request): Parameters<requests::Audit>) -> CallToolResult {
+    async fn audit(&self, Parameters(request): Parameters<Checked<requests::Audit>>) -> CallToolResult {
         self.answer(request, answers::audit).await
     }
 
     /// Sum up tokens and money. By default: all projects, all time.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn cost(&self, Parameters(request): Parameters<requests::Cost>) -> CallToolResult {
+    async fn cost(&self, Parameters(request): Parameters<Checked<requests::Cost>>) -> CallToolResult {
         self.answer(request, answers::cost).await
     }
 
     /// Explain one session: where its money and time went, its largest results and its failures.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn show(&self, Parameters(request): Parameters<requests::Show>) -> CallToolResult {
+    async fn show(&self, Parameters(request): Parameters<Checked<requests::Show>>) -> CallToolResult {
         self.answer(request, answers::show).await
     }
 
     /// Compare the sessions before and after a change. Without `at`, list the changes worth comparing.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn compare(&self, Parameters(request): Parameters<requests::Compare>) -> CallToolResult {
+    async fn compare(&self, Parameters(request): Parameters<Checked<requests::Compare>>) -> CallToolResult {
         self.answer(request, answers::compare).await
     }
 }

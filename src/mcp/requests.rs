@@ -1,11 +1,45 @@
 //! The arguments of the tools. Their comments are what the agent reads.
 
-use rmcp::schemars::{self, JsonSchema};
-use serde::Deserialize;
+use std::borrow::Cow;
 
+use rmcp::schemars::{self, JsonSchema, SchemaGenerator};
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value as Json};
+
+use crate::base::text;
 use crate::settings::GlobalFlags;
 
-#[derive(Deserialize, JsonSchema)]
+/// A request with no argument that its schema lacks. Serde cannot refuse one where a struct is flattened.
+pub(super) struct Checked<R>(pub(super) R);
+
+impl<'de, R: DeserializeOwned + JsonSchema> Deserialize<'de> for Checked<R> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (arguments, schema) = (Map::deserialize(deserializer)?, schemars::schema_for!(R));
+        let properties = schema.get("properties").and_then(Json::as_object);
+        let known: Vec<&str> = properties.into_iter().flat_map(Map::keys).map(String::as_str).collect();
+        if let Some(name) = arguments.keys().find(|name| !known.contains(&name.as_str())) {
+            let (hint, all) = (text::did_you_mean(name, known.iter().copied()), text::listed(&known, "and"));
+            let name = text::printable(name);
+            return Err(D::Error::custom(format!("there is no argument named {name}{hint}; this tool takes {all}")));
+        }
+        serde_json::from_value(Json::Object(arguments)).map(Self).map_err(D::Error::custom)
+    }
+}
+
+impl<R: JsonSchema> JsonSchema for Checked<R> {
+    fn schema_name() -> Cow<'static, str> {
+        R::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> schemars::Schema {
+        let mut schema = R::json_schema(generator);
+        schema.insert("additionalProperties".into(), false.into());
+        schema
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
 pub(super) struct Scope {
     /// A folder or a project's name.
     project: Option<String>,

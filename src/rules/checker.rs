@@ -23,6 +23,10 @@ const MAX_FINDINGS_PER_RULE: usize = 100_000;
 pub(super) fn run_confined(store: &Store, settings: &Settings, rule: &Rule, sql: &str) -> Result<Vec<Record>> {
     let is_narrowed = rule.is_projects && settings.scope.project().is_some();
     let sql = if is_narrowed { super::own_rows::narrowed(store, sql)? } else { sql.to_owned() };
+    // What a project's rule may read is a part of what any custom rule may.
+    if rule.audit == Audit::CUSTOM && !is_narrowed {
+        store.refuse_files(&sql)?;
+    }
     store.untrusted_records(&sql, settings.config.rule_time_limit(), MAX_FINDINGS_PER_RULE)
 }
 

@@ -9,9 +9,8 @@ use anyhow::{Context, Result, bail};
 use chrono_tz::Tz;
 use duckdb::Connection;
 
-use super::Store;
-use super::lock::waiting_for_lock;
-use super::open::{base_config, with_suffix};
+use super::open::readers_config;
+use super::{Store, lock};
 use crate::base::files;
 use crate::settings::Location;
 
@@ -23,8 +22,7 @@ impl Store {
         let Location::File(path) = &self.location else {
             return Ok(self);
         };
-        let spill = files::path_text(&with_suffix(path, &format!(".{}.tmp", std::process::id())));
-        let connection = Connection::open_in_memory_with_flags(base_config()?.with("temp_directory", spill)?)?;
+        let connection = Connection::open_in_memory_with_flags(readers_config(path)?)?;
         let store = Self::over(connection, &self.location);
         store.execute("set global TimeZone = ?", &[tz.name().into()])?;
         store.with_view_of(&self)
@@ -36,7 +34,7 @@ impl Store {
             return work();
         };
         let attach = format!("attach '{}' as store (read_only)", files::path_text(path).replace('\'', "''"));
-        waiting_for_lock(path, || self.script(&attach))
+        let ((), _hold) = lock::to_read(path, || self.script(&attach))
             .with_context(|| format!("cannot open the store {}", path.display()))?;
         let result = self.script("use store").and_then(|()| work());
         self.script("use memory; detach store")?;

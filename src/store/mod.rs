@@ -1,10 +1,12 @@
 //! The DuckDB store. This is the only module that imports `duckdb`.
 
 mod archive;
+mod aside;
 mod attached;
 mod batch;
 mod copies;
 mod cut_short;
+mod detour;
 mod empty;
 mod faults;
 mod frame;
@@ -16,6 +18,7 @@ mod masking;
 mod migrate;
 mod open;
 mod query;
+mod reach;
 mod results;
 mod rewrite;
 pub(crate) mod statements;
@@ -25,13 +28,15 @@ mod view_variables;
 mod window;
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use duckdb::Connection;
 
 pub(crate) use self::archive::Archive;
 pub(crate) use self::batch::{Batch, Column, Draft, Row, table_row};
 pub(crate) use self::faults::Damaged;
+pub(crate) use self::lock::keeps_others_waiting;
 pub(crate) use self::masking::{is_masked_column, mask_row};
 pub(crate) use self::query::Param;
 pub(crate) use self::results::shift_lines;
@@ -44,7 +49,7 @@ use crate::settings::Location;
 pub(crate) enum Access {
     /// Write the store, touch no other file, and change no configuration but the threads. Rules run here.
     Sealed,
-    /// Read the store, and read and write other files. The user's own SQL runs here.
+    /// Read the store, and read and write other files. It keeps nobody waiting, so the user's own SQL runs here.
     ReadOnly,
     /// Write the store, and read and write other files. Only our own SQL runs here.
     Unsealed,
@@ -53,6 +58,8 @@ pub(crate) enum Access {
 /// An open store. DuckDB's lock on the file lasts as long as this value.
 pub(crate) struct Store {
     connection: Connection,
+    /// `None` in memory. Fields are dropped in order, so this outlasts the connection.
+    hold: Option<Arc<lock::Hold>>,
     location: Location,
     in_transaction: Cell<bool>,
     /// `None` until the connection is narrowed.
@@ -61,8 +68,10 @@ pub(crate) struct Store {
     digests: RefCell<Option<insert::Digests>>,
     /// `Some` while calls of `replace` are put off.
     replacements: RefCell<Option<Vec<insert::Replacement>>>,
-    copies: RefCell<Option<std::sync::Arc<copies::Copies>>>,
+    copies: RefCell<Option<Arc<copies::Copies>>>,
     view_variables: RefCell<Vec<view_variables::ViewVariable>>,
+    /// The name of the store's own database, while the connection writes aside.
+    own_database: RefCell<Option<String>>,
 }
 
 impl Store {
@@ -72,6 +81,7 @@ impl Store {
 
     /// Runs `work` so that all of its writes are kept, or none. A nested call joins the outer one.
     pub(crate) fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.require_writing()?;
         if self.in_transaction.replace(true) {
             return work();
         }
@@ -86,12 +96,19 @@ impl Store {
 
     /// Runs `work` to see what it would do, and keeps none of its writes.
     pub(crate) fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.require_writing()?;
         self.script("begin")?;
         self.in_transaction.set(true);
         let result = work();
         self.in_transaction.set(false);
         let undone = self.roll_back();
         result.and_then(|value| undone.map(|()| value))
+    }
+
+    /// Fails before any work is done for rows that could not be kept.
+    pub(crate) fn require_writing(&self) -> Result<()> {
+        ensure!(!matches!(self.hold.as_deref(), Some(lock::Hold::Reading { .. })), "the store is open only to read");
+        Ok(())
     }
 
     fn roll_back(&self) -> Result<()> {

@@ -1,15 +1,17 @@
 //! Creates and opens the store, waiting for its lock and refusing files that are not ours.
 
 use std::fs;
+use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use chrono_tz::Tz;
 use duckdb::{AccessMode, Config, Connection};
 
-use super::lock::{FolderLock, waiting_for_lock};
+use super::lock::{self, FolderLock};
 use super::query::plain;
 use super::{Access, Store};
 use crate::base::files;
@@ -46,7 +48,7 @@ impl Store {
         Ok(store)
     }
 
-    /// Turns [`Access::Unsealed`] into [`Access::Sealed`], for good.
+    /// Keeps the connection from other files and locks its configuration, for good.
     pub(crate) fn seal(&self) -> Result<()> {
         self.script(
             "set enable_external_access = false; set allowed_configs = ['threads', 'external_threads', 'disabled_optimizers']; \
@@ -55,9 +57,11 @@ impl Store {
     }
 
     pub(super) fn over(connection: Connection, location: &Location) -> Self {
-        let (in_transaction, provided, digests, replacements, copies, view_variables) = Default::default();
+        let (in_transaction, provided, digests, replacements, copies, view_variables, own_database) =
+            Default::default();
         Self {
             connection,
+            hold: None,
             location: location.clone(),
             in_transaction,
             provided,
@@ -65,12 +69,14 @@ impl Store {
             replacements,
             copies,
             view_variables,
+            own_database,
         }
     }
 
     /// A second connection, for another thread. It has variables and temporary views of its own.
     pub(crate) fn twin(&self) -> Result<Self> {
-        Self::over(self.connection.try_clone().map_err(plain)?, &self.location).with_view_of(self)
+        let twin = Self::over(self.connection.try_clone().map_err(plain)?, &self.location);
+        Self { hold: self.hold.clone(), ..twin }.with_view_of(self)?.writing_like(self)
     }
 }
 
@@ -115,6 +121,8 @@ fn open_file(path: &Path, access: Access) -> Result<Store> {
         drop(store);
         return connect(path, AccessMode::ReadOnly);
     }
+    // A run that was killed while it copied the store has left that copy. One that cannot be removed harms no write.
+    files::remove_folder(&super::detour::workshop(path)).ok();
     Ok(store)
 }
 
@@ -166,9 +174,18 @@ fn create(path: &Path) -> Result<()> {
 }
 
 pub(super) fn connect(path: &Path, mode: AccessMode) -> Result<Store> {
-    let connection =
-        waiting_for_lock(path, || Ok(Connection::open_with_flags(path, base_config()?.access_mode(mode.clone())?)?))?;
-    Ok(Store::over(connection, &Location::File(path.to_owned())))
+    let open = |config: Config| Ok(Connection::open_with_flags(path, config.access_mode(mode.clone())?)?);
+    let (connection, hold) = match mode {
+        AccessMode::ReadOnly => lock::to_read(path, || open(readers_config(path)?))?,
+        _ => lock::to_write(path, || open(base_config()?))?,
+    };
+    Ok(Store { hold: Some(Arc::new(hold)), ..Store::over(connection, &Location::File(path.to_owned())) })
+}
+
+/// Readers work side by side with each other and with a writer, so each spills into a folder of its own.
+pub(super) fn readers_config(store: &Path) -> Result<Config> {
+    let number = RandomState::new().hash_one(std::process::id()) as u32;
+    Ok(base_config()?.with("temp_directory", files::path_text(&with_suffix(store, &format!(".{number}.tmp"))))?)
 }
 
 /// `store.duckdb` and `.wal` give `store.duckdb.wal`.

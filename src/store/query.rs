@@ -112,9 +112,10 @@ impl Store {
         records.into_iter().filter_map(|record| record.into_values().next()).map(typed).collect()
     }
 
-    /// Runs a query that may come from a cloned repository, on a [`super::Access::Sealed`] store.
+    /// Runs a query that may come from a cloned repository, on a sealed store.
     ///
-    /// It must be a single SELECT, cannot change anything, and is stopped at the time limit.
+    /// It must be a single SELECT, cannot change anything, and is stopped at the time limit. Unless the query
+    /// is our own, call [`Self::refuse_files`] first.
     pub(crate) fn untrusted_records(&self, sql: &str, time_limit: Duration, max_rows: usize) -> Result<Vec<Record>> {
         let records = self.first_untrusted_records(sql, time_limit, max_rows + 1)?;
         if records.len() > max_rows {
@@ -125,12 +126,7 @@ impl Store {
 
     /// Like [`Self::untrusted_records`], but stops after so many rows.
     pub(crate) fn first_untrusted_records(&self, sql: &str, time_limit: Duration, rows: usize) -> Result<Vec<Record>> {
-        let [query] = statements::split(sql)[..] else {
-            bail!("it must hold exactly one SELECT statement");
-        };
-        if statements::writes(query) {
-            bail!("it must be a single SELECT that changes nothing");
-        }
+        let query = statements::only_query(sql)?;
         self.provide(query)?;
         let interrupter = self.connection.interrupt_handle();
         let (finished, wait) = mpsc::channel::<()>();

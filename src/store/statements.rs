@@ -1,5 +1,7 @@
 //! Splits SQL text into statements, with just enough lexing to know a string from a semicolon.
 
+use anyhow::{Result, bail};
+
 /// A piece of SQL text.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
@@ -112,6 +114,15 @@ pub(crate) fn writes(statement: &str) -> bool {
         || words
             .windows(2)
             .any(|pair| pair == ["delete", "from"] || pair == ["insert", "into"] || pair == ["merge", "into"])
+}
+
+/// The one statement of `sql`. It fails if there are more, or if that one plainly writes.
+pub(crate) fn only_query(sql: &str) -> Result<&str> {
+    match split(sql)[..] {
+        [query] if writes(query) => bail!("it must be a single SELECT that changes nothing"),
+        [query] => Ok(query),
+        _ => bail!("it must hold exactly one SELECT statement"),
+    }
 }
 
 /// The names that `sql` passes to `getvariable`.

@@ -21,10 +21,11 @@ fn logs_become_findings_and_a_frame() {
     assert_has(store.audit(&["dispach"]).unwrap_err(), "dispach is not one of: dispatch");
 
     for (sql, reason) in [
-        ("delete from raw.yakos_events", "must be a query"),
-        ("create temp view dispatches as select 1", "must be a query"),
+        ("delete from raw.yakos_events", "must be a single SELECT"),
+        ("create temp view dispatches as select 1", "must be a single SELECT"),
+        (&format!("from read_blob('{}')", scratch.store().display()), "read_blob is disabled"),
         ("with gone as (delete from raw.yakos_events returning *) from gone", "chang"),
-        ("select 1; select 2", "exactly one query"),
+        ("select 1; select 2", "exactly one SELECT"),
         ("from 'more.ndjson'", "more.ndjson"),
         ("select nope from dispatches", "LINE 1: select nope"),
     ] {

@@ -30,7 +30,9 @@ impl Client {
         self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+        let mut answer: Value = serde_json::from_str(&line).unwrap();
+        assert_eq!(answer["id"], 1, "{answer}");
+        answer["result"].take()
     }
 
     fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
@@ -97,4 +99,65 @@ fn its_sql_is_confined_and_no_config_makes_it_fix_a_file() {
     assert!(before == scratch.snapshot("."));
     scratch.run(&["audit", "brain"]);
     assert!(before != scratch.snapshot("."), "the command does fix it");
+}
+
+#[test]
+fn its_sql_cannot_read_the_stores_own_file() {
+    let scratch = Scratch::new();
+    let mut client = Client::start(&scratch);
+    for query in [
+        "from read_blob('STORE')",
+        "select (select count(*) from system.main.READ_TEXT('STORE.wal'))",
+        "from 'STORE'",
+        "describe 'STORE'",
+        "from query('from read_blob(''STORE'')')",
+        "from query_table('STORE')",
+        "select json_serialize_plan('from read_csv(''STORE'')')",
+    ] {
+        let query = query.replace("STORE", scratch.store().to_str().unwrap());
+        assert_has(client.call("sql", json!({"query": query})).unwrap_err(), "may read tables but no files");
+    }
+    let catalog = "select count(*) as n from duckdb_views(), raw.meta where view_name = 'usage' and name = 'format'";
+    assert_eq!(client.call("sql", json!({"query": catalog})).unwrap(), "n\n1");
+    client.stop();
+}
+
+#[test]
+fn every_tool_names_an_argument_that_it_does_not_know() {
+    let scratch = Scratch::new();
+    let mut client = Client::start(&scratch);
+    for tool in ["audit", "compare", "cost", "schema", "show", "sql"] {
+        assert_has(client.call(tool, json!({"colour": "red"})).unwrap_err(), "there is no argument named colour");
+    }
+    let misspelt = client.call("sql", json!({"query": "select 1", "sinse": "7d"})).unwrap_err();
+    assert_has(&misspelt, "sinse");
+    assert_has(&misspelt, "did you mean since");
+    client.stop();
+}
+
+#[test]
+fn a_query_that_runs_on_holds_up_neither_the_server_nor_a_command() {
+    let scratch = Scratch::new();
+    scratch.write("~/.config/retrolog/config.toml", "rule_time_limit_s = 600");
+    Session::new(&scratch, "first", 0, 1000).save(&scratch);
+    let mut client = Client::start(&scratch);
+    let count = json!({"query": "select count(*) as n from sessions"});
+    assert_eq!(client.call("sql", count.clone()).unwrap(), "n\n1");
+    let endless = json!({"query": "select sum(hash(i)) from range(1000000000000) as numbers(i)"});
+    client.send(
+        json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "sql", "arguments": endless}}),
+    );
+    // A reader has a shared `flock` on the store.
+    while std::fs::File::open(scratch.store()).unwrap().try_lock().is_ok() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+
+    // The end of this answer closes a descriptor of the file that the endless query still reads.
+    assert_eq!(client.call("sql", count.clone()).unwrap(), "n\n1");
+    Session::new(&scratch, "second", 9000, 1000).save(&scratch);
+    assert_eq!(scratch.query("select count(*) from sessions"), ["2"]);
+    Session::new(&scratch, "third", 18_000, 1000).save(&scratch);
+    assert_eq!(client.call("sql", count).unwrap(), "n\n3");
+    client.server.kill().unwrap();
+    client.server.wait().unwrap();
 }

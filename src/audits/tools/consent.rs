@@ -17,7 +17,7 @@ use crate::settings::Places;
 const FILE_NAME: &str = "approved-tools.json";
 
 /// One entry that the user approved. It holds nothing of the entry but its name and a hash.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Approval {
     project: String,
     file: String,
@@ -34,6 +34,21 @@ impl Approval {
             sha256: Sha256::digest(serde_json::to_vec(launch)?).iter().map(|byte| format!("{byte:02x}")).collect(),
         })
     }
+
+    fn is_for_entry_of(&self, other: &Self) -> bool {
+        (&self.project, &self.file, &self.tool) == (&other.project, &other.file, &other.tool)
+    }
+}
+
+/// What the user said about one entry before this run began.
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    about: Approval,
+    is_yes: bool,
+}
+
+pub(super) fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 pub(super) struct Consent<'a> {
@@ -53,38 +68,50 @@ impl<'a> Consent<'a> {
         Self { places, project, file: (!is_in_project).then(|| folder.join(FILE_NAME)), approvals: None }
     }
 
-    /// Returns the obstacle if the entry is not approved. At a terminal it asks first.
-    pub(super) fn obtain(&mut self, entry: &Entry, launch: &Launch) -> Result<Option<Obstacle>> {
-        let wanted = Approval::of(self.project, entry, launch)?;
-        let approvals = match &mut self.approvals {
+    fn approvals(&mut self) -> Result<&mut Vec<Approval>> {
+        Ok(match &mut self.approvals {
             Some(approvals) => approvals,
             unread => unread.insert(self.file.as_deref().map(read).transpose()?.unwrap_or_default()),
-        };
-        if approvals.contains(&wanted) {
+        })
+    }
+
+    /// Asks about an entry that is not approved, and remembers a yes.
+    pub(super) fn ask(&mut self, entry: &Entry, launch: &Launch) -> Result<Option<Answer>> {
+        let (wanted, places, file) = (Approval::of(self.project, entry, launch)?, self.places, self.file.clone());
+        // `obstacle` reports approvals that cannot be read.
+        let Some(approvals) = self.approvals().ok().filter(|approvals| !approvals.contains(&wanted)) else {
             return Ok(None);
+        };
+        let has_changed = approvals.iter().any(|old| old.is_for_entry_of(&wanted));
+        let is_yes = ask(&places.abbreviate(&question(entry, launch, has_changed)))?;
+        if is_yes {
+            approvals.retain(|old| !old.is_for_entry_of(&wanted));
+            approvals.push(wanted.clone());
+            if let Some(file) = file {
+                files::write_atomically(&file, &serde_json::to_vec_pretty(approvals)?)?;
+            }
         }
-        let is_same_entry =
-            |old: &Approval| (&old.project, &old.file, &old.tool) == (&wanted.project, &wanted.file, &wanted.tool);
-        let has_changed = approvals.iter().any(is_same_entry);
-        if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-            let state = if has_changed { "has changed since you approved it" } else { "is not approved" };
-            let remedy = "Run `retrolog audit tools --probe` at a terminal to review it, or add --trust-project.";
-            return Ok(Some(Obstacle::new(
-                Cause::NoConsent,
-                format!("it depends on the project's files and {state}"),
-                remedy,
-            )));
-        }
-        if !ask(&self.places.abbreviate(&question(entry, launch, has_changed)))? {
-            let remedy = "Run `retrolog audit tools --probe` again to review it.";
-            return Ok(Some(Obstacle::new(Cause::NoConsent, "you did not approve it", remedy)));
-        }
-        approvals.retain(|old| !is_same_entry(old));
-        approvals.push(wanted);
-        if let Some(file) = &self.file {
-            files::write_atomically(file, &serde_json::to_vec_pretty(approvals)?)?;
-        }
-        Ok(None)
+        Ok(Some(Answer { about: wanted, is_yes }))
+    }
+
+    /// Why the entry may not be probed, unless it is approved.
+    pub(super) fn obstacle(&mut self, entry: &Entry, launch: &Launch, answers: &[Answer]) -> Result<Option<Obstacle>> {
+        let wanted = Approval::of(self.project, entry, launch)?;
+        let approvals = self.approvals()?;
+        Ok(match answers.iter().find(|answer| answer.about == wanted) {
+            Some(answer) if answer.is_yes => None,
+            Some(_) => {
+                let remedy = "Run `retrolog audit tools --probe` again to review it.";
+                Some(Obstacle::new(Cause::NoConsent, "you did not approve it", remedy))
+            }
+            None if approvals.contains(&wanted) => None,
+            None => {
+                let has_changed = approvals.iter().any(|old| old.is_for_entry_of(&wanted));
+                let state = if has_changed { "has changed since you approved it" } else { "is not approved" };
+                let remedy = "Run `retrolog audit tools --probe` at a terminal to review it, or add --trust-project.";
+                Some(Obstacle::new(Cause::NoConsent, format!("it depends on the project's files and {state}"), remedy))
+            }
+        })
     }
 }
 

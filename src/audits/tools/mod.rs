@@ -34,6 +34,9 @@ pub(crate) use self::sample::load_sample_probes;
 use super::{Context, Definition};
 use crate::base::files;
 use crate::rules::{Audit, Input, Inspection};
+use crate::settings::Settings;
+use crate::settings::config::Config;
+use crate::settings::projects::Project;
 
 pub(crate) const AUDIT: Audit = Audit::of_files("tools");
 
@@ -43,18 +46,44 @@ pub(super) const DEFINITION: Definition = Definition {
     ..Definition::new(AUDIT, "Tool policy, MCP servers and their use")
 };
 
+fn surroundings<'a>(settings: &'a Settings, project: &'a Project, config: &'a Config) -> Surroundings<'a> {
+    Surroundings {
+        project: &project.root,
+        home: &settings.places.home,
+        pass_env: &config.tools.pass_env,
+        variable: &|name| std::env::var(name).ok(),
+    }
+}
+
+/// Asks about each of a project's entries that may be probed only with consent, and notes the answers in `flags`.
+pub(super) fn ask_consent(
+    settings: &Settings,
+    project: &Project,
+    config: &Config,
+    flags: &mut ToolsFlags,
+) -> Result<()> {
+    let mut faults = Faults::within(settings.places.bounds(&project.root));
+    let policy = policy::read(&policy::path(&project.root), &mut faults);
+    let declared = clients::read(&settings.places, project, true, &mut faults);
+    let surroundings = surroundings(settings, project, config);
+    let mut consent = Consent::new(&settings.places, &project.root);
+    for (entry, launch) in inventory::candidates(policy.as_deref().unwrap_or_default(), &declared.servers) {
+        if let Ok(launch) = launch
+            && surroundings.depends_on_project(entry)
+        {
+            flags.answers.extend(consent.ask(entry, launch)?);
+        }
+    }
+    Ok(())
+}
+
 fn inspect(context: &Context) -> Result<Inspection> {
     let Context { settings, project, config, flags, .. } = context;
     let (mut policy_faults, mut faults) = (Faults::within(context.bounds()), Faults::within(context.bounds()));
     let policy = policy::read(&policy::path(&project.root), &mut policy_faults);
     let grants = policy.as_deref().unwrap_or_default();
     let declared = clients::read(&settings.places, project, !flags.is_demo, &mut faults);
-    let surroundings = Surroundings {
-        project: &project.root,
-        home: &settings.places.home,
-        pass_env: &config.tools.pass_env,
-        variable: &|name| std::env::var(name).ok(),
-    };
+    let surroundings = surroundings(settings, project, config);
     if !flags.is_demo {
         inventory::note_unset_variables(&declared, &surroundings, &mut faults);
     }
@@ -134,7 +163,6 @@ fn intent(launch: &Launch) -> String {
     format!("a probe would {verb} {}{reading}", launch.target())
 }
 
-/// Every question is asked before the first probe starts.
 fn probe_all(context: &Context, surroundings: &Surroundings, candidates: &[Candidate]) -> Result<Vec<Health>> {
     let Context { settings, config, flags, .. } = context;
     let mut consent = Consent::new(&settings.places, surroundings.project);
@@ -144,7 +172,7 @@ fn probe_all(context: &Context, surroundings: &Surroundings, candidates: &[Candi
         if let Ok(wanted) = launch
             && !flags.tools.trust_project
             && surroundings.depends_on_project(entry)
-            && let Some(refusal) = consent.obtain(entry, wanted)?
+            && let Some(refusal) = consent.obstacle(entry, wanted, &flags.tools.answers)?
         {
             launch = Err(Obstacle { detail: format!("{}; {}", refusal.detail, intent(wanted)), ..refusal });
         }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::consent::{self, Answer};
 use crate::settings::audits::{Seconds, ToolsConfig};
 
 const DEFAULT_ANSWER_LIMIT: Duration = Duration::from_secs(10);
@@ -23,6 +24,15 @@ pub(crate) struct ToolsFlags {
     /// How long a server's command may take to start [default: 3 times --probe-timeout]
     #[arg(long, value_name = "SECONDS", requires = "probe")]
     startup_timeout: Option<Seconds>,
+    /// What the user said about the entries that need consent.
+    #[arg(skip)]
+    pub(super) answers: Vec<Answer>,
+}
+
+impl ToolsFlags {
+    pub(crate) fn may_ask(&self) -> bool {
+        self.probe && !self.trust_project && consent::can_ask()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -32,7 +32,7 @@ const MEMORY_BYTES_PER_ROW: u64 = 120;
 const HAS_REMOVED_TEXT: &str = "has removed text";
 
 /// A row of `shares`.
-#[derive(Deserialize, Serialize)]
+#[derive(PartialEq, Deserialize, Serialize)]
 struct Share {
     person: String,
     machine: String,
@@ -56,6 +56,7 @@ pub(crate) fn refresh(store: &Store, settings: &Settings, team: &Team, own_error
     let stamp = || anyhow::Ok(format!("{of_parts} {:x}", xxh3_64(&serde_json::to_vec(&own_errors.known_in(store)?)?)));
     let has_changed = store.meta("team")? != Some(stamp()?);
     if has_changed {
+        store.require_writing()?;
         parts.par_iter_mut().for_each(Part::verify);
         let loading = Loading { store, settings, team, own_errors };
         if loading.replace_rows(&parts).is_err() {
@@ -73,11 +74,13 @@ pub(crate) fn refresh(store: &Store, settings: &Settings, team: &Team, own_error
         Share { person: key.0, machine: key.1, shared_at: part.manifest.as_ref().ok().map(|it| it.shared_at), problem }
     };
     let shares: Vec<Share> = parts.iter().map(share).collect();
-    store.transaction(|| {
-        store.script("delete from raw.shares")?;
-        store.insert("raw.shares", &shares)?;
-        store.set_meta("team", &stamp()?)
-    })?;
+    if has_changed || shares != stored()? {
+        store.transaction(|| {
+            store.script("delete from raw.shares")?;
+            store.insert("raw.shares", &shares)?;
+            store.set_meta("team", &stamp()?)
+        })?;
+    }
 
     let folder = team.folder.display();
     let named = |share: Share| {

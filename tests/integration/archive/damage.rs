@@ -180,6 +180,6 @@ fn the_store_its_wal_and_its_spill_files_are_private_under_any_umask() {
         finish(run).expect(0);
     }
     let names = format!("{modes:?}");
-    ["store.duckdb.wal", "store.duckdb.tmp/"].iter().for_each(|name| assert_has(&names, name));
+    ["store.duckdb.wal", ".tmp/duckdb_temp"].iter().for_each(|name| assert_has(&names, name));
     assert!(modes.values().all(|mode| mode & 0o077 == 0), "{names}");
 }

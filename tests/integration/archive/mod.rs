@@ -3,10 +3,12 @@
 //! Tests whose names start with `soak_` take minutes, and run in `make soak`.
 
 mod damage;
+mod excluded;
 mod forget;
 mod interruptions;
 mod kept;
 mod limits;
+mod readers;
 mod secrets;
 mod sequences;
 mod upgrades;
