@@ -190,6 +190,21 @@ create or replace temp macro short_day(ts) as
 
 create or replace temp macro clipped(text, most) as if(length(text) > most, left(text, most - 1) || '…', text);
 
+-- True in a run for `report --redact`.
+create or replace temp macro redacting() as getvariable('view.marks') is not null;
+
+-- Says that a value is private, and what it is: a file, task, branch, command, error, reference or detail. A redacted
+-- report shows "file 1" in its place, and any other run shows the value, or `shown` if that is given.
+-- The three characters are those of src/base/redaction.rs.
+create or replace temp macro redactable(noun, value, shown := null) as
+    if(
+        redacting(),
+        chr(64976) || regexp_replace(coalesce(shown::varchar, value::varchar), '[\x{FDD0}-\x{FDD2}]', chr(65533), 'g')
+            || chr(64977) || regexp_replace(value::varchar, '[\x{FDD0}-\x{FDD2}]', chr(65533), 'g')
+            || chr(64977) || coalesce(noun, '') || chr(64978),
+        coalesce(shown::varchar, value::varchar)
+    );
+
 -- The window, the period before it, and the eight weeks up to its end. While the window is still
 -- running, only the same part of the period before is taken.
 create or replace temp macro periods() as table

@@ -4,18 +4,26 @@
 -- units: US dollars at API rates
 -- about: Every dollar of the transcripts, by what caused it, and then by tool, file or reason.
 -- reads: logs
--- private: items
 -- empty: No priced model calls in this window
+with items as (
+    -- A tool's result is named by the tool, and then by its file or task.
+    select cause, item, nullif(regexp_extract(item, ' (?s:(.*))', 1), '') as what, sum(api_equivalent_usd) as usd
+    from window_ledger
+    where api_equivalent_usd > 0
+    group by cause, item
+),
+tasks as (select distinct task as what, 'task' as noun from tool_calls where redacting())
 select
     cause_in_words(cause) as cause,
     case item
         when 'idle' then 'after a break'
         when 'unknown' then 'reason unknown'
         when 'model-switch' then 'change of model'
-        else regexp_replace(item, ' (.*[/\\])?', ': ')
+        else split_part(item, ' ', 1)
+            || coalesce(': ' || redactable(coalesce(noun, 'file'), what, shown := regexp_replace(what, '^.*[/\\]', '')), '')
     end as item,
-    sum(api_equivalent_usd) as usd
-from window_ledger
-where api_equivalent_usd > 0
+    sum(usd) as usd
+from items
+left join tasks using (what)
 group by all
 order by usd desc, cause, item

@@ -5,10 +5,16 @@
 -- about: Every second from a prompt to its last answer, by what it was spent on. Approval is an estimate.
 -- reads: logs
 -- empty: No timed turns in this window
+with names as (
+    select tool as item, true as is_name from tool_calls where redacting()
+    union
+    select agent, true from dispatches where redacting()
+)
 select
     case activity when 'approval' then 'approval (estimate)' when 'tool' then 'tools' when 'subagent' then 'subagents' else activity end as activity,
-    if(activity = 'model', regexp_replace(item, '-20[0-9]{6}$', ''), item) as item,
+    case when activity = 'model' then regexp_replace(item, '-20[0-9]{6}$', '') when is_name then item else redactable('task', item) end as item,
     sum(seconds) as time_s
 from window_time_ledger
+left join names using (item)
 group by all
 order by time_s desc, activity, item

@@ -62,13 +62,17 @@ struct Totals {
 }
 
 impl Report {
-    /// Runs every audit that applies, and measures the window. With `hides_files`, no chart names a file.
-    /// The store is left tuned for this report, and should then be closed.
+    /// Runs every audit that applies, and measures the window. The store is left tuned for this report, and should then be closed.
+    ///
+    /// A report that `is_to_be_redacted` has its private words marked, and has no charts until it has been redacted.
     ///
     /// Planning queries is most of the work, and one connection plans on one core. The first runs the audits, and
     /// the second the ledgers and the trends. Whichever is free then takes the next table or chart that it can make.
     /// On a large store they take turns.
-    pub(crate) fn gather(archive: &Archive, request: &Request, hides_files: bool) -> Result<Self> {
+    pub(crate) fn gather(archive: &Archive, request: &Request, is_to_be_redacted: bool) -> Result<Self> {
+        if is_to_be_redacted {
+            archive.store.start_marking()?;
+        }
         let size = archive.store.size()?;
         let taken = Mutex::new(HashSet::new());
         let shown = |archive: &Archive, of_logs: bool| {
@@ -77,7 +81,10 @@ impl Report {
             };
             let files = queries::folder("report/tables").into_iter().filter(|file| takes(file.sql));
             let tables = files.map(|file| ReportTable::of(&archive.store, file)).collect::<Result<Vec<_>>>()?;
-            anyhow::Ok((tables, chart::named(archive, hides_files, |spec| takes(spec.sql))?))
+            anyhow::Ok((
+                tables,
+                chart::named(archive, |spec| !is_to_be_redacted && takes(spec.sql), |_, rows| Ok(rows))?,
+            ))
         };
         let aside = second_connection(archive, size)?;
         let (first, second) = thread::scope(|scope| {

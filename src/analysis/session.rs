@@ -81,7 +81,7 @@ impl Session {
 
         let row: Record = store.row(queries::text("show/totals.sql"), &[])?;
         let tables = queries::folder("show/tables").into_iter().map(|file| ReportTable::of(store, file));
-        let mut charts = chart::named(archive, false, |spec| with_charts && CHARTS.contains(&spec.name))?;
+        let mut charts = chart::named(archive, |spec| with_charts && CHARTS.contains(&spec.name), |_, rows| Ok(rows))?;
         charts.iter_mut().for_each(|named| named.chart.subtitle.truncate(1));
         Ok(Self {
             totals: Totals::deserialize(&row)?,

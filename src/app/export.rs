@@ -38,7 +38,7 @@ impl Detail {
     fn leaves_out(self, class: Class) -> bool {
         match class {
             Class::Name | Class::Project | Class::Path | Class::RelativePath => false,
-            Class::Signature | Class::Text | Class::Machine => self == Self::Redacted,
+            Class::Task | Class::Branch | Class::Signature | Class::Text | Class::Machine => self == Self::Redacted,
             Class::Prompt => self != Self::Everything,
         }
     }
@@ -74,7 +74,7 @@ pub(crate) fn write(archive: &Archive, folder: &Path, detail: Detail) -> Result<
     store.narrow(settings, &[])?;
     let rules = Catalog::built_in(audits::ALL.iter().map(|known| known.audit))?;
     let plain: Vec<_> =
-        rules.iter().filter(|rule| !detail.leaves_out(rule.private.subject)).map(|rule| &rule.id).collect();
+        rules.iter().filter(|rule| !detail.leaves_out(rule.private.subject_class())).map(|rule| &rule.id).collect();
     store.set_variable("plain_subjects", "json::varchar[]", serde_json::to_string(&plain)?.into())?;
     let mut written = Vec::new();
     for table in PublicTable::all(store)?.into_iter().filter(|table| !table.is_temporary) {

@@ -6,6 +6,7 @@ pub(crate) mod git;
 pub(crate) mod http;
 pub(crate) mod privacy;
 pub(crate) mod queries;
+pub(crate) mod redaction;
 pub(crate) mod rows;
 pub(crate) mod secrets;
 pub(crate) mod text;

@@ -15,6 +15,8 @@ pub(crate) enum Class {
     Project,
     Path,
     RelativePath,
+    Task,
+    Branch,
     Signature,
     Text,
     Prompt,

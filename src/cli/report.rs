@@ -28,7 +28,7 @@ pub(super) struct Args {
     /// Open the report in your browser
     #[arg(long)]
     open: bool,
-    /// Leave out commands, error text, and the names of files and people
+    /// Show numbers in place of files, tasks, branches, commands, errors and people
     #[arg(long)]
     redact: bool,
     /// End with status 1 on a finding this severe or worse
@@ -42,13 +42,16 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
     let flags = &GlobalFlags { hides_people: args.redact, ..flags.clone() };
-    let archive = super::open(flags, DEFAULTS, Access::Sealed)?;
+    let mut archive = super::open(flags, DEFAULTS, Access::Sealed)?;
+    if args.redact {
+        report::number_branch_folders(&mut archive)?;
+    }
     let folder = args.out.clone().map_or_else(|| default_folder(&archive.settings), Ok)?;
     let mut report = Report::gather(&archive, &Request::default(), args.redact)?;
     // Errors are told in full, before redaction takes their text out of the report.
     let exit = gate.judge(&report.audit);
     if args.redact {
-        report.redact(&archive.settings.names);
+        report.redact(&archive)?;
     }
     publish(archive, &report, &folder, args.open)?;
     Ok(exit)

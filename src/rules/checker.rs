@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, anyhow};
 use serde_json::Value as Json;
 
 use super::{
-    Audit, AuditResult, Catalog, Cause, Check, Finding, Input, Inspection, Note, Rule, Severity, State, Status,
+    Audit, AuditResult, Catalog, Cause, Check, Finding, Input, Inspection, Note, Rule, Severity, State, Status, Wording,
 };
 use crate::base::rows::Record;
 use crate::base::{queries, text};
@@ -156,15 +156,16 @@ impl<'a> Checker<'a> {
     fn findings(&self, rule: &Rule) -> Result<Vec<Finding>> {
         let Archive { store, settings, .. } = self.archive;
         self.catalog.check_variables(&rule.sql)?;
-        let mut records = run_confined(store, settings, rule, &rule.sql)?;
-        // A rule may quote anything that it can read, and findings are stored, printed and shared.
-        records.iter_mut().for_each(mask_row);
+        let records = run_confined(store, settings, rule, &rule.sql)?;
         records.into_iter().map(|record| self.finding(rule, record)).collect()
     }
 
     /// The columns with a fixed meaning are taken out of the row; the rest is evidence.
     fn finding(&self, rule: &Rule, mut row: Record) -> Result<Finding> {
         let settings = &self.archive.settings;
+        let wording = self.archive.store.is_marking().then(|| Wording::take(rule, &mut row));
+        // A rule may quote anything that it can read, and findings are stored, printed and shared.
+        mask_row(&mut row);
         let people = match settings.team {
             None if rule.audit == Audit::CUSTOM => None,
             None => row.shift_remove("people").and(None),
@@ -202,6 +203,7 @@ impl<'a> Checker<'a> {
             at_stake_s: take("at_stake_s").and_then(|seconds| seconds.parse().ok()),
             identity: take("identity").unwrap_or_default(),
             cause,
+            wording,
             fingerprint: String::new(),
             state: State::New,
             first_seen: settings.window.last_day().unwrap_or(settings.clock.today()).min(settings.clock.today()),

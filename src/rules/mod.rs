@@ -7,6 +7,7 @@ mod input;
 mod own_rows;
 mod result;
 mod rule;
+mod wording;
 
 use std::fmt;
 
@@ -17,7 +18,8 @@ pub(crate) use self::checker::{Checker, people_in, with_people};
 pub(crate) use self::input::{Input, Inspection};
 pub(crate) use self::result::{AuditResult, Cause, Note, State};
 pub use self::result::{Check, Finding, Severity, Status};
-pub(crate) use self::rule::{Private, Rule};
+pub(crate) use self::rule::Rule;
+pub(crate) use self::wording::{Private, Wording};
 
 /// A family of rules; the first part of each rule's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Input, Private, Rule};
+use super::{Audit, Input, Private, Rule, Wording};
 use crate::base::rows::Record;
 use crate::base::secrets;
 use crate::settings::window::Window;
@@ -161,6 +161,9 @@ pub struct Finding {
     /// Only for showing findings together, so it is neither stored nor written as JSON.
     #[serde(skip)]
     pub(crate) cause: Option<Cause>,
+    /// Only in a run for a redacted report.
+    #[serde(skip)]
+    pub(crate) wording: Option<Wording>,
 }
 
 /// What a finding has in common with others of its rule.

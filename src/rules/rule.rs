@@ -3,8 +3,7 @@
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value as Json;
 
-use super::{Audit, Severity};
-use crate::base::privacy::Class;
+use super::{Audit, Private, Severity};
 use crate::base::queries;
 
 /// A threshold or list that a rule declares, and that the config may change.
@@ -13,35 +12,6 @@ pub(crate) struct Setting {
     pub(crate) name: String,
     pub(crate) default: Json,
     pub(crate) meaning: String,
-}
-
-/// What a finding's own words may hold.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Private {
-    pub(crate) subject: Class,
-    pub(crate) message: Class,
-    pub(crate) fix: Class,
-}
-
-impl Private {
-    /// For a rule that does not say.
-    pub(crate) const EVERYTHING: Self = Self { subject: Class::Text, message: Class::Text, fix: Class::Text };
-
-    /// Reads `none`, or a list such as `subject as path, message`. Anything else hides everything.
-    fn parse(list: &str) -> Self {
-        let mut private = Self { subject: Class::Name, message: Class::Name, fix: Class::Name };
-        for entry in list.split(',').map(str::trim) {
-            match entry {
-                "none" => {}
-                "subject" => private.subject = Class::Text,
-                "subject as path" => private.subject = Class::Path,
-                "message" => private.message = Class::Text,
-                "fix" => private.fix = Class::Text,
-                _ => return Self::EVERYTHING,
-            }
-        }
-        private
-    }
 }
 
 /// A parsed rule file.

@@ -7,6 +7,9 @@ use anyhow::Result;
 
 use super::Store;
 
+/// Set while the macro `redactable` marks what it is given.
+const MARKS: &str = "view.marks";
+
 #[derive(Clone)]
 pub(super) struct ViewVariable {
     name: &'static str,
@@ -20,6 +23,15 @@ impl Store {
         self.set_variable(name, sql_type, value.as_str().into())?;
         self.view_variables.borrow_mut().push(ViewVariable { name, sql_type: sql_type.to_owned(), value });
         Ok(())
+    }
+
+    /// Has queries mark the private things in their words, for a redacted report.
+    pub(crate) fn start_marking(&self) -> Result<()> {
+        self.shape_view(MARKS, "boolean", "true".into())
+    }
+
+    pub(crate) fn is_marking(&self) -> bool {
+        self.view_variables.borrow().iter().any(|variable| variable.name == MARKS)
     }
 
     /// Makes the views show the store as it is.

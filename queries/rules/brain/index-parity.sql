@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: memory_index
 -- fix: Add the missing line to MEMORY.md, or delete the file.
--- private: subject as path, message, fix
+-- private: subject as path
 -- section: index parity
 -- gives_way_to: memory/orphan, memory/dangling
 --
@@ -20,9 +20,9 @@ select
     name as subject,
     format(
         '{} is not listed in {}{}',
-        name,
-        parse_filename(index_file),
-        coalesce(', though ' || linked_from || ' links to it', '')
+        redactable('file', name),
+        redactable('file', index_file, shown := parse_filename(index_file)),
+        coalesce(', though ' || redactable('file', linked_from) || ' links to it', '')
     ) as message,
     'warn' as severity,
     if(action is null, null, 'Run `retrolog audit brain --fix` to add its line to the index.') as fix,
@@ -45,7 +45,7 @@ union all
 select
     project,
     name,
-    format('{} lists {}, which does not exist', parse_filename(index_file), name),
+    format('{} lists {}, which does not exist', redactable('file', index_file, shown := parse_filename(index_file)), redactable('file', name)),
     'err',
     'Restore the file, or correct or remove its line in MEMORY.md.',
     index_file,

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: mirror
 -- fix: Compare the two copies and choose; retrolog never does, since the newer one need not be right.
--- private: subject as path, message, fix
+-- private: subject as path
 -- section: mirror
 --
 -- Files are paired by name, whatever their case and whether they use `_` or `-`, and compared
@@ -32,9 +32,9 @@ select
     project,
     subject,
     case identity
-        when 'drift' then format('{} differs between the canonical and the secondary memory', subject)
-        when 'collision' then format('{} are spellings of one name, so they cannot be paired', names)
-        else format('{} is only in the {} memory', subject, if(canonical = 1, 'canonical', 'secondary'))
+        when 'drift' then format('{} differs between the canonical and the secondary memory', redactable('file', subject))
+        when 'collision' then format('{} are spellings of one name, so they cannot be paired', redactable('file', subject, shown := names))
+        else format('{} is only in the {} memory', redactable('file', subject), if(canonical = 1, 'canonical', 'secondary'))
     end as message,
     if(identity = 'one-sided', 'info', 'warn') as severity,
     case identity

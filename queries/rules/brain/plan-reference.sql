@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: plan_references
 -- fix: Correct the number, or restore the section in the plan.
--- private: message, fix
+-- private: none
 -- section: plan
 --
 -- A section exists if the plan has its number as a heading, as the label of a list item or table
@@ -12,7 +12,7 @@
 select
     project,
     '§' || section as subject,
-    format('{} cites {}§{}, which the plan does not have', parse_filename(file), if(bool_or(names_plan), 'Plan ', ''), section) as message,
+    format('{} cites {}§{}, which the plan does not have', redactable('file', file, shown := parse_filename(file)), if(bool_or(names_plan), 'Plan ', ''), section) as message,
     if(bool_or(names_plan), 'err', 'warn') as severity,
     file,
     min(line) as line,

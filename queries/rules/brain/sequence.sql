@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: sequence
 -- fix: Renumber the entries of CHANGES_PENDING.md so that they count down by one from the last shipped.
--- private: subject, message, fix
+-- private: subject
 -- section: sequence
 --
 -- The first ordinal of each entry, such as "One-hundred-and-thirteenth project slice", must be one
@@ -39,11 +39,11 @@ select
     project,
     written as subject,
     case identity
-        when 'unreadable' then format('"{}" cannot be read as a number', written)
-        when 'repeat' then format('"{}" ({}) numbers a second entry', written, number)
-        when 'rise' then format('"{}" ({}) stands below {}', written, number, number_above)
-        when 'gap' then format('"{}" ({}) follows {}, so {} is missing', written, number, number_above, number + 1)
-        else format('the top entry is "{}" ({}), but the last shipped on record is {}', written, number, last_shipped)
+        when 'unreadable' then format('"{}" cannot be read as a number', redactable('detail', written))
+        when 'repeat' then format('"{}" ({}) numbers a second entry', redactable('detail', written), number)
+        when 'rise' then format('"{}" ({}) stands below {}', redactable('detail', written), number, number_above)
+        when 'gap' then format('"{}" ({}) follows {}, so {} is missing', redactable('detail', written), number, number_above, number + 1)
+        else format('the top entry is "{}" ({}), but the last shipped on record is {}', redactable('detail', written), number, last_shipped)
     end as message,
     case
         when identity in ('unreadable', 'gap') then 'warn'

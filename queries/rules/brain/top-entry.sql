@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: top_entry
 -- fix: Correct the line, or say that it looks back ("from", "was", an arrow).
--- private: subject, message, fix
+-- private: subject as reference
 -- section: top entry
 --
 -- An entry that was copied or amended tends to keep the version, names and open markers of its
@@ -14,11 +14,11 @@ select distinct
     project,
     term as subject,
     case kind
-        when 'old-version' then format('the entry for {0} still says {1}; it probably means {0}', replacement, term)
-        when 'old-assignment' then format('the entry for {0} sets the version to {1}; it should set {0}', replacement, term)
-        when 'marker' then format('{} is still open, but line {} says that none remain', term, other_line)
-        when 'renamed' then format('{} is still used, but line {} renames it; write {}', term, other_line, replacement)
-        else format('{} is a retired name; write {}', term, replacement)
+        when 'old-version' then format('the entry for {0} still says {1}; it probably means {0}', replacement, redactable('reference', term))
+        when 'old-assignment' then format('the entry for {0} sets the version to {1}; it should set {0}', replacement, redactable('reference', term))
+        when 'marker' then format('{} is still open, but line {} says that none remain', redactable('reference', term), other_line)
+        when 'renamed' then format('{} is still used, but line {} renames it; write {}', redactable('reference', term), other_line, redactable('reference', replacement))
+        else format('{} is a retired name; write {}', redactable('reference', term), redactable('reference', replacement))
     end as message,
     if(kind in ('old-assignment', 'marker'), 'err', 'warn') as severity,
     file,

@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: version_history
 -- fix: Put the entries of VERSION_HISTORY.md in descending order, each version once.
--- private: message, fix
+-- private: none
 -- section: versions
 --
 -- The headings must descend strictly. A repeated, overlapping or misplaced version is an error. A
@@ -71,8 +71,8 @@ faults as (
 
     union all
     select
-        project, file, line, parse_filename(file), 'ascending', 'warn',
-        format('{} lists its versions oldest first', parse_filename(file)),
+        project, file, line, redactable('file', file, shown := parse_filename(file)), 'ascending', 'warn',
+        format('{} lists its versions oldest first', redactable('file', file, shown := parse_filename(file))),
         3,
         ['Reverse the file.', 'Keep this order, and ignore the finding in the config.'],
         null
@@ -86,7 +86,7 @@ faults as (
         project, file, line, first(missing order by len(missing), missing), 'gap', if(is_strict, 'err', 'warn'),
         format(
             '{} skips {} between {} and {}',
-            parse_filename(file), string_agg(missing, ', ' order by len(missing), missing), next_lower, version
+            redactable('file', file, shown := parse_filename(file)), string_agg(missing, ', ' order by len(missing), missing), next_lower, version
         ),
         if(action is null, 2, 1),
         ['Write the missing entry or a stub.', 'List it in skipped_versions, if it was skipped on purpose.'],

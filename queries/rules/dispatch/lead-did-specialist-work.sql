@@ -69,7 +69,7 @@ deeds as (
     where not (kind = 'commit' and coalesce(deeds.ts <= closes, false))
 ),
 by_kind as (
-    select project, kind, count(*) as times, arg_max(struct_pack(ts, file, line, what), (ts, line)) as latest
+    select project, kind, count(*) as times, arg_max(struct_pack(ts, file, line, what, kind), (ts, line)) as latest
     from deeds
     group by project, kind
 ),
@@ -87,7 +87,10 @@ select
     project,
     'lead' as subject,
     if(project in (select project from projects where is_orchestrated), 'warn', 'info') as severity,
-    format('The lead did specialist work itself: {}. The latest, on {}: `{}`', tally, short_day(latest.ts), clipped(latest.what, 120)) as message,
+    format(
+        'The lead did specialist work itself: {}. The latest, on {}: `{}`',
+        tally, short_day(latest.ts), redactable(if(latest.kind = 'edit', 'file', 'command'), latest.what, shown := clipped(latest.what, 120))
+    ) as message,
     latest.file as file,
     latest.line as line,
     times,

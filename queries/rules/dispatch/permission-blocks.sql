@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: commands, tool-calls
 -- fix: Allow the call in .claude/settings.json, or tell the agents not to try it.
--- private: subject, message, fix
+-- private: subject as command
 -- setting: min_blocks = 3 # Blocks of one kind of call that make a finding.
 --
 -- Each block costs a turn. If the call is harmless, one line of settings ends that; if it is not,
@@ -47,7 +47,7 @@ by_kind as (
     select
         project,
         array_to_string(permissions, ', ') as kind,
-        '"' || array_to_string(permissions, '", "') || '"' as quoted,
+        redactable('command', array_to_string(permissions, ', '), shown := '"' || array_to_string(permissions, '", "') || '"') as quoted,
         count(*) as blocks,
         count(distinct session_id) as sessions,
         arg_max(struct_pack(source, error, file, line), (ts, line)) as latest
@@ -58,7 +58,7 @@ by_kind as (
 select
     project,
     kind as subject,
-    format('{} was blocked {} times in {} ({})', kind, blocks, counted(sessions, 'session'), latest.error) as message,
+    format('{} was blocked {} times in {} ({})', redactable('command', kind), blocks, counted(sessions, 'session'), redactable('error', latest.error)) as message,
     case
         when latest.source = 'codex' then 'Change `approval_policy` or `sandbox_mode` in Codex''s config.toml, or tell the agents not to try it.'
         when latest.error = 'blocked by a hook' then 'Change the PreToolUse hook under `hooks` in .claude/settings.json, or tell the agents not to try it.'

@@ -58,7 +58,7 @@ select
             when recovered_at::date = latest.ts::date then ', and recovered that day'
             else ', and recovered on ' || short_day(recovered_at)
         end,
-        '. Last error: `' || clipped(string_split(trim(last_error), chr(10))[-1], 160) || '`'
+        '. Last error: `' || redactable('error', clipped(string_split(trim(last_error), chr(10))[-1], 160)) || '`'
     ) as message,
     case
         when exit_codes = [127] then 'Exit 127 means that a command was not found: check that the runtime''s CLI is on the dispatcher''s PATH.'

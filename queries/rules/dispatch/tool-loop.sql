@@ -38,8 +38,8 @@ select
     agent as subject,
     concat(
         format('{} repeated the same failing {} call {} times on {}', agent, tool, failures, short_day(latest.ts)),
-        ': `' || clipped(latest.command, 120) || '`',
-        ' (`' || clipped(latest.error, 120) || '`)'
+        ': `' || redactable('command', latest.command, shown := clipped(latest.command, 120)) || '`',
+        ' (`' || redactable('error', latest.error, shown := clipped(latest.error, 120)) || '`)'
     ) as message,
     latest.file as file,
     latest.line as line,

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: sources
 -- fix: Look at the line and mend or remove it; `select * from rejects` lists them all.
--- private: subject as path, message
+-- private: subject as path
 -- resolved_when: earlier.subject not in (select file from rejects where file is not null)
 --
 -- Whatever a rejected line recorded is missing from every figure. A line belongs to the window if
@@ -11,7 +11,10 @@
 -- False positives: none; but a line that a crash tore cannot be mended, only ignored.
 select
     file as subject,
-    format('{} of {} could not be read. On line {}, {}', counted(count(*), 'line'), parse_filename(file), min(line), arg_min(reason, line)) as message,
+    format(
+        '{} of {} could not be read. On line {}, {}',
+        counted(count(*), 'line'), redactable('file', file, shown := parse_filename(file)), min(line), redactable('error', arg_min(reason, line))
+    ) as message,
     file,
     min(line) as line,
     count(*) as lines

@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: agent_folder
 -- fix: Run `/update-agent-os` to install missing canonical agents.
--- private: message, fix
+-- private: none
 -- section: roster
 --
 -- Phase 4a. The orchestrator routes work to agents by name, so each needs its file in ~/.claude/agents.

@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: claude_md
 -- fix: Take what is lacking from the template in section 4a of `~/.claude/skills/install-agent-scaffold/SKILL.md`.
--- private: message, fix
+-- private: none
 -- section: bootstrap
 -- setting: bootstrap_headings = ["Team", "Orchestrator Behavior", "Tech Stack"] # the second-level headings that CLAUDE.md must have
 --

@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: claude_version
 -- fix: Run `claude update`.
--- private: message, fix
+-- private: none
 -- section: client version
 -- setting: min_claude_version = "2.1.172" # the oldest Claude Code that is recommended for autonomous mode
 --

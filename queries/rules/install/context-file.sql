@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: context_files
 -- fix: These files must be authored at sprint kickoff. Run `/start-sprint` to initialize them.
--- private: message, fix
+-- private: none
 -- section: context
 --
 -- Phase 6. Every session starts from docs/context/plan.md and docs/context/tracks.md. White space alone

@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: agent_folder, agent_files, specialists
 -- fix: Run `/update-agent-os` to sync with canonical.
--- private: message, fix
+-- private: none
 -- section: isolation
 --
 -- Phase 4d. Specialists run side by side, and without isolation they edit the same checkout. A specialist

@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: agent_folder, agent_files
 -- fix: Change `model:` in the agent's file to a short form.
--- private: message, fix
+-- private: none
 -- section: models
 -- setting: allowed_models = ["opus", "sonnet", "haiku"] # the values that an agent's model may have
 --
@@ -26,7 +26,7 @@ select
     case when model is null then 'warn' end as severity,
     format(
         'Edit `{}` and change `model:` to the short form (`{}`).',
-        file,
+        redactable('file', file),
         array_to_string(getvariable('allowed_models'), '`, `')
     ) as fix,
     file,

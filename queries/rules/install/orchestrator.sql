@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: orchestrator
 -- fix: Run `/install-agent-scaffold` to install the orchestrator skill.
--- private: message, fix
+-- private: none
 -- section: orchestrator
 --
 -- Phase 2. CLAUDE.md sends the lead to claude/skills/orchestrator/SKILL.md to learn how work is routed.

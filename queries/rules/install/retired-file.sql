@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: retired_files
 -- fix: `AGENTIC.md` is a retired file from the old Agent OS model. Delete it — its content has been replaced by `CLAUDE.md` and the orchestrator skill.
--- private: message, fix
+-- private: none
 -- section: retirement
 --
 -- Phases 5a and 5b. An agent that comes across AGENTIC.md or the report-track-status skill follows

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: canonical_skills
 -- fix: Compare the two copies, then run `/update-agent-os` to bring the installed one into line.
--- private: message, fix
+-- private: none
 -- section: drift
 --
 -- Phase 1b. Agents follow the installed copy, whatever the one under claude/skills says. The hash that

@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: manifest, installed_skills
 -- fix: Run `/update-agent-os` to install missing or stale-named skills.
--- private: message, fix
+-- private: none
 -- section: skills
 -- required: true
 --

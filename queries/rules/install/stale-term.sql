@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: sweep
 -- fix: Reword or delete the passage, so that agents stop reaching for what is gone.
--- private: message, fix
+-- private: subject as reference
 -- section: sweep
 --
 -- Phase 1c, with --sweep. Memory outlives renames. This lists each name that the manifest has renamed
@@ -12,8 +12,8 @@
 select
     project,
     term as subject,
-    format('stale term "{}" (not found in current claude/agents/, claude/skills/, or claude/hooks/)', term) as message,
-    'It is now called ' || successor || '; use that name.' as fix,
+    format('stale term "{}" (not found in current claude/agents/, claude/skills/, or claude/hooks/)', redactable('reference', term)) as message,
+    'It is now called ' || redactable('reference', successor) || '; use that name.' as fix,
     file,
     min(line) as line,
     count(*) as mentions,

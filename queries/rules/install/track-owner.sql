@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: multi_user, tracks
 -- fix: Assign a GitHub handle in docs/context/tracks.md, or leave it if intentional.
--- private: subject, message, fix
+-- private: subject
 -- section: owners
 -- setting: owned_track_statuses = ["IN_PROGRESS", "DONE"] # the statuses in which a track needs an owner
 --
@@ -12,7 +12,7 @@
 select
     project,
     track as subject,
-    format('Track {} is {} but has no Owner (blank/null)', track, status) as message,
+    format('Track {} is {} but has no Owner (blank/null)', redactable('detail', track), status) as message,
     file,
     line,
     status

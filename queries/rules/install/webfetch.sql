@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: agent_folder, agent_files
 -- fix: Run `/update-agent-os` to sync with canonical.
--- private: message, fix
+-- private: none
 -- section: web access
 --
 -- Phase 4c. Agent OS expects every agent to be able to read documentation. An agent without a list of

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: imports
 -- fix: Correct the path, which starts from the importing file's folder, or delete the import. Put it in backticks if it is no import.
--- private: subject as path, message, fix
+-- private: subject as path
 --
 -- Claude Code and Gemini CLI load the file after each `@`. When it is missing they go on without it,
 -- so agents lack instructions that everyone thinks they have. Files that git ignores are absent on
@@ -11,9 +11,9 @@
 select
     project,
     anchor as subject,
-    format('`{}` loads nothing: {}', anchor, arg_min(reason, line)) as message,
+    format('`{}` loads nothing: {}', redactable('file', anchor), redactable('detail', arg_min(reason, line))) as message,
     'These imports load nothing' as common_cause,
-    anchor || coalesce(' (perhaps ' || arg_min(successor, line) || ')', '') as in_short,
+    redactable('file', anchor) || coalesce(' (perhaps ' || redactable('file', arg_min(successor, line)) || ')', '') as in_short,
     file,
     min(line) as line,
     arg_min(removed_in, line) as removed_in,

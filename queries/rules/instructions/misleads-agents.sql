@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: anchors, tool-calls
 -- fix: Correct the line, so that the next session does not try it again.
--- private: subject, message, fix
+-- private: subject as reference
 -- setting: misleading_failures_min = 2 # how many calls must have failed on a path or command that git cannot prove gone
 --
 -- An instruction file names a path or a command, and agents' calls failed because there is no such
@@ -111,8 +111,9 @@ select
     target as subject,
     format(
         'Agents failed {} in {} on `{}`, which {} names, the last on {}{}{}',
-        counted(failures, 'time'), counted(sessions, 'session'), anchor, instruction_file, short_day(last_failed_at),
-        coalesce('; it may mean ' || successor, '; it went in ' || removed_in, ''),
+        counted(failures, 'time'), counted(sessions, 'session'),
+        redactable('reference', target, shown := anchor), redactable('file', instruction_file), short_day(last_failed_at),
+        coalesce('; it may mean ' || redactable('reference', successor), '; it went in ' || removed_in, ''),
         coalesce('. The calls that read the errors cost ' || dollars(usd) || ' at API rates', '')
     ) as message,
     file,

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: anchors, history
 -- fix: Correct the line or delete it. If it is history on purpose, add <!-- retrolog:ignore --> to it.
--- private: subject, message, fix
+-- private: subject as reference
 --
 -- Agents take their instructions on trust, and go looking for the file, function or script that they
 -- name. An anchor is stale only with proof: a commit held it and the tree does not, or the code gives
@@ -13,12 +13,12 @@
 select
     project,
     first(anchor order by line, anchor) as subject,
-    format('`{}` is stale: {}{}', subject, arg_min(reason, line), case
+    format('`{}` is stale: {}{}', redactable('reference', subject), redactable('detail', arg_min(reason, line)), case
         when count(distinct line) > 1 then format(' (named on {})', counted(count(distinct line), 'line'))
         else ''
     end) as message,
     'Commit ' || arg_min(removed_in, line) || ' of ' || short_day(arg_min(removed_at, line)) || ' removed or changed' as common_cause,
-    subject || coalesce(' (now ' || arg_min(successor, line) || ')', '') as in_short,
+    redactable('reference', subject) || coalesce(' (now ' || redactable('reference', arg_min(successor, line)) || ')', '') as in_short,
     file,
     min(line) as line,
     arg_min(kind, line) as kind,

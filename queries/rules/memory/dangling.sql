@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: memory_index
 -- fix: Restore the file, or correct or remove its line in MEMORY.md.
--- private: subject as path, message, fix
+-- private: subject as path
 -- section: missing notes
 --
 -- The agent is told that a memory exists, and fails when it tries to read it. Links to what git
@@ -20,13 +20,18 @@ unlisted as (
 select
     project,
     name as subject,
-    format('{} lists {}, which does not exist{}', parse_filename(index_file), name, coalesce('; it may mean ' || namesakes, '')) as message,
-    parse_filename(parse_dirpath(index_file)) || '/' || parse_filename(index_file) || if(
+    format(
+        '{} lists {}, which does not exist{}',
+        redactable('file', index_file, shown := parse_filename(index_file)),
+        redactable('file', name),
+        coalesce('; it may mean ' || redactable('file', namesakes), '')
+    ) as message,
+    redactable('file', index_file, shown := parse_filename(parse_dirpath(index_file)) || '/' || parse_filename(index_file)) || if(
         namesakes is null,
         ' lists files that do not exist',
         ' lists files under the wrong folder'
     ) as common_cause,
-    name || coalesce(' (perhaps ' || namesakes || ')', '') as in_short,
+    redactable('file', name) || coalesce(' (perhaps ' || redactable('file', namesakes) || ')', '') as in_short,
     index_file as file,
     min(line) as line
 from entries

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: memory_index
 -- fix: Shorten MEMORY.md to one brief line an entry, and move the detail into topic files.
--- private: subject as path, message, fix
+-- private: subject as path
 -- section: index size
 -- setting: memory_index_lines = 200 # how many lines of MEMORY.md an agent loads
 -- setting: memory_index_units = 25000 # how much of MEMORY.md an agent loads, in UTF-16 units
@@ -37,14 +37,14 @@ overflows as (
 
 select
     project,
-    parse_filename(index_file) as subject,
+    redactable('file', index_file, shown := parse_filename(index_file)) as subject,
     format(
         '{} has {} and {:,} characters, and is loaded only up to line {}{}',
-        parse_filename(index_file),
+        redactable('file', index_file, shown := parse_filename(index_file)),
         counted(lines, 'line'),
         units,
         loaded_lines,
-        coalesce('; the agent never sees ' || array_to_string(lost_entries, ', '), '')
+        coalesce('; the agent never sees ' || array_to_string([redactable('file', entry) for entry in lost_entries], ', '), '')
     ) as message,
     index_file as file,
     loaded_lines + 1 as line,

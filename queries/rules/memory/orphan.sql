@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: memory_index
 -- fix: Add a line for it to MEMORY.md, or delete the file.
--- private: subject as path, message, fix
+-- private: subject as path
 -- section: unlisted notes
 --
 -- An agent loads only the index, so it never learns of a file that the index does not list. A link,
@@ -23,12 +23,12 @@ select
     name as subject,
     format(
         '{} is not listed in {}{}',
-        name,
-        parse_filename(index_file),
-        coalesce(', though ' || linked_from || ' links to it', '')
+        redactable('file', name),
+        redactable('file', index_file, shown := parse_filename(index_file)),
+        coalesce(', though ' || redactable('file', linked_from) || ' links to it', '')
     ) as message,
     if((project, parse_dirpath(file)) in (select (project, folder) from record_folders), 'info', null) as severity,
-    parse_filename(parse_dirpath(index_file)) || '/' || parse_filename(index_file) || ' does not list' as common_cause,
+    redactable('file', index_file, shown := parse_filename(parse_dirpath(index_file)) || '/' || parse_filename(index_file)) || ' does not list' as common_cause,
     file,
     index_file
 from inspected.memory_entries

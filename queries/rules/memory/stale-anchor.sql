@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: anchors, history
 -- fix: Correct the note or delete the claim. If it is history on purpose, add <!-- retrolog:ignore --> to its line.
--- private: subject, message, fix
+-- private: subject as reference
 -- section: stale anchors
 --
 -- An agent trusts its memory, and goes looking for the file, function or script that it names. An
@@ -14,13 +14,13 @@
 select
     project,
     anchor as subject,
-    format('{} is stale: {}{}', anchor, arg_min(reason, line), case
+    format('{} is stale: {}{}', redactable('reference', anchor), redactable('detail', arg_min(reason, line)), case
         when count(*) > 1 then format(' (named on {})', counted(count(*), 'line'))
         else ''
     end) as message,
     if(bool_and(is_in_log), 'info', null) as severity,
     'Commit ' || arg_min(removed_in, line) || ' of ' || short_day(arg_min(removed_at, line)) || ' removed or changed' as common_cause,
-    anchor || coalesce(' (now ' || arg_min(successor, line) || ')', '') as in_short,
+    redactable('reference', anchor) || coalesce(' (now ' || redactable('reference', arg_min(successor, line)) || ')', '') as in_short,
     file,
     min(line) as line,
     arg_min(kind, line) as kind,

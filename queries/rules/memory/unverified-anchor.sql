@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: anchors
 -- fix: Check the first few by hand. The anchors table has each one's reason.
--- private: subject as path, message, fix
+-- private: subject as path
 -- section: unverified anchors
 -- setting: unverified_anchors_shown = 5 # how many of a memory file's unverified anchors its finding names
 --
@@ -26,17 +26,20 @@ ranked as (
         max(suspicion) as suspicion,
         first(line order by suspicion desc, line) as line,
         list(anchor order by suspicion desc, line, anchor) as anchors,
-        list(anchor || coalesce(' (perhaps ' || successor || ')', '') order by suspicion desc, line, anchor) as shown
+        list(
+            redactable('reference', anchor) || coalesce(' (perhaps ' || redactable('reference', successor) || ')', '')
+            order by suspicion desc, line, anchor
+        ) as shown
     from missing
     group by project, file, memory_file
 )
 
 select
     project,
-    parse_filename(file) as subject,
+    redactable('file', memory_file, shown := parse_filename(file)) as subject,
     format(
         '{} names {} that could not be verified: {}{}',
-        parse_filename(file),
+        subject,
         counted(len(anchors), 'anchor'),
         array_to_string(shown[:getvariable('unverified_anchors_shown')], ', '),
         case when len(anchors) > getvariable('unverified_anchors_shown') then ', …' else '' end
@@ -46,7 +49,7 @@ select
         'Further notes name anchors that could not be verified',
         null
     ) as common_cause,
-    format('{} ({})', parse_filename(file), len(anchors)) as in_short,
+    format('{} ({})', subject, len(anchors)) as in_short,
     file,
     line,
     anchors

@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: receipts
 -- fix: Run the skill to generate a current receipt.
--- private: message, fix
+-- private: none
 -- section: last receipts
 --
 -- Phase 8b. start-sprint, close-sprint, update-agent-os and check-agent-os each append a receipt when they

@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: receipts
 -- fix: Repair or delete the line. A receipt is one JSON object with skill, timestamp, sprint, version and flags.
--- private: message, fix
+-- private: none
 -- section: bad receipts
 -- setting: receipt_lead_h = 24 # how many hours ahead of the clock a receipt may be, to allow for time zones
 --
@@ -32,7 +32,7 @@ select
     project,
     coalesce(skill, '(unknown)') as subject,
     case
-        when fault is not null then format('line {} was skipped: {}', line, fault)
+        when fault is not null then format('line {} was skipped: {}', line, redactable('error', fault))
         else format('the receipt of {} on line {} has {}', skill, line, flaws)
     end as message,
     file,

@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: receipts, sprint
 -- fix: Run the skill to generate a current receipt.
--- private: message, fix
+-- private: none
 -- section: sprint match
 --
 -- Phase 8b. A skill's last line in the receipts file should name the sprint that docs/context/plan.md calls

@@ -10,7 +10,7 @@
 -- False positives: a variable that is set where the agent client runs, but not where the audit does, as under cron.
 select
     project,
-    coalesce(tool, parse_filename(file)) as subject,
+    coalesce(tool, redactable('file', file, shown := parse_filename(file))) as subject,
     if(is_note, 'info', null) as severity,
     message,
     fix,

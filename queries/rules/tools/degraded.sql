@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: tool_probes
 -- fix: Read the server's log, and probe again to see whether it lasts.
--- private: message, fix
+-- private: fix
 -- section: health
 --
 -- The tool took over 2 s to answer (start-up apart), returned an HTTP error, wrote other text among
@@ -11,7 +11,7 @@
 select
     project,
     tool as subject,
-    format('{} is degraded: {}', tool, detail) as message,
+    format('{} is degraded: {}', tool, redactable('error', detail)) as message,
     remedy as fix,
     file,
     line,

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: mcp_calls
 -- fix: Read the errors in `tool_calls`; check the service behind the server, and the credential that it uses there.
--- private: message, fix
+-- private: none
 -- setting: failing_calls_min = 3 # how many calls to one MCP server must have failed
 -- setting: failing_calls_pct = 25 # and what share of its finished calls that must be, in percent
 --

@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: tools
 -- fix: Run `retrolog audit tools --probe`.
--- private: message, fix
+-- private: fix
 -- section: health
 --
 -- Nothing is started or contacted without --probe, and an earlier probe never stands in for a new one.
@@ -12,7 +12,7 @@
 select
     project,
     tool as subject,
-    format('{} was not checked: {}', tool, detail) as message,
+    format('{} was not checked: {}', tool, redactable('detail', detail)) as message,
     remedy as fix,
     file,
     line,

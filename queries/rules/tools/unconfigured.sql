@@ -2,7 +2,7 @@
 -- severity: info
 -- needs: tool_policy, client_files
 -- fix: Declare the server in .mcp.json or your client's config, or take it out of the policy.
--- private: message, fix
+-- private: none
 --
 -- The policy allows an MCP tool that no client declares for this project, so agents cannot use it here.
 -- An entry that does not say `mcp` counts as MCP unless it has a health endpoint.

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: tool_policy
 -- fix: Add it to allowed-tools.yaml at the narrowest level that needs it, or remove the server.
--- private: message, fix
+-- private: none
 -- setting: servers_outside_policy = ["ide"] # MCP servers that need no entry in the policy, such as a client's own
 --
 -- A client declares this server, or agents called it, though the policy lists it at no level.

@@ -2,7 +2,7 @@
 -- severity: err
 -- needs: tool_probes
 -- fix: Start the server, correct its entry or renew its credential, then probe again.
--- private: message, fix
+-- private: fix
 -- urgency: 2
 -- section: alerts
 --
@@ -13,7 +13,7 @@
 select
     project,
     tool as subject,
-    format('{} is unreachable: {}', tool, detail) as message,
+    format('{} is unreachable: {}', tool, redactable('error', detail)) as message,
     remedy as fix,
     file,
     line,

@@ -24,11 +24,11 @@ waits as materialized (
     join kinds using (source, item)
     where activity = 'approval'
 ),
-by_item as (select source, kind, item, sum(seconds) as item_s from waits group by all),
+by_item as (select source, kind, item, bool_and(item = tool) as is_tool, sum(seconds) as item_s from waits group by all),
 longest as (
     select
         source, kind,
-        list(format('{} ({})', item, span(item_s)) order by item_s desc, item)[:3] as longest,
+        list(format('{} ({})', if(is_tool, item, redactable('task', item)), span(item_s)) order by item_s desc, item)[:3] as longest,
         list(item order by item_s desc, item)[:3] as items
     from by_item
     group by source, kind
@@ -36,7 +36,7 @@ longest as (
 -- A rule is worth adding for a task that kept several sessions waiting. One for a whole interpreter or network
 -- client would allow anything. Commands that only read ask in unusual forms alone, which such a rule would not match.
 by_task as (
-    select source, kind, format('`{}({} *)`', min(tool), task) as permission, sum(seconds / parts) as task_s
+    select source, kind, task, format('`{}({} *)`', min(tool), redactable('task', task)) as permission, sum(seconds / parts) as task_s
     from (select *, unnest(string_split(item, ' && ')) as task, len(string_split(item, ' && ')) as parts from waits where kind = 'shell')
     where task <> tool
         and not regexp_matches(task, '^(python3?|node|bash|sh|sed|awk|curl|rm|sudo|go run|gh api|git (push|reset|rebase|checkout))( |$)')
@@ -51,7 +51,7 @@ allowed as (
         group by source, kind
     )
     join longest using (source, kind)
-    left join (select source, kind, list(permission order by task_s desc, permission)[:4] as permissions from by_task group by all) using (source, kind)
+    left join (select source, kind, list(permission order by task_s desc, task)[:4] as permissions from by_task group by all) using (source, kind)
 )
 select
     getvariable('scope') as project,

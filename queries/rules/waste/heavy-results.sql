@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: priced-calls
 -- fix: Have the agent ask for less: a range of the file, or the end of the output.
--- private: subject as path, message, fix
+-- private: subject as task
 -- resolved_when: false
 -- setting: results_min_usd = 5 # The least that the results must have cost.
 -- setting: results_min_pct = 2 # The least share of all money in the window.
@@ -26,6 +26,7 @@ results as (
     select
         parse_filename(project) as folder, concat_ws(' ', tool, coalesce(relative_path, task)) as item,
         min(kind) as kind, min(coalesce(relative_path, task, tool)) as name,
+        if(count(relative_path) > 0, 'file', 'task') as noun, count(coalesce(relative_path, task)) = 0 as is_tool,
         count(*) as calls, max(result_bytes) as largest, arg_max(struct_pack(file, line), (result_bytes, call_id)) as worst
     from tool_calls
     where session_id in (select session_id from window_ledger) and ts < getvariable('until')
@@ -34,7 +35,11 @@ results as (
     having max(result_bytes) >= getvariable('large_result_bytes')
 ),
 items as (
-    select *, if(usd >= 2 * greatest(getvariable('results_min_usd'), total_usd * getvariable('results_min_pct') / 100), item, null) as alone
+    select
+        *,
+        if(is_tool, name, redactable(noun, name)) as long_name,
+        if(kind = 'read', redactable(noun, name, shown := parse_filename(name)), long_name) as short_name,
+        if(usd >= 2 * greatest(getvariable('results_min_usd'), total_usd * getvariable('results_min_pct') / 100), item, null) as alone
     from paid
     join results using (folder, item)
     cross join total
@@ -44,17 +49,17 @@ pooled as (
     select
         folder, kind, total_usd, sum(usd) as usd, count(*) as members, len(list_distinct(flatten(list(persons)))) as people,
         if(count(distinct only_project) = 1 and count(only_project) = count(*), min(only_project), null) as only_project,
-        list(struct_pack(name, usd := items.usd, sessions, calls, largest, worst) order by items.usd desc, item) as ranked
+        list(struct_pack(name, long_name, short_name, usd := items.usd, sessions, calls, largest, worst) order by items.usd desc, item) as ranked
     from items
     group by folder, kind, total_usd, alone
 )
 select
     coalesce(getvariable('scope'), only_project) as project,
-    ranked[1].name as subject,
+    ranked[1].long_name as subject,
     format(
         'Carrying {} through the context cost {}, {} of the total: {}',
         case
-            when members = 1 then format(if(kind = 'read', '`{}`', 'the output of `{}`'), ranked[1].name)
+            when members = 1 then format(if(kind = 'read', '`{}`', 'the output of `{}`'), ranked[1].long_name)
             when kind = 'read' then members || ' large files'
             else format('the output of {} {}', members, if(kind = 'shell', 'commands', 'tools'))
         end,
@@ -62,7 +67,7 @@ select
         if(
             members = 1,
             format('{} in {}, the largest of {:,} KB', counted(ranked[1].calls, if(kind = 'read', 'read', 'call')), counted(ranked[1].sessions, 'session'), ranked[1].largest // 1000),
-            in_words([format('`{}` ({}, up to {:,} KB)', if(kind = 'read', parse_filename(one.name), one.name), dollars(one.usd), one.largest // 1000) for one in ranked])
+            in_words([format('`{}` ({}, up to {:,} KB)', one.short_name, dollars(one.usd), one.largest // 1000) for one in ranked])
         )
     ) as message,
     case kind
@@ -77,4 +82,4 @@ select
     [one.name for one in ranked] as items
 from pooled
 where usd >= greatest(getvariable('results_min_usd'), total_usd * getvariable('results_min_pct') / 100)
-order by usd desc, subject
+order by usd desc, ranked[1].name

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: priced-calls
 -- fix: Shorten the instruction files, and turn off the MCP servers and skills that nobody uses.
--- private: message, fix
+-- private: none
 -- resolved_when: false
 -- setting: start_min_usd = 5 # The least that the start must have cost.
 -- setting: start_min_pct = 10 # The least share of all money in the window.
@@ -79,7 +79,7 @@ select
     concat_ws(
         ' ',
         case
-            when file_tokens >= 2000 then format('Shorten {}, and move what few tasks need into skills.', in_words(files[:3]))
+            when file_tokens >= 2000 then format('Shorten {}, and move what few tasks need into skills.', in_words([redactable('file', name) for name in files[:3]]))
             when source = 'claude' then 'Run `/context` in a new session to see what fills it. Shorten CLAUDE.md, and move what few tasks need into skills.'
             else 'Shorten the instruction files, such as AGENTS.md, and turn off MCP servers that few tasks need.'
         end,

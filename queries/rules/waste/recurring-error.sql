@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: priced-calls, tool-calls
 -- fix: Add a line to the instruction file that tells agents how to avoid it.
--- private: subject, message, fix
+-- private: subject as error
 -- resolved_when: false
 -- setting: error_min_usd = 5 # The least that the calls after one error must have cost.
 -- setting: error_min_pct = 1 # The least share of all money in the window.
@@ -23,7 +23,7 @@ recurring as (
 tools as materialized (
     select
         tools.project, tools.session_id, tools.person, tools.source, tools.ts, tools.file, tools.line, thread_id, step,
-        coalesce(task, tool) as what, outcome, error_signature
+        coalesce(task, tool) as what, tool, outcome, error_signature
     from window_tool_calls as tools
     left join window_contexts as calls on calls.call_id = tools.model_call_id
     where exists (from recurring)
@@ -52,7 +52,8 @@ paid as (
 ),
 met as (
     select
-        error_signature, count(*) as times, count(distinct session_id) as sessions, count(distinct person) as people, mode(what order by what) as what,
+        error_signature, count(*) as times, count(distinct session_id) as sessions, count(distinct person) as people, mode(what order by what) as usual,
+        if(list_contains(list(distinct tool), usual), usual, redactable('task', usual)) as failing,
         if(count(distinct project) = 1, min(project), null) as only_project, arg_max(struct_pack(source, file, line), (ts, line)) as latest
     from failures
     group by error_signature
@@ -62,11 +63,11 @@ select
     error_signature as subject,
     format(
         '`{}` failed with the same error {} times in {}, and the calls that followed cost {}: `{}`',
-        what, times, counted(sessions, 'session'), dollars(usd), replace(error_signature, '`', '''')
+        failing, times, counted(sessions, 'session'), dollars(usd), redactable('error', error_signature, shown := replace(error_signature, '`', ''''))
     ) as message,
     format(
         'Remove the cause, or add a line to {} such as: "`{}` fails with this error when …; do … instead."',
-        case latest.source when 'claude' then 'CLAUDE.md' when 'gemini' then 'GEMINI.md' when 'qwen' then 'QWEN.md' else 'AGENTS.md' end, what
+        case latest.source when 'claude' then 'CLAUDE.md' when 'gemini' then 'GEMINI.md' when 'qwen' then 'QWEN.md' else 'AGENTS.md' end, failing
     ) as fix,
     latest.file as file,
     latest.line as line,

@@ -2,7 +2,7 @@
 -- severity: warn
 -- needs: timed-calls
 -- fix: Find its slowest part, and name a quicker form in the instruction file for use while the work is under way.
--- private: none
+-- private: subject as task
 -- resolved_when: false
 -- setting: slow_task_min_s = 1800 # The least time that a task must have taken.
 -- setting: slow_task_min_pct = 5 # The least share of all time in the window.
@@ -46,7 +46,7 @@ select
     coalesce(getvariable('scope'), only_project) as project,
     task as subject,
     concat(
-        format('{} took {} in {}, {} of all working time. Its median is {}', task, span(seconds), counted(runs, 'run'), percent(seconds, total_s), span(median_s)),
+        format('{} took {} in {}, {} of all working time. Its median is {}', redactable('task', task), span(seconds), counted(runs, 'run'), percent(seconds, total_s), span(median_s)),
         case when is_slower then format(', up from {} in the four weeks before', span(earlier_median_s)) end
     ) as message,
     latest.file as file,

@@ -44,15 +44,20 @@ pub(crate) struct NamedChart {
 }
 
 /// Those of the wanted named charts that have data. The store must have been narrowed.
+///
+/// `prepare` gets a chart's name and its rows, and returns the rows to draw.
 pub(crate) fn named(
     archive: &Archive,
-    is_redacted: bool,
     is_wanted: impl Fn(&Spec) -> bool,
+    mut prepare: impl FnMut(&str, DataFrame) -> Result<DataFrame>,
 ) -> Result<Vec<NamedChart>> {
-    let builder = ChartBuilder { is_redacted, ..ChartBuilder::new(archive) };
+    let builder = ChartBuilder::new(archive);
     let mut found = Vec::new();
     for spec in Spec::named().into_iter().filter(is_wanted) {
-        let chart = builder.run(&spec, Size::Wide).with_context(|| format!("cannot draw the chart {}", spec.name))?;
+        let rows = archive.store.frame(spec.sql, &[]).and_then(|rows| prepare(spec.name, rows));
+        let chart = rows
+            .and_then(|rows| builder.chart(&spec, &rows, Size::Wide))
+            .with_context(|| format!("cannot draw the chart {}", spec.name))?;
         if !matches!(chart.plot, Plot::Empty(_)) {
             found.push(NamedChart { name: spec.name, sql: spec.sql, chart });
         }
@@ -63,8 +68,6 @@ pub(crate) fn named(
 /// Makes charts, and asks the store only once for what they share.
 pub(crate) struct ChartBuilder<'a> {
     archive: &'a Archive,
-    /// True when no chart may name a file.
-    pub(crate) is_redacted: bool,
     agents: OnceCell<Vec<String>>,
     first_records: OnceCell<FirstRecords>,
     money_notes: OnceCell<Vec<String>>,
@@ -79,13 +82,7 @@ fn once<T>(cell: &OnceCell<T>, load: impl FnOnce() -> Result<T>) -> Result<&T> {
 
 impl<'a> ChartBuilder<'a> {
     pub(crate) fn new(archive: &'a Archive) -> Self {
-        Self {
-            archive,
-            is_redacted: false,
-            agents: OnceCell::new(),
-            first_records: OnceCell::new(),
-            money_notes: OnceCell::new(),
-        }
+        Self { archive, agents: OnceCell::new(), first_records: OnceCell::new(), money_notes: OnceCell::new() }
     }
 
     /// Runs a named chart's query and charts it.
@@ -174,11 +171,7 @@ impl<'a> ChartBuilder<'a> {
             Kind::Scatter => of_points(Plot::Dots),
             Kind::Heatmap => of_table(Plot::Heatmap),
             Kind::Flame => {
-                // An item may be a tool, a colon and what it worked on, which may be a file.
-                let hides = self.is_redacted && queries::field(spec.sql, "private") == Some("items");
-                let name =
-                    |item: &str| self.clean(item.split_once(": ").filter(|_| hides).map_or(item, |(tool, _)| tool));
-                let flame = Flame::of(frame, columns, &name, size.max_rows().min(MAX_PARTS))?;
+                let flame = Flame::of(frame, columns, &|item| self.clean(item), size.max_rows().min(MAX_PARTS))?;
                 Ok(if flame.parts.is_empty() { empty() } else { Plot::Flame(flame) })
             }
         }

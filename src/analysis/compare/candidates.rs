@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::git::Git;
 use crate::base::queries;
+use crate::base::redaction::{Thing, mark};
 use crate::base::text::listed;
 use crate::settings::Settings;
 use crate::settings::projects::{Project, checkout_of};
@@ -55,9 +56,9 @@ pub(crate) fn between(archive: &Archive, from: DateTime<Utc>, to: DateTime<Utc>)
         archive.store.rows(queries::text("compare/changes.sql"), &[from.into(), to.into()])?;
     let projects = archive.inspected_projects()?;
     // A folder that git cannot read has no commits to compare, and the audits of files say why.
-    let settings = &archive.settings;
+    let (settings, marks) = (&archive.settings, archive.store.is_marking());
     found.par_extend(
-        projects.par_iter().flat_map_iter(|project| commits(project, settings, from, to).unwrap_or_default()),
+        projects.par_iter().flat_map_iter(|project| commits(project, settings, (from, to), marks).unwrap_or_default()),
     );
     found.sort_by_key(|candidate| candidate.at);
     Ok(found)
@@ -74,7 +75,12 @@ fn is_setup(file: &str) -> bool {
 }
 
 /// A merge counts with all that it brought, since that is when the rest of the team got it.
-fn commits(project: &Project, settings: &Settings, from: DateTime<Utc>, to: DateTime<Utc>) -> Result<Vec<Candidate>> {
+fn commits(
+    project: &Project,
+    settings: &Settings,
+    (from, to): (DateTime<Utc>, DateTime<Utc>),
+    marks_files: bool,
+) -> Result<Vec<Candidate>> {
     let Some(git) = git(&project.root, settings) else { return Ok(Vec::new()) };
     let (since, until) = (format!("--since={}", from.to_rfc3339()), format!("--until={}", to.to_rfc3339()));
     let args = [
@@ -92,7 +98,8 @@ fn commits(project: &Project, settings: &Settings, from: DateTime<Utc>, to: Date
     let candidate = |entry: &str| {
         let mut lines = entry.lines();
         let (commit, seconds) = lines.next()?.split_once(' ')?;
-        let mut files: Vec<String> = lines.filter(|file| is_setup(file)).map(String::from).collect();
+        let named = |file: &str| if marks_files { mark(Thing::File, file) } else { file.to_owned() };
+        let mut files: Vec<String> = lines.filter(|file| is_setup(file)).map(named).collect();
         if files.len() > 3 {
             let more = files.drain(2..).count();
             files.push(format!("{more} more"));

@@ -6,6 +6,9 @@ use serde::Serialize;
 
 use super::{numbers, texts};
 
+/// What the ledger's queries call the work that was on no branch.
+pub(crate) const NO_BRANCH: &str = "(no branch)";
+
 const MOST_NAMED: usize = 3;
 
 /// A smaller move than this share of the larger total is not worth naming.

@@ -1,99 +1,178 @@
-//! Takes out of a report what should not leave the team: commands, error text and the names of files.
+//! Makes a report that may leave the team. It keeps the figures, our own words, and the names of projects, agents,
+//! models and tools. Files, tasks, branches, commands and errors become numbers, and all other text is left out.
 
-use std::sync::LazyLock;
+use std::path::Path;
 
-use regex::Regex;
+use anyhow::Result;
+use polars::prelude::{DataFrame, DataType, IntoColumn, NamedFrom, Series};
+use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::analysis::report::Report;
+use crate::analysis::trends::shifts::NO_BRANCH;
+use crate::analysis::{activity, chart};
 use crate::base::privacy::Class;
-use crate::base::text::pattern;
-use crate::rules::{AuditResult, Finding, Status, people_in, with_people};
-use crate::settings::projects::ShortNames;
+use crate::base::redaction::{Marked, Numbering, Thing};
+use crate::base::{queries, secrets};
+use crate::rules::{Audit, AuditResult, Cause, Check, Finding, Status, Wording, people_in, with_people};
+use crate::settings::projects::{ShortNames, last_part};
+use crate::store::Archive;
 
 const LEFT_OUT: &str = "(left out)";
 
-/// A path that starts at the root or at the home.
-static OWN_PATH: LazyLock<Regex> = pattern!(r"(^|[^\w.])~?/");
+/// A second checkout is often named after its branch, so such a project is numbered too. Call this before gathering.
+pub(crate) fn number_branch_folders(archive: &mut Archive) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Worked {
+        project: String,
+        branches: Vec<String>,
+    }
+    let mut worked: Vec<Worked> = archive.store.rows(queries::text("report/branches.sql"), &[])?;
+    worked.retain(|Worked { project, branches }| {
+        let is_branch =
+            |folder| branches.iter().any(|branch| last_part(branch) == folder || branch.replace('/', "-") == folder);
+        archive.settings.covers(Path::new(project))
+            && archive.settings.names.of(project).split(['/', '\\']).any(is_branch)
+    });
+    for (Worked { project, .. }, number) in worked.iter().zip(1..) {
+        archive.settings.names.rename(project, format!("project {number}"));
+    }
+    Ok(())
+}
 
 impl Report {
-    /// Keeps the numbers, and the names of projects, agents, models and tools.
-    pub(crate) fn redact(&mut self, names: &ShortNames) {
+    /// The report must have been gathered to be redacted, from this archive. This also draws its charts.
+    pub(crate) fn redact(&mut self, archive: &Archive) -> Result<()> {
         self.is_redacted = true;
-        let audit = &mut self.audit;
-        [audit.findings, audit.ignored, audit.resolved] = [&audit.findings, &audit.ignored, &audit.resolved]
-            .map(|findings| findings.iter().map(|finding| redacted(finding, audit, names)).collect());
-        for check in &mut audit.checks {
-            // Why a rule had nothing to examine is in our own words, but may say where we looked.
-            if check.status == Status::Error || check.reason.as_ref().is_some_and(|reason| OWN_PATH.is_match(reason)) {
-                check.reason = Some(LEFT_OUT.into());
-            }
-        }
-        audit.project = audit.project.as_deref().map(|project| names.of(project).to_owned());
-        audit.problems.iter_mut().for_each(|problem| *problem = format!("An input could not be read {LEFT_OUT}"));
-        audit.notes.clear();
-        self.remarks.retain(|remark| !OWN_PATH.is_match(remark));
-        for comparison in &mut self.comparisons {
-            let others = comparison.also_changed.iter_mut().map(|other| &mut other.change);
-            comparison.change.iter_mut().chain(others).for_each(|change| *change = without_quotes(change));
-        }
+        let mut redactor = Redactor { names: &archive.settings.names, numbering: Numbering::default() };
+        // What the reader is to act on gets the lowest numbers.
+        self.actions().into_iter().for_each(|finding| drop(redactor.finding(finding, &self.audit)));
         for table in &mut self.tables {
             for (column, value) in table.rows.iter_mut().flatten() {
-                redact_cell(table.name, column, value, names);
+                redactor.cell(table.name, column, value);
             }
+        }
+        for branch in self.shift.iter_mut().flat_map(|shift| &mut shift.branches).filter(|one| one.name != NO_BRANCH) {
+            branch.name = redactor.numbering.label(Thing::Branch, &branch.name);
+        }
+        for comparison in &mut self.comparisons {
+            let others = comparison.also_changed.iter_mut().map(|other| &mut other.change);
+            for change in comparison.change.iter_mut().chain(others) {
+                *change = redactor.words(&Marked::read(change));
+            }
+        }
+        redactor.audit(&mut self.audit);
+        self.charts = chart::named(archive, |_| true, |name, frame| redactor.frame(name, frame))?;
+
+        let where_we_looked = activity::no_logs(&archive.settings.places);
+        for remark in self.remarks.iter_mut().filter(|remark| **remark == where_we_looked) {
+            *remark = "No logs found.".into();
+        }
+        Ok(())
+    }
+}
+
+struct Redactor<'a> {
+    names: &'a ShortNames,
+    numbering: Numbering,
+}
+
+impl Redactor<'_> {
+    /// What a rule leaves unmarked may still hold a token, as it may in any report.
+    fn words(&mut self, marked: &Marked) -> String {
+        secrets::mask(&self.numbering.hide(marked)).into_owned()
+    }
+
+    /// What stands for a text of this class, if anything.
+    fn shown(&mut self, class: Class, text: &str) -> Option<String> {
+        let thing = match class {
+            Class::Name => return Some(self.numbering.hide(&Marked::read(text))),
+            Class::Project => return Some(self.names.of(text).to_owned()),
+            Class::Text | Class::Prompt | Class::Machine => return None,
+            Class::Path | Class::RelativePath => Thing::File,
+            Class::Task => Thing::Task,
+            Class::Branch => Thing::Branch,
+            Class::Signature => Thing::Error,
+        };
+        Some(self.numbering.label(thing, text))
+    }
+
+    fn cell(&mut self, table: &str, column: &str, value: &mut Json) {
+        let class = Class::of(table, column);
+        match value {
+            Json::Null | Json::Bool(_) | Json::Number(_) => {}
+            Json::String(_) if column.ends_with("_at") => {}
+            Json::String(text) => *value = self.shown(class, text).into(),
+            Json::Array(items) => items.iter_mut().for_each(|item| self.cell(table, column, item)),
+            Json::Object(_) => *value = Json::Null,
+        }
+    }
+
+    /// A chart's columns have classes as a table's do. A label cannot be left out, since it tells marks apart.
+    fn frame(&mut self, chart: &str, frame: DataFrame) -> Result<DataFrame> {
+        let mut columns = frame.columns().to_vec();
+        for column in columns.iter_mut().filter(|column| *column.dtype() == DataType::String) {
+            let class = Class::of(chart, column.name());
+            let mut label = |text| self.shown(class, text).unwrap_or_else(|| self.numbering.label(Thing::Detail, text));
+            let labels: Vec<Option<String>> = column.str()?.iter().map(|text| text.map(&mut label)).collect();
+            *column = Series::new(column.name().clone(), labels).into_column();
+        }
+        Ok(DataFrame::new_infer_height(columns)?)
+    }
+
+    fn audit(&mut self, audit: &mut AuditResult) {
+        [audit.findings, audit.ignored, audit.resolved] = [&audit.findings, &audit.ignored, &audit.resolved]
+            .map(|findings| findings.iter().map(|finding| self.finding(finding, audit)).collect());
+        audit.checks.iter_mut().for_each(|check| check.reason = reason(check));
+        audit.project = audit.project.as_deref().map(|project| self.names.of(project).to_owned());
+        audit.problems.iter_mut().for_each(|problem| *problem = format!("An input could not be read {LEFT_OUT}"));
+        audit.notes.clear();
+    }
+
+    /// A resolved finding comes from the store, which keeps no marks, so it has only its rule's title and its subject.
+    fn finding(&mut self, finding: &Finding, result: &AuditResult) -> Finding {
+        let Wording { subject, message, fix, common_cause, in_short } = finding.wording.clone().unwrap_or_default();
+        // A custom rule may have marked its subject without saying so in its header.
+        let may_have_been_marked = subject.is_none() && Audit::CUSTOM.owns(&finding.rule);
+        let subject = subject.unwrap_or_else(|| Marked::read(&finding.subject));
+        let subject = match result.private_in(finding).subject.or(may_have_been_marked.then_some(Thing::Detail)) {
+            Some(thing) => self.words(&subject.all_private(thing)),
+            None => self.words(&subject),
+        };
+        let mut shown = |part: Option<Marked>| part.map(|marked| self.words(&marked));
+        let title = || result.rule_of(finding).map_or(LEFT_OUT, |rule| &rule.title).to_owned();
+        let see_audit = || format!("See `retrolog audit {}`.", finding.rule.split('/').next().unwrap_or_default());
+        let mut evidence = finding.evidence.clone();
+        evidence.retain(|_, value| value.is_number() || value.is_boolean());
+        Finding {
+            rule: finding.rule.clone(),
+            severity: finding.severity,
+            subject,
+            message: with_people(shown(message).unwrap_or_else(title), people_in(&evidence)),
+            fix: shown(fix).unwrap_or_else(see_audit),
+            cause: shown(common_cause).map(|words| Cause { words, in_short: shown(in_short) }),
+            project: finding.project.as_deref().map(|project| self.names.of(project).to_owned()),
+            file: None,
+            line: None,
+            at_stake_usd: finding.at_stake_usd,
+            at_stake_s: finding.at_stake_s,
+            fingerprint: finding.fingerprint.clone(),
+            identity: finding.identity.clone(),
+            state: finding.state,
+            first_seen: finding.first_seen,
+            ignored_because: finding.ignored_because.as_ref().map(|_| LEFT_OUT.into()),
+            evidence,
+            wording: None,
         }
     }
 }
 
-/// What a report shows of a text of this class, if anything.
-fn shown<'a>(class: Class, text: &'a str, names: &'a ShortNames) -> Option<&'a str> {
-    match class {
-        Class::Name => Some(text),
-        Class::Project => Some(names.of(text)),
-        Class::Path | Class::RelativePath | Class::Signature | Class::Text | Class::Prompt | Class::Machine => None,
-    }
-}
-
-fn redact_cell(table: &str, column: &str, value: &mut Json, names: &ShortNames) {
-    let class = Class::of(table, column);
-    match value {
-        Json::Null | Json::Bool(_) | Json::Number(_) => {}
-        Json::String(_) if column.ends_with("_at") => {}
-        Json::String(text) => *value = shown(class, text, names).into(),
-        Json::Array(items) if items.iter().all(Json::is_number) => {}
-        Json::Array(_) | Json::Object(_) if class == Class::Name => {}
-        Json::Array(_) | Json::Object(_) => *value = Json::Null,
-    }
-}
-
-/// Words that are otherwise safe put commands, error text and files in backticks, at their end.
-fn without_quotes(words: &str) -> String {
-    match words.split_once('`') {
-        Some((start, _)) => format!("{} {LEFT_OUT}", start.trim_end_matches(['(', ' '])),
-        None => words.to_owned(),
-    }
-}
-
-fn redacted(finding: &Finding, result: &AuditResult, names: &ShortNames) -> Finding {
-    let (private, people) = (result.private_in(finding), people_in(&finding.evidence));
-    let message = match shown(private.message, &finding.message, names) {
-        Some(message) if !message.contains('`') => message.to_owned(),
-        Some(message) => with_people(without_quotes(message), people),
-        None => with_people(result.rule_of(finding).map_or(LEFT_OUT, |rule| &rule.title).to_owned(), people),
-    };
-    let see_audit = || format!("See `retrolog audit {}`.", finding.rule.split('/').next().unwrap_or_default());
-    let mut evidence = finding.evidence.clone();
-    evidence.retain(|_, value| value.is_number() || value.is_boolean());
-    Finding {
-        project: finding.project.as_deref().map(|project| names.of(project).to_owned()),
-        subject: shown(private.subject, &finding.subject, names).unwrap_or(LEFT_OUT).to_owned(),
-        message,
-        fix: shown(private.fix, &finding.fix, names).map_or_else(see_audit, String::from),
-        file: None,
-        line: None,
-        ignored_because: finding.ignored_because.as_ref().map(|_| LEFT_OUT.into()),
-        evidence,
-        cause: None,
-        ..finding.clone()
-    }
+/// A rule about logs has its reason from `queries/needs`. An inspector's reason may say where it looked.
+fn reason(check: &Check) -> Option<String> {
+    let reason = check.reason.clone()?;
+    Some(match &check.header {
+        Some(rule) if check.status == Status::NotApplicable && rule.audit.inspects_files => "nothing to examine".into(),
+        Some(_) if check.status == Status::NotApplicable => reason,
+        _ => LEFT_OUT.into(),
+    })
 }

@@ -265,7 +265,7 @@ fn clean_names(store: &Store, table: &str, giveaways: &Giveaways) -> Result<()> 
             Class::Project => {}
             Class::Signature if table == TOOL_CALLS => {}
             Class::RelativePath => change(&|path| giveaways.out_of_path(path))?,
-            Class::Name => change(&|name| Some(giveaways.out_of_name(&column, name)))?,
+            Class::Name | Class::Task | Class::Branch => change(&|name| Some(giveaways.out_of_name(&column, name)))?,
             Class::Signature | Class::Path | Class::Text | Class::Prompt | Class::Machine => change(&|_| None)?,
         }
     }

@@ -44,6 +44,10 @@ impl ShortNames {
         }
     }
 
+    pub(crate) fn rename(&mut self, project: &str, name: String) {
+        self.0.insert(project.to_owned(), name);
+    }
+
     pub(crate) fn project_named(&self, name: &str) -> Option<&str> {
         self.0.iter().find(|(_, short)| *short == name).map(|(project, _)| project.as_str())
     }

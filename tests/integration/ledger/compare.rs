@@ -58,6 +58,8 @@ fn a_cut_of_three_tenths_in_the_start_is_found_and_reaches_the_report() {
         report.contains("- After commit ") && report.contains("tokens at the start") && !report.contains("because of"),
         "{report}"
     );
+    scratch.ok(&["report", "--week", "last", "--out", "safe", "--redact"]);
+    assert_has(scratch.read("safe/report.md"), " changed `file 1`");
     assert_has(scratch.run(&["compare", "--at", "nonsense"]).expect(2).stderr, "nor a commit");
 }
 

@@ -125,8 +125,8 @@ fn the_report_counts_people_names_who_is_late_and_can_hide_their_names() {
     let summary = lead.ok(&["report", "--team", &team.path, "--week", "last", "--out", "safe", "--redact"]);
     let texts = lead.snapshot("safe").into_iter().map(|(_, bytes)| String::from_utf8(bytes).unwrap()).chain([summary]);
     let everything = texts.collect::<String>().to_lowercase();
-    assert!(["zoe", "annika", "bob", "[team]"].iter().all(|name| !everything.contains(name)));
-    ["person 3", "someone/cart", "it touched 3 people"].iter().for_each(|words| assert_has(&everything, words));
+    assert!(["zoe", "annika", "bob", "[team]", "/cart"].iter().all(|name| !everything.contains(name)));
+    ["person 3", "branch 1", "it touched 3 people"].iter().for_each(|words| assert_has(&everything, words));
 }
 
 #[test]
