@@ -1,6 +1,6 @@
 //! Tells a path, even one with spaces in it, from a sentence that mentions one.
 
-use super::prose::word_count;
+use super::prose::{has_grammar, word_count};
 use super::roles::Role;
 
 /// The most words in the name of one file or folder.
@@ -48,7 +48,7 @@ pub(super) fn is_spaced(text: &str, role: Role) -> bool {
         || text.starts_with('/') && pieces[0][1..].contains('/');
     is_possible
         && match role {
-            Role::File => true,
+            Role::File => names.len() > 1 || has_extension(last) || !has_grammar(text),
             Role::Message => is_rooted && ends_as_path,
             _ if is_rooted => ends_as_path || names[..names.len() - 1].iter().any(|name| name.contains(' ')),
             _ => has_extension(last) && (pieces[0].contains('/') || pieces.len() == 1 || is_titled(names[0])),

@@ -43,6 +43,8 @@ pub(super) enum Role {
     /// A person or a model reads it.
     Message,
     File,
+    /// It may be a file, but is not run as a script: a search pattern, an item of a loop, or the program itself.
+    Text,
     Other,
 }
 
@@ -72,7 +74,7 @@ impl Speaker {
 impl Role {
     /// The role of the argument after `before`. `flag` is the flag that touches it, or else the last of those words.
     pub(super) fn of(before: &[String], flag: &str) -> Self {
-        let Some(at) = program_at(before) else { return Self::File };
+        let Some(at) = program_at(before) else { return Self::Text };
         let (program, arguments) = (name_of(&before[at]), &before[at + 1..]);
         let subcommand = arguments.first().map(String::as_str);
         if is_script_next(before, program, arguments) {
@@ -86,6 +88,8 @@ impl Role {
             || (program == "find" || tools::is_interpreter(program)) && arguments.is_empty()
         {
             Self::File
+        } else if tools::READERS.contains(&program) {
+            Self::Text
         } else {
             Self::Other
         }

@@ -37,7 +37,7 @@ impl Reader<'_> {
         if bodies::may_hold_one(&word) {
             self.shape_script(start, &word, false);
         }
-        if assignments::split(&word).is_none() && self.is_sentence(value, role) {
+        if assignments::split(&word).is_none() && self.is_sentence(start, value, role) {
             self.replace(start..self.at, format!("{flag}{DROPPED}"));
             return format!("{flag}…");
         }
@@ -46,7 +46,7 @@ impl Reader<'_> {
 
     /// Shapes a word that is no argument: the target of a redirection, or a pattern of a `case`.
     pub(super) fn shape_text(&mut self, start: usize, word: String, role: Role) {
-        if self.is_sentence(&word, role) {
+        if self.is_sentence(start, &word, role) {
             self.replace(start..self.at, DROPPED);
         } else {
             self.mask_values(start, word);
@@ -77,12 +77,13 @@ impl Reader<'_> {
         self.replace(start..(self.at + usize::from(has_own_line)).min(self.script.len()), "");
     }
 
-    fn is_sentence(&self, text: &str, role: Role) -> bool {
+    fn is_sentence(&self, start: usize, text: &str, role: Role) -> bool {
         // The scheme and the credential of a header are no words, and masking takes the credential.
         let is_header = text.get(..14).is_some_and(|name| name.eq_ignore_ascii_case("authorization:"));
         let count = if is_header { word_count(&secrets::mask(text)) } else { word_count(text) };
         // What was cut off may have had any number of words.
-        let is_cut_sentence = self.is_cut && count > 0 && (role == Role::Message || text.contains(' '));
+        let is_cut_sentence =
+            self.is_cut && count > 0 && (role == Role::Message || self.script[start..self.at].contains(' '));
         (count >= SENTENCE_WORDS || is_cut_sentence) && !paths::is_spaced(text, role)
     }
 

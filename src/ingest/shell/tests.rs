@@ -49,6 +49,14 @@ fn a_task_is_named_as_a_person_would() {
         ("ls && rm -r out", "rm"),
         ("cd x; echo ---; cat $(ls) | grep a", "cat"),
         ("n=$(gh pr list); echo $n", "gh pr list"),
+        ("docker --host build-7 ps", "docker"),
+        ("git --no-pager log && tmux -L private kill-server", "git log && tmux"),
+        ("sudo -h private uv run --index private pytest", "uv run"),
+        ("gh co private-branch", "gh co"),
+        ("node --inspect private.example.com", "node"),
+        ("echo ${quote(private)}", "echo"),
+        ("make the tests pass", "make"),
+        ("go to the private folder", "go"),
         ("npm run ghp_abcdefghijklmnopqrstuvwxyz", "npm run"),
     ] {
         assert_eq!(read(script).task.unwrap(), task, "{script}");
@@ -139,6 +147,145 @@ fn a_stored_command_loses_only_the_bodies_that_it_still_has() {
     }
 }
 
+/// Each script has this shape, whether it is read afresh, was stored whole, or was stored as its shape.
+fn check_shapes(cases: &[(&str, &str)]) {
+    let shapes = |script, shape| [read(script), Command::of_stored(script), Command::of_stored(shape)];
+    let found = cases.iter().flat_map(|&(script, shape)| shapes(script, shape).map(|found| (found, script, shape)));
+    let wrong: Vec<_> = found.filter(|(found, _, shape)| found.text.as_deref() != Some(shape)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_sentence_goes_however_it_is_quoted() {
+    check_shapes(&[
+        ("claude -p \"fix the login bug\" --model opus", "claude -p '…' --model opus"),
+        ("codex exec 'make login work'", "codex exec '…'"),
+        ("claude -p 'cargo test --all fails'", "claude -p '…'"),
+        ("claude -p '/review all of src/a.rs'", "claude -p '…'"),
+        ("git commit -m 'fix typo in README.md' src/a.rs", "git commit -m '…' src/a.rs"),
+        ("git commit -am\"fix the login\"", "git commit -am'…'"),
+        ("gh pr create --title='Fix the login' \"--body=It was broken\"", "gh pr create --title='…' --body='…'"),
+        ("notify $'one\\ntwo\\nthree' fix\\ the\\ login", "notify '…' '…'"),
+        ("notify 'find the bug -v' 'src/a.rs is broken now'", "notify '…' '…'"),
+        ("notify \"$(echo fix login bug)\"", "notify \"$(echo '…')\""),
+        ("printf 'one\\ntwo\\nthree' | claude", "printf '…' | claude"),
+        ("claude <<< 'fix login bug'", "claude <<< '…'"),
+        ("python3 -c 'import os; print(1)' | jq '.a | .b | .c'", "python3 -c '…' | jq '…'"),
+        ("sed -i 's/old words/some new ones/' a.md", "sed -i '…' a.md"),
+        ("curl 'https://h/find?q=fix+login+bug'", "curl '…'"),
+        (
+            "Write-Host \"all tests pass\"; Set-Content a -Value 'a new text'",
+            "Write-Host '…'; Set-Content a -Value '…'",
+        ),
+        ("claude -p 修复登录错误; notify 'ログインを直して'", "claude -p '…'; notify '…'"),
+        ("case $a in 'some long words') ls;; esac", "case $a in '…') ls;; esac"),
+        ("for a in 'repair login form'; do ls; done", "for a in '…'; do ls; done"),
+        ("\"repair login form\" | Out-File a; find 'the login bug'", "'…' | Out-File a; find '…'"),
+        ("notify \"Done`nadds login form\"", "notify '…'"),
+        ("rg 'git push --tags|cargo publish' src", "rg '…' src"),
+        ("# why we do this\nls # and this\npwd", "ls\npwd"),
+    ]);
+}
+
+#[test]
+fn a_sentence_without_quotes_or_without_its_end_goes_too() {
+    check_shapes(&[
+        ("echo a few words here > f", "echo '…' > f"),
+        ("echo use --force next time", "echo '…'"),
+        ("claude -p fix login bug --verbose", "claude -p '…' --verbose"),
+        ("ssh h codex exec repair login form", "ssh h codex exec '…'"),
+        ("git commit -m fix login bug", "git commit -m '…'"),
+        ("git stash save work in progress", "git stash save '…'"),
+        ("notify nightly build went badly", "notify '…'"),
+        ("make the tests pass", "make '…'"),
+        ("find the bug in login", "find '…'"),
+        ("ls\nFixes login bug\n- adds login form", "ls\n'…'\n'…'"),
+        ("git commit -m 'don't break login now'", "git commit -m '…'"),
+        ("git commit -m \"fi…", "git commit -m '…'"),
+        ("notify 'fix th", "notify '…'"),
+        ("echo fix th…", "echo '…'"),
+    ]);
+}
+
+#[test]
+fn a_script_in_a_string_keeps_its_own_shape() {
+    check_shapes(&[
+        ("bash -c 'cd a && git commit -m \"fix the bug\"'", "bash -c \"cd a && git commit -m '…'\""),
+        ("ssh -p 22 h 'X=abc deploy --now; echo it went well'", "ssh -p 22 h \"X=*** deploy --now; echo '…'\""),
+        ("ssh h claude -p 'repair login form'", "ssh h claude -p '…'"),
+        ("docker exec web sh -c 'deploy --to eu # the usual way'", "docker exec web sh -c 'deploy --to eu'"),
+        ("tmux send-keys -t a 'make the tests pass' Enter", "tmux send-keys -t a '…' Enter"),
+    ]);
+}
+
+#[test]
+fn names_paths_and_short_words_stay() {
+    let kept = [
+        "npm install react react-dom zod lodash && git push origin main",
+        "for f in one two three four; do make lint test build; done",
+        "git commit -m 'fix typo' && echo \"exit code: $?\" $a $b $c",
+        "claude mcp add retrolog --scope user",
+        "cat 'notes from last monday.txt' > \"out/My Big File\"",
+        "convert '/home/ann/My Big Project/a b.png' \"$HOME/Library/Application Support/My App\"",
+        "convert 'C:\\Program Files\\My Big App\\a.exe' docs/设计文档说明书.md",
+        "watch -n 5 'kubectl get pods -A'",
+        "ls | xargs -I{} sh -c 'wc -l {} && rm {}'",
+        "hyperfine 'npm run build' && again 'cargo test --all --locked'",
+        "trap 'rm -rf out tmp' EXIT",
+    ];
+    check_shapes(&kept.map(|script| (script, script)));
+}
+
+#[test]
+fn an_assigned_value_goes_unless_it_is_evidently_harmless() {
+    check_shapes(&[
+        ("X=swordfish RUST_LOG=swordfish run", "X=*** RUST_LOG=*** run"),
+        ("export x='sword fish' Y=\"$A-swordfish\"", "export x=*** Y=***"),
+        ("env X=swordfish make Y=swordfish", "env X=*** make Y=***"),
+        (
+            "docker run -e \"X=swordfish\" --env=Y=swordfish -eZ=swordfish",
+            "docker run -e \"X=***\" --env=Y=*** -eZ=***",
+        ),
+        ("mvn -Ddb.x=swordfish", "mvn -Ddb.x=***"),
+        ("X=(sword fish) Y=$(echo swordfish) Z=${A:-swordfish}", "X=*** Y=*** Z=***"),
+        ("X=db.corp.example URL=https://h/a Y='$wordfish'", "X=*** URL=*** Y=***"),
+        ("echo 'export X=swordfish' >> .env", "echo 'export X=***' >> .env"),
+        ("sed -i 's/X=.*/X=swordfish/' .env", "sed -i 's/X=.*/X=***/' .env"),
+        ("$env:X = 'swordfish'; $env:Y='swordfish'; setx Z swordfish", "$env:X = ***; $env:Y=***; setx Z ***"),
+        ("curl -H 'Authorization: Bearer swordfish' h", "curl -H 'Authorization: Bearer ***' h"),
+    ]);
+    let kept = [
+        "RUST_LOG=debug CI=true TOKEN=$GH_TOKEN NODE_ENV=test GOOS=linux LC_ALL=C make N=4 T=30s",
+        "RUST_LOG=shop=trace,info PATH=\"$HOME/bin:$PATH\" OUT=a.json D='/home/ann/My Big Project' X= run",
+        "n=$(git log --format=short | wc -l) GOFLAGS=-mod=mod go test -run=TestSum",
+    ];
+    check_shapes(&kept.map(|script| (script, script)));
+}
+
+#[test]
+fn a_list_of_words_keeps_each_word_whole() {
+    for (words, shape, programs) in [
+        (&["/bin/zsh", "-lc", "git push; ls"][..], "git push; ls", "git push\nls"),
+        (&["notify", "login; rm works now"], "notify '…'", "notify"),
+        (&["python3", "-c", "import os\nprint(1)"], "python3 -c '…'", "python3"),
+    ] {
+        let command = read(&script_of(words));
+        assert_eq!((command.text.unwrap().as_str(), command.programs.unwrap().as_str()), (shape, programs));
+    }
+}
+
+#[test]
+fn a_name_that_a_sentence_quotes_is_no_program() {
+    let command = read("gh pr create --body \"Renames `private_name` as of $(date)\"");
+    assert_eq!(command.programs.unwrap(), "date\ngh pr create");
+}
+
+#[test]
+fn words_past_the_limit_of_a_command_go() {
+    let command = read(&format!("rm {} X=swordfish && ls", "a1 ".repeat(100)));
+    assert_eq!(command.text.unwrap(), format!("rm {}'…' && ls", "a1 ".repeat(62)));
+}
+
 #[test]
 fn hostile_scripts_take_little_time_and_stack() {
     let started = std::time::Instant::now();
@@ -196,6 +343,20 @@ proptest! {
     fn no_body_survives_in_a_script_that_was_cut_short(script in script(), length in 0..200_usize) {
         let command = read(&script[..script.floor_char_boundary(length)]);
         prop_assert!(!format!("{command:?}").contains("priv"), "{command:?}");
+    }
+
+    #[test]
+    fn no_sentence_survives_wherever_a_stored_command_was_cut(
+        form in prop::sample::select(&["claude -p \"@@\"", "git commit -m '@@' && ls", "echo @@ | wc", "ls # @@", "x=\"@@\""][..]),
+        shells in 0..3_usize,
+        length in 0..80_usize,
+    ) {
+        let script = (0..shells).fold(form.replace("@@", "private private private"), |script, _| {
+            format!("bash -c {}", single_quoted(&script))
+        });
+        let command = Command::of_stored(&crate::base::text::cap(&script, length));
+        prop_assert!(!format!("{command:?}").contains("pri"), "{command:?}");
+        prop_assert_eq!(&Command::of_stored(command.text.as_deref().unwrap()).text, &command.text);
     }
 
     #[test]

@@ -38,7 +38,7 @@ pub(super) const LAUNCHING_SUBCOMMANDS: &[(&str, &str)] = &[
 
 #[rustfmt::skip]
 const FORGE_GROUPS: &[&str] = &[
-    "alias", "attestation", "auth", "cache", "ci", "codespace", "config", "extension", "gist", "gpg-key", "issue",
+    "alias", "attestation", "auth", "cache", "ci", "codespace", "config", "discussion", "extension", "gist", "gpg-key", "issue",
     "label", "mr", "org", "pr", "project", "release", "repo", "ruleset", "run", "search", "secret", "ssh-key",
     "variable", "workflow",
 ];

@@ -76,7 +76,11 @@ impl Reader<'_> {
             [b'$', open @ (b'{' | b'['), ..] => {
                 self.at += 1;
                 // One that holds a command or a string is read like the rest of the word.
-                let is_simple = |inner: &&[u8]| !inner.iter().any(|byte| b"(`\"'\n".contains(byte));
+                // A bracket without a `$` is that of a call in the JavaScript that spelled the command out.
+                let is_simple = |inner: &&[u8]| {
+                    let is_call = inner.contains(&b'(') && !inner.contains(&b'$');
+                    !inner.iter().any(|byte| b"`\n".contains(byte) || !is_call && b"(\"'".contains(byte))
+                };
                 let inner = bracketed(self.rest(), open, open + 2).filter(is_simple).unwrap_or_default();
                 self.at += inner.len();
                 word.push(b'$');

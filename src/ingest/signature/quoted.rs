@@ -12,14 +12,15 @@ use crate::base::secrets::MASK;
 use crate::ingest::shell::Command;
 
 /// A text without one of these quotes no command, and is spared the patterns.
-const CUES: &[&str] = &["ommand", "cmd", "args", "subprocess.", "Error(", "Expired(", ": `", "' returned", "]' timed"];
+const CUES: &[&str] =
+    &["ommand", "Rejected(", "cmd", "args", "subprocess.", "Error(", "Expired(", ": `", "' returned", "]' timed"];
 
 /// How far a command that an error quotes reaches.
 #[derive(Clone, Copy)]
 enum Extent {
     /// To Python's words for how it ended.
     Python,
-    /// To the reason that Codex gives, which may quote the command again.
+    /// To the reason that Codex gives.
     Codex,
     /// To the end of its line, or of a later one if a string in it has several.
     Line,
@@ -32,7 +33,7 @@ enum Extent {
 /// What stands before a quoted command.
 const OPENINGS: &[(Extent, &str)] = &[
     (Extent::Python, r"Command '"),
-    (Extent::Codex, r"exec_command failed for `"),
+    (Extent::Codex, r#"exec_command failed for `|Rejected\(\\*"`"#),
     (Extent::Line, r"Command failed(?: with (?:exit code [0-9N-]+|E[A-Z]+))?(?: \([^)\n]*\))?: "),
     (Extent::Line, r"Command (?:timed out after [0-9N]+ milliseconds|was killed with [A-Z]+(?: \([^)\n]*\))?): "),
     (Extent::Line, r"npm (?:ERR!|error) command (?:sh|bash) -c |sh: (?:-c|eval): line [0-9]+: `"),
@@ -44,7 +45,8 @@ const OPENINGS: &[(Extent, &str)] = &[
 static OPENING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&OPENINGS.iter().map(|(_, source)| format!("({source})")).collect::<Vec<_>>().join("|")));
 static PYTHON_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"' (?:returned non-zero|timed out after|died with)"));
-static CODEX_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"`(?:: [A-Z][a-z]+[A-Z({ ]| rejected)"));
+static CODEX_END: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"`(?:: CreateProcess|: [A-Z][A-Za-z]+ \{| rejected[: ])"));
 
 /// The text with `***` for the arguments of each command that it quotes.
 pub(crate) fn without_arguments(text: &str) -> Cow<'_, str> {
@@ -83,7 +85,7 @@ fn length(extent: Extent, before: &str, rest: &str) -> usize {
             let is_name = rest.split_once('\'').is_some_and(|(name, _)| !name.contains([' ', '[', '(']));
             if is_name { 0 } else { PYTHON_END.find(rest).map_or(rest.len(), |end| end.start()) }
         }
-        Extent::Codex => CODEX_END.find_iter(rest).last().map_or(rest.len(), |end| end.start()),
+        Extent::Codex => CODEX_END.find(rest).map_or(rest.len(), |end| end.start()),
         Extent::Line if rest.starts_with("exit status ") || rest.starts_with("exit code ") => 0,
         Extent::Line => unquoted(rest, '\n'),
         Extent::String => unquoted(rest, before.chars().next_back().unwrap_or('\'')),

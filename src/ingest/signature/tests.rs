@@ -140,6 +140,61 @@ fn a_command_that_exited_well_is_signed_only_if_a_summary_says_that_it_failed() 
     }
 }
 
+#[test]
+fn a_quoted_command_keeps_only_its_name_whether_it_is_fresh_or_stored() {
+    for (error, kept) in [
+        (
+            "subprocess.CalledProcessError: Command '['deploy', '--to', 'swordfish']' returned non-zero exit status 1",
+            "subprocess.CalledProcessError: Command 'deploy ***' returned non-zero exit status 1",
+        ),
+        (
+            "Error: Command '('git', 'commit', '-m', \"it's done\")' timed out after a while",
+            "Error: Command 'git commit ***' timed out after a while",
+        ),
+        ("Error: Command 'X=swordfish make' died with SIGKILL", "Error: Command 'make ***' died with SIGKILL"),
+        ("Error: Command '['deploy', 'swordf…", "Error: Command 'deploy ***"),
+        ("Error: Command failed: git commit -m fix it", "Error: Command failed: git commit ***"),
+        (
+            "Error: Command failed with exit code 1: deploy swordfish",
+            "Error: Command failed with exit code 1: deploy ***",
+        ),
+        (
+            "exec_command failed for `/bin/zsh -lc 'claude -p \"fix `it` now\"'`: CreateProcess failed",
+            "exec_command failed for `claude ***`: CreateProcess failed",
+        ),
+        (
+            r#"exec_command failed for `rm -r a`: CreateProcess { message: "Rejected(\"`rm -r swordf…"#,
+            r#"exec_command failed for `rm ***`: CreateProcess { message: "Rejected(\"`rm ***"#,
+        ),
+        ("Error: Command failed: npm run build", "Error: Command failed: npm run build"),
+        ("Error: Command failed: exit status 1", "Error: Command failed: exit status 1"),
+        ("Error: Command 'jq' not found, did you mean 'yq'", "Error: Command 'jq' not found, did you mean 'yq'"),
+    ] {
+        assert_eq!(of_failure(error, CWD).unwrap(), kept);
+        assert_eq!([error, kept].map(|text| of_stored(text).unwrap()), [kept, kept]);
+        assert_eq!([error, kept].map(stored_error), [kept, kept]);
+    }
+}
+
+#[test]
+fn an_error_of_many_lines_loses_its_arguments_and_keeps_its_cause() {
+    for (error, kept) in [
+        (
+            "Error: Command failed: git commit -m \"Fix it\n\nIt was broken\"\nnothing to commit",
+            "Error: Command failed: git commit ***\nnothing to commit",
+        ),
+        (
+            "  spawnargs: [\n    '--to', 'sword]fish'\n  ],\n  cmd: 'deploy swordfish',\n  code: 'ENOENT'",
+            "  spawnargs: [***],\n  cmd: 'deploy ***',\n  code: 'ENOENT'",
+        ),
+        ("    subprocess.run([\"deploy\", \"swordfish\"], check=True)", "    subprocess.run([***], check=True)"),
+        ("…to', 'swordfish']' returned non-zero exit status 1.", "…***' returned non-zero exit status 1."),
+        ("TOKEN=abc was refused, mode=strict", "TOKEN=*** was refused, mode=strict"),
+    ] {
+        assert_eq!([error, kept].map(stored_error), [kept, kept]);
+    }
+}
+
 proptest! {
     #![proptest_config(crate::base::seeded())]
     #[test]

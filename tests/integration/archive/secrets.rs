@@ -23,6 +23,8 @@ fn commands_are_stored_without_secrets_and_bodies_but_with_what_follows() {
         ("@'\nswordfish\n'@ | Set-Content f", "@'…'@ | Set-Content f"),
         ("cd x && apply_patch '*** Begin Patch\n+swordfish\n*** End Patch'", "cd x && apply_patch '…'"),
         ("grep \"a << b\" f && git push", "grep \"a << b\" f && git push"),
+        ("X=swordfish claude -p 'catch the swordfish'", "X=*** claude -p '…'"),
+        ("git commit -m \"Add a swordfish\" # a swordfish", "git commit -m '…'"),
         ("echo $((1<<n)); git push", "echo $((1<<n)); git push"),
     ];
     let turns = commands.iter().zip(0..).map(|((command, _), at)| turn(&scratch.project, "one", at * 10, command));
@@ -30,6 +32,28 @@ fn commands_are_stored_without_secrets_and_bodies_but_with_what_follows() {
     scratch.ok(&["ingest"]);
     let stored = texts(&connect(&scratch.store()), "select command from tool_calls order by ts");
     assert_eq!(stored, commands.map(|(_, kept)| kept));
+    assert_nowhere(&scratch.store(), "swordfish");
+}
+
+#[test]
+fn a_command_that_an_error_quotes_is_stored_without_its_arguments() {
+    let scratch = Scratch::new();
+    let error = "Error: Command '['deploy', 'swordfish']' returned non-zero exit status 1";
+    scratch.write(
+        DISPATCH_LOG,
+        crate::sql::finished(&scratch, &at(0), "a", json!({"exit_code": 1, "stderr_tail": error})),
+    );
+    let line = |role: &str, part| {
+        let message = json!({"id": "msg_1", "role": role, "model": "claude-opus-4-6", "content": [part]});
+        json!({"type": role, "uuid": role, "sessionId": "one", "cwd": scratch.project, "timestamp": at(0), "message": message})
+    };
+    let call = line("assistant", json!({"type": "tool_use", "id": "toolu_1", "name": "mcp__ci__deploy", "input": {}}));
+    let result =
+        line("user", json!({"type": "tool_result", "tool_use_id": "toolu_1", "is_error": true, "content": error}));
+    scratch.write("~/.claude/projects/shop/one.jsonl", format!("{call}\n{result}\n"));
+    let kept = "Command 'deploy ***' returned non-zero exit status 1";
+    assert_eq!(scratch.query("select error, error_signature from tool_calls"), [format!("{kept},Error: {kept}")]);
+    assert_eq!(scratch.query("select stderr_tail from events"), [format!("Error: {kept}")]);
     assert_nowhere(&scratch.store(), "swordfish");
 }
 
