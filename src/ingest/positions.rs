@@ -266,6 +266,11 @@ fn claimant(file: &LogFile, sources: Sources, intake: &mut Intake) -> Option<&'s
             intake.other_json.push(file.path.clone());
         }
         Ok(Claim::Empty) => intake.skipped.push(format!("{name}: it holds no whole line yet")),
+        Ok(Claim::TooLarge) => {
+            let message =
+                format!("{name}: it is over the limit of 64 MiB for a document whose content has to tell its source");
+            if file.is_named { intake.problems.push(message) } else { intake.skipped.push(message) }
+        }
         Ok(Claim::None(fault)) => {
             let fault = fault.map(|fault| format!(" ({fault})")).unwrap_or_default();
             let message = format!("{name}: not {}{fault}", source::any_of(sources));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::discover::{Search, is_document};
 use super::json::{self, Entries};
 use super::logs::LogFormat;
-use super::reader::{Database, LineReader, Position};
+use super::reader::{Database, Fault, LineReader, Position};
 use super::transcripts::{DatabaseFormat, DocumentFormat, OpenParser};
 use crate::base::files;
 use crate::settings::Places;
@@ -82,6 +82,8 @@ pub(super) enum Claim {
     Several(Vec<&'static Source>),
     /// It has no whole record yet.
     Empty,
+    /// It is one JSON document, and too large to look into.
+    TooLarge,
     /// With what was wrong with its first bad line, if it had one.
     None(Option<String>),
 }
@@ -112,6 +114,9 @@ impl Claim {
             && let Some(chunk) = reader.next_chunk()?
         {
             for record in chunk.records().take(MAX_RECORDS_TO_SNIFF) {
+                if looked_at == 0 && record.bytes == Err(Fault::TooLong) && is_document(path) {
+                    return Ok(Self::TooLarge);
+                }
                 looked_at += 1;
                 let pieces = record.bytes.map_err(|fault| fault.to_string()).map(json::salvage);
                 match pieces.and_then(|pieces| pieces.last().map_or(Ok(Vec::new()), claimants)) {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Chunk, LineReader, Position};
+use super::framing::MAX_DOCUMENT_BYTES;
+use super::{Chunk, Fault, LineReader, Position, is_longer_than};
 use crate::base::files;
-use crate::ingest::discover::log_stem;
+use crate::ingest::discover::{file_name, log_stem};
 use crate::ingest::json::{self, Reason};
 
 /// The records of a file: its one object, the items of its array, or its lines.
@@ -22,7 +23,11 @@ pub(crate) struct Document {
 }
 
 impl Document {
+    /// A document over the limit is refused before it is held in memory.
     pub(crate) fn read(path: &Path) -> io::Result<Self> {
+        if is_one_document_over(path, MAX_DOCUMENT_BYTES as u64)? {
+            return Err(io::Error::other(Fault::TooLarge));
+        }
         let mut reader = LineReader::new(files::open_regular(path)?, Position::default())?;
         reader.framer.allow_documents();
         let chunks: Vec<Chunk> = std::iter::from_fn(|| reader.next_chunk().transpose()).collect::<io::Result<_>>()?;
@@ -33,6 +38,15 @@ impl Document {
         }
         let salvaged = chunks.iter().flat_map(Chunk::records).map(|_| OnceCell::new()).collect();
         Ok(Self { path: path.to_owned(), chunks, salvaged, faults: faults.into(), lines })
+    }
+
+    /// Reads another file that belongs to this one, if it is there. One that cannot be read is a fault of this one.
+    pub(crate) fn companion(&self, path: &Path) -> Option<Self> {
+        let read = Self::read(path);
+        if let Some(error) = read.as_ref().err().filter(|error| !files::is_absent(error)) {
+            self.reject(1, format!("its file {}: {error}", file_name(path)));
+        }
+        read.ok()
     }
 
     /// Each record that is a JSON object, with the line that it starts on. The others are rejected.
@@ -75,5 +89,54 @@ impl Document {
 
     pub(in crate::ingest) fn record_count(&self) -> u64 {
         self.salvaged.len() as u64
+    }
+}
+
+/// Whether a file is over `limit`, and is one object or one array. In a file of lines, each line is a document.
+fn is_one_document_over(path: &Path, limit: u64) -> io::Result<bool> {
+    if !is_longer_than(files::open_regular(path)?, limit)? {
+        return Ok(false);
+    }
+    let mut reader = LineReader::new(files::open_regular(path)?, Position::default())?;
+    let mut objects = 0;
+    while let Some(chunk) = reader.next_chunk()? {
+        for record in chunk.records() {
+            objects += 1;
+            if reader.framer.is_in_array() || record.bytes.is_err() {
+                return Ok(true);
+            } else if objects == 2 {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn one_object_or_array_counts_by_its_decoded_size_and_lines_do_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        let items = "{\"a\": 1},\n ".repeat(200_000);
+        for (text, is_one) in [
+            (format!("{{\"all\": [\n {items}{{}}]}}\n"), true),
+            (format!("[\n {items}{{}}]\n"), true),
+            ("{\"a\": 1}\n".repeat(200_000), false),
+        ] {
+            let mut gzipped = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+            gzipped.write_all(text.as_bytes()).unwrap();
+            for saved in
+                [text.clone().into_bytes(), gzipped.finish().unwrap(), zstd::encode_all(text.as_bytes(), 1).unwrap()]
+            {
+                std::fs::write(&path, saved).unwrap();
+                let is_over = |limit: usize| is_one_document_over(&path, limit as u64).unwrap();
+                assert_eq!((is_over(text.len()), is_over(text.len() - 1)), (false, is_one));
+            }
+        }
     }
 }

@@ -3,12 +3,12 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memmem};
 
 use crate::ingest::json::{self, Extent};
 
 pub(crate) const MAX_RECORD_BYTES: usize = 64 << 20;
-const MAX_DOCUMENT_BYTES: usize = 1 << 30;
+pub(super) const MAX_DOCUMENT_BYTES: usize = 1 << 30;
 const CHUNK_BYTES: usize = 1 << 20;
 
 /// Why a piece of a file is not a record.
@@ -60,6 +60,14 @@ enum Piece {
     Incomplete,
 }
 
+/// A record over the limit, whose rest is being passed over.
+#[derive(Clone, Copy, PartialEq)]
+enum Skipped {
+    Line,
+    /// An object of many lines. It ends where a brace in the first column opens the next one.
+    Spread,
+}
+
 pub(crate) struct Framer {
     stream: Box<dyn Read + Send>,
     /// Bytes that were read but belong to no whole record yet.
@@ -70,8 +78,7 @@ pub(crate) struct Framer {
     in_array: bool,
     /// The items since the array's last comma. More than one means lines after a stray `[`.
     unparted_items: u64,
-    /// Set while passing over the rest of a line that is too long.
-    is_skipping: bool,
+    skipped: Option<Skipped>,
     is_drained: bool,
     /// Set when no more bytes will ever come.
     pub(super) is_closed: bool,
@@ -82,7 +89,7 @@ pub(crate) struct Framer {
 
 impl Framer {
     pub(crate) fn new(stream: Box<dyn Read + Send>, lines: u64, expected_bytes: Option<u64>) -> Self {
-        let (in_array, is_skipping, is_drained, is_closed) = (false, false, false, false);
+        let (in_array, is_drained, is_closed) = (false, false, false);
         let pending = Vec::new();
         Self {
             stream,
@@ -92,7 +99,7 @@ impl Framer {
             lines,
             in_array,
             unparted_items: 0,
-            is_skipping,
+            skipped: None,
             is_drained,
             is_closed,
             failure: None,
@@ -110,6 +117,10 @@ impl Framer {
         !self.in_array && !self.pending.is_empty()
     }
 
+    pub(super) fn is_in_array(&self) -> bool {
+        self.in_array
+    }
+
     pub(crate) fn consumed(&self) -> u64 {
         self.consumed
     }
@@ -120,7 +131,7 @@ impl Framer {
 
     /// A later reader would not know that it starts inside an array or an overlong line.
     pub(crate) fn can_resume(&self) -> bool {
-        !self.in_array && !self.is_skipping
+        !self.in_array && self.skipped.is_none()
     }
 
     /// Ends the stream with a record that says that the rest is lost.
@@ -150,7 +161,8 @@ impl Framer {
                 Piece::Spread(length) => (length, true, memchr_iter(b'\n', &rest[..length]).count()),
                 Piece::Incomplete if rest.len() > limit + 1 => {
                     spans.push((self.lines + 1, Err(too_long)));
-                    self.is_skipping = true;
+                    let is_spread = !self.in_array && memchr(b'\n', rest).is_some();
+                    self.skipped = Some(if is_spread { Skipped::Spread } else { Skipped::Line });
                     continue;
                 }
                 Piece::Incomplete => break,
@@ -194,10 +206,15 @@ impl Framer {
     }
 
     fn piece(&mut self, rest: &[u8]) -> Piece {
-        if self.is_skipping {
-            let end = memchr(b'\n', rest);
-            self.is_skipping = end.is_none();
-            return Piece::Filler(end.unwrap_or(rest.len()));
+        if let Some(skipped) = self.skipped {
+            let end = if skipped == Skipped::Line { memchr(b'\n', rest) } else { memmem::find(rest, b"\n{") };
+            self.skipped = self.skipped.filter(|_| end.is_none());
+            // A brace may be the first of the bytes that are still to come.
+            let held_back = usize::from(rest.ends_with(b"\n") && !self.is_drained);
+            return match end.unwrap_or(rest.len() - held_back) {
+                0 if end.is_none() => Piece::Incomplete,
+                length => Piece::Filler(length),
+            };
         }
         match rest {
             // Zero bytes are what a crash, or a writer past a truncation, leaves in a file.
@@ -314,6 +331,17 @@ mod tests {
             let chunk = framer.next_chunk().unwrap().unwrap();
             assert_eq!((chunk.records().count(), chunk.bytes.len()), (records, CHUNK_BYTES));
         }
+    }
+
+    #[test]
+    fn an_object_of_many_lines_over_the_limit_is_one_fault() {
+        let items = CHUNK_BYTES / 2;
+        let text = format!("{{\n \"a\": [\n{} {{}}]\n}}\n{{\"b\":2}}\n", " {},\n".repeat(items));
+        let mut framer = Framer::new(Box::new(io::Cursor::new(text)), 0, None);
+        framer.limit = (1000, Fault::TooLong);
+        let chunks: Vec<Chunk> = std::iter::from_fn(|| framer.next_chunk().unwrap()).collect();
+        let found: Vec<_> = chunks.iter().flat_map(Chunk::records).map(|record| (record.line, record.bytes)).collect();
+        assert_eq!(found, [(1, Err(Fault::TooLong)), (items as u64 + 5, Ok(&b"{\"b\":2}"[..]))]);
     }
 
     #[test]

@@ -136,6 +136,17 @@ pub(crate) fn chunks_of(text: &str) -> io::Result<Vec<Chunk>> {
     std::iter::from_fn(|| framer.next_chunk().transpose()).collect()
 }
 
+/// Whether a file holds more than `limit` bytes once it is decoded. None of them is kept.
+fn is_longer_than(file: File, limit: u64) -> io::Result<bool> {
+    let (size, mut head) = (file.metadata()?.len(), [0; 4]);
+    let length = file.read_at(&mut head, 0)?;
+    let Some(decoded) = decoder(&head[..length], Stretch { file: Arc::new(file), range: 0..size })? else {
+        return Ok(size > limit);
+    };
+    // Damage is for the reader of the records to report.
+    Ok(io::copy(&mut decoded.take(limit + 1), &mut io::sink()).is_ok_and(|decoded| decoded > limit))
+}
+
 /// Undoes compression and UTF-16; `None` for a file that needs neither.
 fn decoder(head: &[u8], raw: Stretch) -> io::Result<Option<Box<dyn Read + Send>>> {
     let mut text = DecodeReaderBytesBuilder::new();

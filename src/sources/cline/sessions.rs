@@ -15,7 +15,7 @@ pub(super) fn read(document: &Document, line: u64, session: &Record, sink: &mut 
     // A child's file has the lead's id, and lies in the lead's folder.
     let id = session.session_id.text().unwrap_or(stem.into());
     let manifest =
-        (!id.contains('/')).then(|| Document::read(&document.path.with_file_name(format!("{id}.json"))).ok()).flatten();
+        (!id.contains('/')).then(|| document.companion(&document.path.with_file_name(format!("{id}.json")))).flatten();
     let manifest: Manifest = manifest.as_ref().map(Document::first).unwrap_or_default();
     if !sink.begin(manifest.cwd.text().as_deref(), manifest.started_at.time("started_at").ok()) {
         return;

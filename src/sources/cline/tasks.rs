@@ -51,7 +51,7 @@ pub(super) fn read(document: &Document, entries: &[(u64, Record)], sink: &mut Si
     let path = &document.path;
     let id = path.parent().map(file_name).unwrap_or_default();
     let (item, history) =
-        (Document::read(&path.with_file_name(TASK_ITEM)).ok(), Document::read(&path.with_file_name(TASK_HISTORY)).ok());
+        (document.companion(&path.with_file_name(TASK_ITEM)), document.companion(&path.with_file_name(TASK_HISTORY)));
     let is_roo = item.is_some() || path.ancestors().any(|folder| EXTENSIONS[1..].contains(&file_name(folder)));
     let item: HistoryItem = item.as_ref().map(Document::first).unwrap_or_default();
     let mut messages: Vec<(u64, Record)> = history.as_ref().map(Document::records).unwrap_or_default();

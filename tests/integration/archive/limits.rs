@@ -42,6 +42,26 @@ fn markdown_and_config_are_read_up_to_16_mib() {
 }
 
 #[test]
+fn a_document_over_its_limit_is_refused_whole() {
+    let scratch = Scratch::new();
+    let grow = |path, size| {
+        let file = scratch.write(path, "{\n  \"sessionId\": \"s\",\n  \"messages\": [\n    {\"content\": \"");
+        fs::File::options().write(true).open(file).unwrap().set_len(size).unwrap();
+    };
+    grow("~/.gemini/tmp/shop/chats/session-1.json", 4096 * MIB);
+    let ran = capped(&scratch, &["ingest"]).expect(2);
+    assert_has(ran.stderr, "session-1.json: the document is over the limit of 1 GiB");
+    assert_eq!(
+        capped(&scratch, &["sql", "--no-ingest", "--format=csv", "select count(*) as n from rejects"]).stdout,
+        "n\n0\n"
+    );
+
+    grow("export.json", 65 * MIB);
+    let ran = capped(&scratch, &["ingest", "export.json"]).expect(2);
+    assert_has(ran.stderr, "export.json: it is over the limit of 64 MiB for a document");
+}
+
+#[test]
 #[ignore = "takes minutes"]
 fn soak_a_config_of_16_mib_is_read() {
     let scratch = Scratch::new();
