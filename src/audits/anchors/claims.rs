@@ -1,14 +1,14 @@
 //! Pulls the anchors out of one text.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::shapes::{self, Kind, Subject};
-use super::{Genre, Import, Text, fences, framing, negation, prose, suppositions};
-use crate::audits::documents::passages::{self, MASK, Passage, SpanKind};
+use super::{Genre, Text, fences, framing, negation, prose, suppositions};
+use crate::audits::documents::passages::{self, Passage, SpanKind};
 use crate::base::text::pattern;
 
 static VERSION: LazyLock<Regex> = pattern!(r"^ \(?(v?([0-9]+(?:\.[0-9]+)+))(?:[^0-9A-Za-z+]|$)");
@@ -62,7 +62,8 @@ impl Reader<'_> {
         if text.genre != Genre::Memory {
             claims.extend(fences::claims(text, &body, self.is_known));
         }
-        claims.retain(|claim| is_checked(claim, text));
+        let imports = text.imports.iter().map(|import| (import.line, import.written.as_str())).collect();
+        claims.retain(|claim| is_checked(claim, text.genre, &imports));
 
         let (ignored_lines, is_ignored_file) = ignored_lines(text.text);
         let banner = framing::banner(&head, &body).or_else(|| suppositions::of_file(&body));
@@ -88,11 +89,9 @@ impl Reader<'_> {
 
     fn in_passage(&self, passage: &Passage, later: &[Passage], text: &Text) -> Vec<Claim> {
         let mut found = self.in_spans(passage);
-        let mut masked = passage.masked.clone();
-        for guess in prose::guesses(passage) {
-            masked.replace_range(guess.bytes.clone(), &MASK.to_string().repeat(guess.bytes.len()));
-            found.push(guess);
-        }
+        let guesses = prose::guesses(passage);
+        let masked = prose::masked(passage, &guesses);
+        found.extend(guesses);
         if found.is_empty() {
             return Vec::new();
         }
@@ -103,6 +102,7 @@ impl Reader<'_> {
         let is_record = is_in_log && text.genre != Genre::Memory;
         let afterword = framing::afterword(passage, later).or(is_record.then(|| "it stands in a dated record".into()));
         let afterword = afterword.or_else(|| framing::resolution(later));
+        let names_local_file = passage.text.split([' ', '(']).any(|word| word.starts_with(".env"));
         // What a passage has called gone, it goes on to speak of as gone.
         let mut excuses: HashMap<String, String> = HashMap::new();
         let claim = |Found { bytes, anchor, subject, is_guess }: Found| {
@@ -110,7 +110,7 @@ impl Reader<'_> {
             let excuse = excuse.or_else(|| framing::other_repository(passage, &bytes));
             let excuse = excuse.or_else(|| framing::story(passage, &masked, &bytes));
             let is_variable = subject.kind() == Kind::Symbol && !anchor.contains(char::is_lowercase);
-            let is_local = is_variable && passage.text.split([' ', '(']).any(|word| word.starts_with(".env"));
+            let is_local = is_variable && names_local_file;
             let excuse = excuse.or(is_local.then(|| "it may be set in a local .env file".into()));
             let is_made = ["touch ", "mkdir "].iter().any(|verb| passage.text[bytes.clone()].starts_with(verb));
             let excuse = excuse.or(is_made.then(|| format!("{} (the command makes it)", suppositions::MADE)));
@@ -163,14 +163,18 @@ impl Reader<'_> {
 }
 
 /// Whether a text of this genre is held to such a claim.
-fn is_checked(claim: &Claim, text: &Text) -> bool {
-    let is_import = |import: &Import| import.line == claim.line && import.written.starts_with(&claim.anchor);
-    match (&claim.subject, text.genre) {
+fn is_checked(claim: &Claim, genre: Genre, imports: &BTreeSet<(usize, &str)>) -> bool {
+    // The imports are sorted, so those of a line that begin with the anchor follow each other.
+    let is_import = || {
+        let mut from_here = imports.range((claim.line, claim.anchor.as_str())..);
+        from_here.next().is_some_and(|(line, written)| *line == claim.line && written.starts_with(&claim.anchor))
+    };
+    match (&claim.subject, genre) {
         (Subject::Program(_), Genre::Memory) => false,
         (_, Genre::Memory) => true,
         (Subject::WikiLink(_), _) => false,
         (subject, Genre::Procedure) => matches!(subject.kind(), Kind::Path | Kind::Link),
-        (_, Genre::Instructions) => !text.imports.iter().any(is_import),
+        (_, Genre::Instructions) => !is_import(),
     }
 }
 
@@ -192,5 +196,8 @@ fn is_supposed(before: &str) -> bool {
 }
 
 fn ends_with_one_of(text: &str, words: &str) -> bool {
+    // No listed word is this long, and a paragraph of code may have no space to stop at.
+    let text = text.trim_end();
+    let text = &text[text.floor_char_boundary(text.len().saturating_sub(32))..];
     super::sources::is_among(&text.split_whitespace().next_back().unwrap_or_default().to_lowercase(), words)
 }

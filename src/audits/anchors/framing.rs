@@ -94,7 +94,8 @@ pub(super) fn banner(head: &[Passage], body: &[Passage]) -> Option<String> {
 /// Why a list's item is no claim, if the list is followed by words such as "All of these were deleted".
 pub(super) fn afterword(item: &Passage, later: &[Passage]) -> Option<String> {
     let next = later.iter().take(LIST_REACH).find(|passage| !passage.is_item).filter(|_| item.is_item)?;
-    cue(&AFTERWORD, &next.masked).map(|cue| format!("the note does not claim that it exists (\"{cue}\")"))
+    next.reading(|next| cue(&AFTERWORD, &next.masked))
+        .map(|cue| format!("the note does not claim that it exists (\"{cue}\")"))
 }
 
 /// Why a passage is no claim, if its section goes on to end with "RESOLVED". What the resolution names is claimed.
@@ -103,15 +104,15 @@ pub(super) fn resolution(later: &[Passage]) -> Option<String> {
     let is_whole = later.get(length).is_none_or(|next| next.is_heading);
     // An item of a list closes only itself. One remark may follow the resolution.
     let mut closing = later[..length].iter().rev().take(2).filter(|passage| is_whole && !passage.is_item);
-    let found = closing.find_map(|passage| cue(&RESOLUTION, &passage.masked));
+    let found = closing.find_map(|passage| passage.reading(|passage| cue(&RESOLUTION, &passage.masked)));
     found.map(|cue| format!("it stands in a report that is closed (\"{cue}\")"))
 }
 
 /// Why an anchor is no claim, if its passage places it in another repository, to which it may have moved from this one.
 pub(super) fn other_repository(passage: &Passage, anchor: &Range<usize>) -> Option<String> {
-    let cue = OTHER_REPOSITORY.captures(&passage.masked)?.get(1)?;
-    let is_placed = passage.masked.get(anchor.end..cue.start()).is_none_or(|between| PLACES.is_match(between));
-    is_placed.then(|| format!("it lies outside the project (\"{}\")", cue.as_str().to_lowercase()))
+    let cue = passage.reading(|passage| Some(OTHER_REPOSITORY.captures(&passage.masked)?.get(1)?.range()))?;
+    let is_placed = passage.masked.get(anchor.end..cue.start).is_none_or(|between| PLACES.is_match(between));
+    is_placed.then(|| format!("it lies outside the project (\"{}\")", passage.masked[cue].to_lowercase()))
 }
 
 /// Why an anchor is no claim, if its sentence is a story of the past or borrows it as a pattern.
@@ -148,19 +149,22 @@ fn is_about_old_version(masked: &str, anchor: &Range<usize>) -> bool {
 /// Whether a passage records one day's work: its file's name, a heading over it or its first words give a date,
 /// or it is marked as done.
 pub(super) fn is_in_log(file: &Path, passage: &Passage) -> bool {
-    let is_dated = |title: &str| DATE.is_match(title) && !FRESHNESS.is_match(title);
     let opening = if passage.is_heading { usize::MAX } else { 14 };
     file.file_name().is_some_and(|name| DATE.is_match(&name.to_string_lossy()))
-        || passage.outline.iter().any(|heading| is_dated(heading))
+        || passage.outline.iter().any(|heading| heading.reading(is_dated))
         || is_dated(&passage.masked[..passage.masked.floor_char_boundary(opening)])
         || DONE.is_match(&passage.masked)
         || ENTRY.find_iter(&passage.masked).nth(1).is_some()
 }
 
+fn is_dated(title: &str) -> bool {
+    DATE.is_match(title) && !FRESHNESS.is_match(title)
+}
+
 /// Whether a note, or the section of it that holds a passage, is named for one review or one sprint.
 pub(super) fn is_in_round(file: &Path, passage: &Passage) -> bool {
     file.file_name().is_some_and(|name| ROUND.is_match(&name.to_string_lossy()))
-        || passage.outline.iter().any(|heading| ROUND.is_match(heading))
+        || passage.outline.iter().any(|heading| heading.reading(|title| ROUND.is_match(title)))
 }
 
 /// Whether a passage is running text, and no mere entry of a list or a table. `masked` has every anchor masked.

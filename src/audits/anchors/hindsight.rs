@@ -6,7 +6,9 @@
 //! or in its file's name, or the name of what came in the thing's place.
 //! An older line counts too, if a word of change has been added to it since, and so does any text that cites the commit.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -36,24 +38,64 @@ const SHORT_ID_LENGTH: usize = 7;
 
 const LATER: &str = "this line is no older, and may tell of that";
 
+/// A line of a text. It is searched once, however many anchors it has.
+struct Line<'a> {
+    text: &'a str,
+    words: OnceCell<Words<'a>>,
+    /// The extensions of its words that some file has had for its name.
+    known_extensions: OnceCell<HashSet<&'a str>>,
+}
+
+struct Words<'a> {
+    /// Where it has a word of denial, of the past or of change.
+    doubts: Vec<Range<usize>>,
+    changes: Vec<Range<usize>>,
+    /// All that could be the name of a file or a symbol.
+    names: HashSet<&'a str>,
+}
+
+impl<'a> Line<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { text, words: OnceCell::new(), known_extensions: OnceCell::new() }
+    }
+
+    fn words(&self) -> &Words<'a> {
+        self.words.get_or_init(|| {
+            let changes: Vec<_> = CHANGE.find_iter(self.text).map(|word| word.range()).collect();
+            let doubts = DENIAL_OR_PAST.find_iter(self.text).map(|word| word.range()).chain(changes.clone()).collect();
+            let names = self.text.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c)).collect();
+            Words { doubts, changes, names }
+        })
+    }
+
+    /// The words at these places, but for those that are part of the anchor.
+    fn beside(&self, anchor: &str, places: &[Range<usize>]) -> impl Iterator<Item = &'a str> {
+        let is_in_anchor = move |word: &Range<usize>| {
+            let start = self.text.ceil_char_boundary((word.start + 1).saturating_sub(anchor.len()));
+            self.text[start..self.text.floor_char_boundary(word.end + anchor.len().saturating_sub(1))].contains(anchor)
+        };
+        places.iter().filter(move |word| !is_in_anchor(word)).map(|word| &self.text[word.clone()])
+    }
+}
+
 /// Takes back the stale verdicts on such lines. A file that was never committed has no known past.
 pub(super) fn excuse(anchors: &mut [Anchor], texts: &[Text], tree: &Tree, history: &History) {
     let paths: Vec<_> = texts.iter().map(|text| tree.relative(text.path)).collect();
     let pasts = history.pasts(&paths.iter().flatten().map(String::as_str).collect());
-    let line_of = |anchor: &Anchor| texts[anchor.text].text.lines().nth(anchor.line - 1).unwrap_or_default();
+    let lines: Vec<Vec<Line>> = texts.iter().map(|text| text.text.lines().map(Line::new).collect()).collect();
+    let no_line = Line::new("");
+    let line_of = |anchor: &Anchor| lines[anchor.text].get(anchor.line - 1).unwrap_or(&no_line);
     let is_doubtful = |anchor: &Anchor| {
-        let line = line_of(anchor).replace(&anchor.anchor, " ");
-        let file = paths[anchor.text].as_deref().map_or("", file_name);
+        let (line, file) = (line_of(anchor), paths[anchor.text].as_deref().map_or("", file_name));
         ABOUT_REMOVAL.is_match(file)
-            || DENIAL_OR_PAST.is_match(&line)
-            || CHANGE.is_match(&line)
-            || names_heir(&line, anchor, history)
+            || line.beside(&anchor.anchor, &line.words().doubts).next().is_some()
+            || names_heir(line, anchor, history)
     };
     for anchor in anchors.iter_mut().filter(|anchor| is_open_to_hindsight(anchor)) {
         // A note is about one matter, while an index and instructions are edited line by line.
         let text = &texts[anchor.text];
         let is_one_matter = text.genre == Genre::Memory && !text.path.ends_with(INDEX);
-        let scope = if is_one_matter { text.text } else { line_of(anchor) };
+        let scope = if is_one_matter { text.text } else { line_of(anchor).text };
         let last = anchor.outcome.removal.and_then(|removal| history.commit(removal)).map(|commit| &commit.id);
         if last.into_iter().chain(&anchor.outcome.removed_in).any(|id| scope.contains(&id[..SHORT_ID_LENGTH])) {
             anchor.take_back("the text cites that commit, so it may tell of that");
@@ -108,22 +150,29 @@ fn is_open_to_hindsight(anchor: &Anchor) -> bool {
 }
 
 /// Whether the rest of a line names the successor, or a like file that the removing commit added.
-fn names_heir(rest: &str, anchor: &Anchor, history: &History) -> bool {
+fn names_heir(line: &Line, anchor: &Anchor, history: &History) -> bool {
+    let names = &line.words().names;
+    let is_named = |name: &str| names.contains(name) && !anchor.anchor.contains(name);
     let successor = anchor.outcome.successor.as_deref().filter(|_| anchor.kind != Kind::Value).map(file_name);
-    let is_like = |word: &str| anchor.kind == Kind::Path && extension(word) == extension(&anchor.anchor);
+    let ending = extension(&anchor.anchor);
     // A commit may add thousands of files, so it is searched only for a name that some file has had.
-    let is_added = |word: &str| {
-        let (files, held) = (history.paths.ending_with(word), anchor.outcome.held());
-        !files.is_empty()
-            && held.is_some_and(|old| history.added_with_removal(old).iter().any(|(new, _)| files.contains(new)))
+    let known_extensions = || {
+        names.iter().filter(|name| !history.paths.ending_with(name).is_empty()).map(|name| extension(name)).collect()
     };
-    let mut words = rest.split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c));
-    words.any(|word| !anchor.anchor.contains(word) && (Some(word) == successor || (is_like(word) && is_added(word))))
+    let names_added = |old| {
+        history
+            .added_with_removal(old)
+            .iter()
+            .any(|(new, _)| extension(file_name(new)) == ending && is_named(file_name(new)))
+    };
+    successor.is_some_and(is_named)
+        || anchor.kind == Kind::Path
+            && line.known_extensions.get_or_init(known_extensions).contains(ending)
+            && anchor.outcome.held().is_some_and(names_added)
 }
 
 /// Whether a line speaks of a change in a word that no line with this anchor had in the older text.
-fn has_new_word_of_change(line: &str, anchor: &str, older: &str) -> bool {
-    let line = line.replace(anchor, " ");
-    let is_new = |word: &str| !older.lines().any(|old| old.contains(anchor) && old.contains(word));
-    CHANGE.find_iter(&line).any(|word| is_new(word.as_str()))
+fn has_new_word_of_change(line: &Line, anchor: &str, older: &str) -> bool {
+    let words: HashSet<&str> = line.beside(anchor, &line.words().changes).collect();
+    words.iter().any(|word| !older.lines().any(|old| old.contains(anchor) && old.contains(word)))
 }

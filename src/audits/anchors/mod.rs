@@ -45,7 +45,7 @@ use self::paths::PathJudge;
 pub(super) use self::paths::link_target;
 use self::scanner::Needle;
 use self::shapes::{Kind, Subject};
-pub(super) use self::suppositions::is_in_quotation;
+pub(super) use self::suppositions::quotations;
 use self::tree::Tree;
 pub(super) use self::tree::is_worktree;
 pub(super) use self::verdict::{Outcome, Suspicion, Verdict};

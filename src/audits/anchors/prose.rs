@@ -44,12 +44,22 @@ pub(super) fn guesses(passage: &Passage) -> Vec<Found> {
     let mut guesses: Vec<Found> =
         paths.chain(values.filter_map(|found| Some(guess(found, shapes::value(found.as_str())?)))).collect();
 
+    let unclaimed = masked(passage, &guesses);
     let stands_alone = |found: &regex::Match| {
-        !guesses.iter().any(|other| other.bytes.contains(&found.start()))
+        !unclaimed[found.start()..].starts_with(MASK)
             && !passage.masked[..found.start()].ends_with(['/', '-', '.', '*'])
             && !passage.masked[found.end()..].starts_with(['-', '*'])
     };
     let names: Vec<_> = TYPE_NAME.find_iter(&passage.masked).filter(stands_alone).collect();
     guesses.extend(names.into_iter().map(|found| guess(found, Subject::TypeName(found.as_str().to_owned()))));
     guesses
+}
+
+/// The passage's masked text, with the guesses masked too.
+pub(super) fn masked(passage: &Passage, guesses: &[Found]) -> String {
+    let mut masked = passage.masked.clone();
+    for guess in guesses {
+        masked.replace_range(guess.bytes.clone(), &MASK.to_string().repeat(guess.bytes.len()));
+    }
+    masked
 }

@@ -16,6 +16,9 @@ const REACH: usize = 400;
 /// A title, a first heading and a first paragraph.
 const OPENING_PASSAGES: usize = 3;
 
+const QUOTATION_MARKS: [char; 3] = ['"', '“', '”'];
+const CLOSING_MARKS: [char; 2] = ['"', '”'];
+
 /// Opens the reason for a file that agents or programs make.
 pub(super) const MADE: &str = "it is made when needed";
 
@@ -81,6 +84,37 @@ fn first(patterns: &[(&Regex, &str)]) -> Option<String> {
     patterns.iter().find_map(|(pattern, text)| framing::cue(pattern, text))
 }
 
+/// The words by which a heading, or the sentence before a list, speaks of all that stands under it.
+#[derive(Clone, Default)]
+struct Cues {
+    example: Option<String>,
+    ban: Option<String>,
+    disuse: Option<String>,
+    making: Option<String>,
+    to_make: Option<String>,
+}
+
+impl Cues {
+    fn of_heading(title: &str) -> Self {
+        let [example, disuse, to_make] = [&EXAMPLE_TITLE, &BAN_TITLE, &TO_MAKE].map(|cue| framing::cue(cue, title));
+        Self { example, disuse, to_make, ..Self::default() }
+    }
+
+    fn of_lead_in(text: &str) -> Self {
+        if !text.trim_end().ends_with(':') {
+            return Self::default();
+        }
+        let sentence = last_sentence(text);
+        Self {
+            example: framing::cue(&EXAMPLE, &sentence),
+            ban: framing::cue(&BAN, sentence.trim_end_matches(':')),
+            disuse: first(&[(&BAN_TITLE, &sentence), (&DISUSED, &sentence)]),
+            making: framing::cue(&MAKES, &sentence),
+            to_make: framing::cue(&TO_MAKE, &sentence),
+        }
+    }
+}
+
 /// Why an anchor is no claim, if its sentence or its title says so. `masked` has every anchor masked.
 pub(super) fn cue(
     passage: &Passage,
@@ -95,9 +129,7 @@ pub(super) fn cue(
     let after = SENTENCE_END.split(&after).next().unwrap_or_default();
     let sentence = format!("{before} {after}");
     let open = after_brackets(before);
-    let lead_in =
-        if passage.lead_in.trim_end().ends_with(':') { last_sentence(&passage.lead_in) } else { String::new() };
-    let column = passage.column_at(anchor.start).unwrap_or_default();
+    let (heading, lead_in) = (passage.heading.reading(Cues::of_heading), passage.lead_in.reading(Cues::of_lead_in));
     let path = if let Subject::Path(path) = subject { path.as_str() } else { "" };
 
     if passage.is_heading && sources::is_among(passage.text.trim(), "CLAUDE.md AGENTS.md GEMINI.md") {
@@ -111,27 +143,23 @@ pub(super) fn cue(
     if path.is_empty() && before.trim() == "✅" {
         return Some("it is an example (\"✅\")".into());
     }
-    let titles = [(&*EXAMPLE_TITLE, &*passage.heading), (&EXAMPLE_TITLE, column), (&EXAMPLE, &lead_in)];
-    if let Some(cue) = first(&[(&EXAMPLE, open), (&STYLE, style), (&CONTRAST, after)]).or_else(|| first(&titles)) {
+    let in_column = || passage.column_at(anchor.start)?.reading(|title| framing::cue(&EXAMPLE_TITLE, title));
+    let example = first(&[(&EXAMPLE, open), (&STYLE, style), (&CONTRAST, after)]);
+    if let Some(cue) = example.or(heading.example).or_else(in_column).or(lead_in.example) {
         return Some(format!("it is an example (\"{cue}\")"));
     }
-    let said = first(&[(&PAST, &sentence), (&BAN, before), (&BAN, lead_in.trim_end_matches(':'))]);
-    let said = said.or_else(|| first(&[(&BAN_TITLE, &passage.heading), (&BAN_TITLE, &lead_in), (&DISUSED, &lead_in)]));
-    if let Some(cue) = said.or_else(|| passage.outline.iter().find_map(|heading| first(&[(&PAST_TITLE, heading)]))) {
+    let said = first(&[(&PAST, &sentence), (&BAN, before)]).or(lead_in.ban).or(heading.disuse).or(lead_in.disuse);
+    let in_outline =
+        || passage.outline.iter().find_map(|title| title.reading(|title| framing::cue(&PAST_TITLE, title)));
+    if let Some(cue) = said.or_else(in_outline) {
         return Some(format!("the text does not claim that it exists (\"{cue}\")"));
     }
     if subject.kind() == super::Kind::Path {
         let is_source = sources::is_program(path) || (path.ends_with('/') && genre == Genre::Instructions);
         let saves = if is_source { "" } else { before };
-        let made = [
-            (&*MAKES, before),
-            (&MAKES, &lead_in),
-            (&SAVES, saves),
-            (&IS_MADE, after),
-            (&TO_MAKE, &passage.heading),
-            (&TO_MAKE, &lead_in),
-        ];
-        if let Some(cue) = first(&made) {
+        let made =
+            first(&[(&MAKES, before)]).or(lead_in.making).or_else(|| first(&[(&SAVES, saves), (&IS_MADE, after)]));
+        if let Some(cue) = made.or(heading.to_make).or(lead_in.to_make) {
             return Some(format!("{MADE} (\"{cue}\")"));
         }
     }
@@ -169,33 +197,47 @@ pub(super) fn of_file(body: &[Passage]) -> Option<String> {
 }
 
 /// Whether it stands among other words in a quotation, which may run over several sentences or follow another.
-pub(crate) fn is_in_quotation(before: &str, after: &str) -> bool {
-    let Some((outside, inside)) = before.rsplit_once(['"', '“', '”']) else { return false };
-    let opens = match before[outside.len()..].chars().next() {
-        Some('"') => {
-            outside.chars().next_back().is_none_or(|c| c.is_whitespace() || "([*_:/—".contains(c))
-                && !inside.starts_with(char::is_whitespace)
-        }
-        mark => mark == Some('“'),
-    };
-    opens && inside.ends_with(' ') && after.contains(['"', '”'])
+fn is_in_quotation(before: &str, after: &str) -> bool {
+    before.rfind(QUOTATION_MARKS).is_some_and(|at| opens_quotation(before, at))
+        && before.ends_with(' ')
+        && after.contains(CLOSING_MARKS)
+}
+
+/// The stretches of a text that follow an opening quotation mark, in order.
+pub(crate) fn quotations(text: &str) -> Vec<Range<usize>> {
+    let closed = text.rfind(CLOSING_MARKS).map_or("", |last| &text[..text.ceil_char_boundary(last + 1)]);
+    let marks: Vec<usize> = closed.match_indices(QUOTATION_MARKS).map(|(at, _)| at).collect();
+    marks.windows(2).filter(|pair| opens_quotation(text, pair[0])).map(|pair| pair[0]..pair[1]).collect()
+}
+
+fn opens_quotation(text: &str, at: usize) -> bool {
+    let (outside, rest) = text.split_at(at);
+    rest.starts_with('“')
+        || rest.strip_prefix('"').is_some_and(|inside| !inside.starts_with(char::is_whitespace))
+            && outside.chars().next_back().is_none_or(|c| c.is_whitespace() || "([*_:/—".contains(c))
 }
 
 /// Why the fenced block after a passage is no claim, if that passage or its heading says so.
 pub(super) fn before_fence(passage: &Passage) -> Option<String> {
-    let words = last_sentence(&passage.masked);
-    let heading = if passage.is_heading { &*passage.masked } else { &*passage.heading };
-    let patterns =
-        [(&*EXAMPLE_TITLE, heading), (&EXAMPLE_TITLE, &words), (&EXAMPLE, &words), (&PAST, &words), (&MAKES, &words)];
-    first(&patterns).map(|cue| format!("it is an example (\"{cue}\")"))
+    let in_heading = || match passage.is_heading {
+        true => passage.reading(|heading| framing::cue(&EXAMPLE_TITLE, &heading.masked)),
+        false => passage.heading.reading(Cues::of_heading).example,
+    };
+    let in_words = |passage: &Passage| {
+        let words = last_sentence(&passage.masked);
+        first(&[(&EXAMPLE_TITLE, &words), (&EXAMPLE, &words), (&PAST, &words), (&MAKES, &words)])
+    };
+    in_heading().or_else(|| passage.reading(in_words)).map(|cue| format!("it is an example (\"{cue}\")"))
 }
 
 /// Why a drawing of folders is no claim, if the words over it or the opening of its file call it a plan.
 pub(super) fn of_drawing(above: &[Passage]) -> Option<String> {
     let nearest = above.last()?;
-    let texts = above.iter().take(OPENING_PASSAGES).chain([nearest]).map(|passage| &*passage.masked);
-    let mut texts = texts.chain(nearest.outline.iter().map(|heading| &**heading));
-    texts.find_map(|text| framing::cue(&PLANNED_LAYOUT, text)).map(|cue| format!("it need not exist (\"{cue}\")"))
+    let mut passages = above.iter().take(OPENING_PASSAGES).chain([nearest]);
+    let in_title = |title: &str| framing::cue(&PLANNED_LAYOUT, title);
+    (passages.find_map(|passage| passage.reading(move |passage| in_title(&passage.masked))))
+        .or_else(|| nearest.outline.iter().find_map(|heading| heading.reading(in_title)))
+        .map(|cue| format!("it need not exist (\"{cue}\")"))
 }
 
 fn last_sentence(text: &str) -> String {

@@ -4,3 +4,4 @@ pub(super) mod claude_project;
 pub(super) mod frontmatter;
 pub(super) mod markdown;
 pub(super) mod passages;
+pub(crate) mod readings;

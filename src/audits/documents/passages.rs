@@ -7,6 +7,7 @@ use pulldown_cmark::{Event, HeadingLevel, LinkType, Tag, TagEnd};
 
 use super::frontmatter;
 use super::markdown::Document;
+use super::readings::{Readings, Title};
 
 /// Stands for each byte of code or of a link in [`Passage::masked`].
 pub(crate) const MASK: char = '\u{1}';
@@ -20,19 +21,21 @@ pub(crate) struct Passage {
     pub(crate) masked: String,
     pub(crate) spans: Vec<Span>,
     /// The masked heading that it stands under.
-    pub(crate) heading: Rc<str>,
+    pub(crate) heading: Rc<Title>,
     /// That heading and all those above it, the outermost first.
-    pub(crate) outline: Rc<[Rc<str>]>,
+    pub(crate) outline: Rc<[Rc<Title>]>,
     pub(crate) is_heading: bool,
     /// For a list item, the masked text that introduces its list.
-    pub(crate) lead_in: Rc<str>,
+    pub(crate) lead_in: Rc<Title>,
     /// For a table row, the titles of the columns.
-    columns: Rc<[String]>,
+    columns: Rc<[Title]>,
     pub(crate) is_item: bool,
     pub(crate) is_quoted: bool,
     /// Where each piece of `text` starts, and its line in the file.
     lines: Vec<(usize, usize)>,
+    /// In order, and none inside another.
     struck: Vec<Range<usize>>,
+    readings: Readings,
 }
 
 /// Inline code or a link.
@@ -57,13 +60,22 @@ impl Passage {
     }
 
     pub(crate) fn is_struck(&self, at: usize) -> bool {
-        self.struck.iter().any(|struck| struck.contains(&at))
+        self.struck
+            .get(self.struck.partition_point(|struck| struck.end <= at))
+            .is_some_and(|struck| struck.contains(&at))
     }
 
     /// The title of the table column that holds a byte.
-    pub(crate) fn column_at(&self, at: usize) -> Option<&str> {
+    pub(crate) fn column_at(&self, at: usize) -> Option<&Title> {
         self.columns.first()?;
-        self.columns.get(self.masked[..at].matches(" | ").count()).map(String::as_str)
+        let cell_starts: Rc<[usize]> =
+            self.reading(|row| row.masked.match_indices(" | ").map(|(at, bar)| at + bar.len()).collect());
+        self.columns.get(cell_starts.partition_point(|start| *start <= at))
+    }
+
+    /// What a function makes of the whole passage. It is called only the first time.
+    pub(crate) fn reading<T: Clone + 'static>(&self, read: impl Fn(&Self) -> T + 'static) -> T {
+        self.readings.of(self, read)
     }
 
     fn push(&mut self, words: &str, line: usize, is_masked: bool) {
@@ -82,10 +94,10 @@ struct Reader {
     passages: Vec<Passage>,
     open: Passage,
     /// The open headings, each with its level.
-    headings: Vec<(HeadingLevel, Rc<str>)>,
-    outline: Rc<[Rc<str>]>,
-    lead_ins: Vec<Rc<str>>,
-    columns: Rc<[String]>,
+    headings: Vec<(HeadingLevel, Rc<Title>)>,
+    outline: Rc<[Rc<Title>]>,
+    lead_ins: Vec<Rc<Title>>,
+    columns: Rc<[Title]>,
     opens_item: bool,
     quotes: usize,
 }
@@ -111,10 +123,10 @@ impl Reader {
 
     /// A heading stands under those of a higher level, and not under the one before it.
     fn close_heading(&mut self, level: HeadingLevel) {
-        let outline = |headings: &[(HeadingLevel, Rc<str>)]| headings.iter().map(|(_, text)| text.clone()).collect();
+        let outline = |headings: &[(HeadingLevel, Rc<Title>)]| headings.iter().map(|(_, text)| text.clone()).collect();
         self.headings.retain(|(open, _)| *open < level);
         (self.outline, self.open.is_heading) = (outline(&self.headings), true);
-        let text = self.close().into();
+        let text = Rc::new(Title::new(self.close()));
         self.headings.push((level, text));
         self.outline = outline(&self.headings);
     }
@@ -167,16 +179,20 @@ pub(crate) fn of(text: &str) -> Vec<Passage> {
             // One tilde on each side is more often "about 5" or a home folder than a deletion.
             Event::Start(Tag::Strikethrough) => strikes.push(text[bytes].starts_with("~~").then_some(at)),
             Event::End(TagEnd::Strikethrough) => {
-                reader.open.struck.extend(strikes.pop().flatten().map(|from| from..at))
+                if let Some(from) = strikes.pop().flatten() {
+                    let struck = &mut reader.open.struck;
+                    struck.truncate(struck.partition_point(|inner| inner.start < from));
+                    struck.push(from..at);
+                }
             }
             Event::End(TagEnd::TableCell) => reader.open.push(" | ", line, false),
-            Event::End(TagEnd::TableHead) => reader.columns = reader.close().split(" | ").map(String::from).collect(),
+            Event::End(TagEnd::TableHead) => reader.columns = reader.close().split(" | ").map(Title::new).collect(),
             Event::End(TagEnd::Table) => reader.columns = Rc::default(),
             Event::End(TagEnd::Heading(level)) => reader.close_heading(level),
             Event::Start(Tag::List(_)) => {
                 reader.close();
                 let before = reader.passages.last().map_or("", |passage| &passage.masked);
-                reader.lead_ins.push(before.into());
+                reader.lead_ins.push(Rc::new(Title::new(before)));
             }
             Event::End(TagEnd::List(_)) => drop(reader.lead_ins.pop()),
             Event::Start(Tag::Item) => reader.opens_item = true,
@@ -206,7 +222,7 @@ mod tests {
     fn wrapped_lines_join_and_keep_their_numbers() {
         let passages = of("# Title\nRemoved:\n- one `a.b`\n  and ~~two~~\n```\nfenced\n```\n");
         let [_, _, item] = &passages[..] else { panic!("{passages:?}") };
-        assert_eq!((item.text.as_str(), &*item.heading, &*item.lead_in), ("one a.b and two", "Title", "Removed:"));
+        assert_eq!((item.text.as_str(), &**item.heading, &**item.lead_in), ("one a.b and two", "Title", "Removed:"));
         assert_eq!(item.masked, "one \u{1}\u{1}\u{1} and two");
         assert_eq!((item.line_at(4), item.line_at(12), item.is_struck(12), item.is_item), (3, 4, true, true));
     }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::clients::{Client, Found, Role};
-use crate::audits::anchors::{Import, is_in_quotation, sources};
+use crate::audits::anchors::{Import, quotations, sources};
 use crate::audits::documents::frontmatter::Frontmatter;
 use crate::audits::documents::passages;
 use crate::base::bounds::Bounds;
@@ -122,6 +122,7 @@ fn imports(file: &Found, text: &str, places: &Places) -> Vec<Import> {
     let mut imports = Vec::new();
     let folder = file.path.parent().unwrap_or(&file.home);
     for passage in passages::of(text).iter().filter(|passage| passage.masked.contains('@')) {
+        let quotations = quotations(&passage.masked);
         for found in IMPORT.captures_iter(&passage.masked).filter_map(|found| found.get(1)) {
             let written = found.as_str().trim_end_matches(['.', ',', ';', ':', ')', '!', '?', '"', '\'']);
             let path = written.replace("\\ ", " ");
@@ -132,8 +133,11 @@ fn imports(file: &Found, text: &str, places: &Places) -> Vec<Import> {
                 sources::is_known_extension(sources::extension(&path)) && !path.contains(['*', '<', '{', '$']);
             // Claude Code loads its rules anyway, so a pointer to one from the wrong folder loses nothing.
             let is_pointer = path.starts_with(".claude/rules/") && !target.exists() && file.home.join(&path).is_file();
-            let (before, after) = (&passage.masked[..found.start() - 1], &passage.masked[found.start()..]);
-            let is_example = !target.exists() && is_in_quotation(before, after);
+            let at = found.start() - 1;
+            let next = quotations.get(quotations.partition_point(|quotation| quotation.end <= at));
+            let is_quoted =
+                next.is_some_and(|quotation| quotation.contains(&at)) && passage.masked[..at].ends_with(' ');
+            let is_example = is_quoted && !target.exists();
             if !is_alias
                 && !is_pointer
                 && !is_example

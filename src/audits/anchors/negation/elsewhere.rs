@@ -5,12 +5,13 @@
 use std::collections::HashMap;
 use std::iter::successors;
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::cue_word;
 use crate::audits::anchors::shapes::{Subject, is_distinctive};
 use crate::audits::anchors::sources::{file_name, is_among, parent};
 use crate::audits::anchors::{Genre, framing, prose};
-use crate::audits::documents::passages::{self, MASK, Passage};
+use crate::audits::documents::passages::{self, Passage};
 
 /// The cues that end a thing. A denial or a past tense holds for its own sentence only, and "remove" is as often
 /// what a program does to its data.
@@ -61,10 +62,7 @@ fn search(passages: &[Passage], name: &str, genre: Genre) -> Option<String> {
         if abroad.is_some() || genre != Genre::Memory {
             return abroad;
         }
-        let mut masked = passage.masked.clone();
-        for bytes in prose::guesses(passage).into_iter().map(|guess| guess.bytes).chain([bytes.clone()]) {
-            masked.replace_range(bytes.clone(), &MASK.to_string().repeat(bytes.len()));
-        }
+        let masked: Rc<str> = passage.reading(|passage| prose::masked(passage, &prose::guesses(passage)).into());
         let cue = cue_word(passage, &masked, &bytes, &[])?;
         let line = passage.line_at(bytes.start);
         (is_among(&cue, FINAL) || cue == "does not exist")
@@ -86,7 +84,8 @@ fn mentions<'a>(passage: &'a Passage, name: &'a str) -> impl Iterator<Item = Ran
         let written = text[start..end].trim_start_matches("./");
         let goes_on = text[end..].trim_start_matches("::").trim_start_matches(['/', '.']).starts_with(is_in_name);
         let is_it = written == name || ends_with(written, name) || ends_with(name, written);
-        let span = passage.spans.iter().find(|span| span.bytes.contains(&at));
+        let span = passage.spans.get(passage.spans.partition_point(|span| span.bytes.end <= at));
+        let span = span.filter(|span| span.bytes.contains(&at));
         (is_it && !goes_on).then(|| span.map_or(start..end, |span| span.bytes.clone()))
     })
 }

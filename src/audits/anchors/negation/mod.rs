@@ -85,25 +85,29 @@ fn cue_word(passage: &Passage, masked: &str, anchor: &Range<usize>, own_cues: &[
         .or_else(|| in_next_sentence(&after, &next));
     in_sentence.map(String::from).or_else(as_written).or_else(|| {
         let label = near.iter().position(|word| *word == ":").map(|colon| near[..colon].join(" "));
-        let lead_in = Some(&*passage.lead_in)
-            .filter(|text| !text.trim_end().ends_with('.') && !text.contains(MASK) || text.trim_end().ends_with(':'));
-        let column = passage.column_at(anchor.start).map(str::to_lowercase);
+        let lead_in = Some(&*passage.lead_in).filter(|lead_in| lead_in.reading(introduces_list));
+        let column = passage.column_at(anchor.start);
         // A file's title may name a removal that the text is the outcome of.
-        let headings = passage.outline.iter().skip(usize::from(passage.outline.len() > 1)).map(|heading| &**heading);
-        let mut titles = [label.as_deref(), lead_in, column.as_deref()].into_iter().flatten().chain(headings);
-        let titled = titles.find_map(title_cue).or_else(|| announcement(lead_in?));
-        titled.or_else(|| old_side(column.as_deref()?)).filter(|_| !is_new_side(&near))
+        let mut headings = passage.outline.iter().skip(usize::from(passage.outline.len() > 1));
+        let titled = (label.as_deref().and_then(title_cue))
+            .or_else(|| lead_in?.reading(title_cue))
+            .or_else(|| column?.reading(|title| title_cue(&title.to_lowercase())))
+            .or_else(|| headings.find_map(|heading| heading.reading(title_cue)))
+            .or_else(|| lead_in?.reading(announcement));
+        titled.or_else(|| column?.reading(old_side)).filter(|_| !is_new_side(&near))
     })
+}
+
+fn introduces_list(text: &str) -> bool {
+    !text.trim_end().ends_with('.') && !text.contains(MASK) || text.trim_end().ends_with(':')
 }
 
 /// Why the fenced block after a passage is no claim, if that passage or its heading says that it is gone.
 pub(super) fn before_fence(passage: &Passage) -> Option<String> {
-    let titles = [&*passage.masked, &*passage.heading].into_iter();
-    let found = titles
-        .take(if passage.is_heading { 1 } else { 2 })
-        .find_map(|title| title_cue(title).or_else(|| old_side(title)));
-    found
-        .or_else(|| announcement(&passage.masked))
+    let as_title = |title: &str| title_cue(title).or_else(|| old_side(title));
+    (passage.reading(move |passage| as_title(&passage.masked)))
+        .or_else(|| if passage.is_heading { None } else { passage.heading.reading(as_title) })
+        .or_else(|| passage.reading(|passage| announcement(&passage.masked)))
         .map(|cue| format!("the text does not claim that it exists (\"{cue}\")"))
 }
 
@@ -155,12 +159,13 @@ fn ends_sentence(word: &str) -> bool {
 
 /// Leaves out whatever stands in closed brackets, and closing brackets that nothing opened.
 fn without_asides<'a>(words: &[&'a str]) -> Vec<&'a str> {
-    let mut kept = Vec::new();
+    let (mut kept, mut openings) = (Vec::new(), Vec::new());
     for &word in words {
-        match (word, kept.iter().rposition(|word| *word == "(")) {
-            (")", Some(opening)) => kept.truncate(opening),
-            (")", None) => {}
-            _ => kept.push(word),
+        if word == ")" {
+            kept.truncate(openings.pop().unwrap_or(kept.len()));
+        } else {
+            openings.extend((word == "(").then_some(kept.len()));
+            kept.push(word);
         }
     }
     kept

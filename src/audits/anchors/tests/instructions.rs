@@ -364,6 +364,20 @@ fn a_file_that_one_line_places_in_another_repository_is_there_for_all_lines() {
 }
 
 #[test]
+fn words_about_a_whole_paragraph_or_list_reach_across_a_long_one() {
+    let (words, anchors) = ("Plain words stand here. ".repeat(2000), "See `src/app.ts` too. ".repeat(500));
+    repository(Genre::Instructions).expect(&[
+        (&format!("Run `bin/seed.sh`. {words}{anchors}"), &[Stale, Live]),
+        (&format!("The sibling repo has more. {words}Run `bin/seed.sh`."), &[Skipped]),
+        (
+            &format!("{words}These were removed:\n- `bin/seed.sh`\n- `src/api.ts`\n\nRun `a.spec.ts`."),
+            &[Skipped, Skipped, Stale],
+        ),
+        (&format!("| Now | Old |\n|---|---|\n| {words}`src/api.ts` | `bin/seed.sh` |"), &[Stale, Skipped]),
+    ]);
+}
+
+#[test]
 fn records_of_work_and_the_layout_of_any_project_are_no_claims() {
     let gone = ["ui/data/a.ts", "kit/commands/a.md", "requirements.txt", "src/cli.ts"].map(|path| (path, path));
     Repository { genre: Genre::Instructions, ..Repository::new(&gone, &[]) }.expect(&[
