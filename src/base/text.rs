@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde::Serialize;
+
 /// A pattern that is compiled when it is first used.
 macro_rules! pattern {
     ($pattern:literal) => {
@@ -18,9 +20,10 @@ pub(crate) fn cap(text: &str, max_chars: usize) -> Cow<'_, str> {
     Cow::Owned(text.chars().take(max_chars.saturating_sub(1)).chain(['…']).collect())
 }
 
-/// Control characters, and the marks that reorder text around them.
+/// Control characters, line separators, and the marks that reorder text around them.
 pub(crate) fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// Makes one line that cannot steer a terminal: breaks become spaces, other controls are spelled out.
@@ -44,7 +47,17 @@ pub(crate) fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
 }
 
-/// Escapes what JSON allows in a string but a terminal would obey, such as U+009B.
+/// A value as indented JSON with a line end, for every output that a terminal may show.
+pub(crate) fn json_document(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(printable_json(serde_json::to_string_pretty(value)?) + "\n")
+}
+
+/// Like [`json_document`], on one line.
+pub(crate) fn json_line(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(printable_json(serde_json::to_string(value)?) + "\n")
+}
+
+/// Escapes what JSON allows in a string but a terminal would obey, such as U+009B and U+202E.
 pub(crate) fn printable_json(json: String) -> String {
     let is_raw = |c: char| c >= '\u{7f}' && is_unprintable(c);
     if !json.contains(is_raw) {

@@ -13,7 +13,7 @@ use crate::app;
 use crate::audits::{self, InspectFlags, Request};
 use crate::base::files;
 use crate::base::text::counted;
-use crate::base::text::printable_json;
+use crate::base::text::json_document;
 use crate::render;
 use crate::render::terminal::Terminal;
 use crate::rules::{Audit, AuditResult, Finding, Severity, Status};
@@ -93,7 +93,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
             render::audit::markdown::write(&mut out, &audits::pages(&archive, &result)?, &result, &archive.settings)?
         }
         Format::Sarif => out = render::audit::sarif::log(&result, &archive.settings)? + "\n",
-        Format::Json => out = printable_json(serde_json::to_string_pretty(&result)?) + "\n",
+        Format::Json => out = json_document(&result)?,
     }
     let diff = if args.inspect.brain.dry_run { audits::brain::page::diff(&result, &archive)? } else { String::new() };
     match args.format {

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::compare::DEFAULT_DAYS;
 use crate::app::compare;
+use crate::base::text::json_document;
 use crate::render;
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
@@ -47,7 +48,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
             let comparison = compare::around(&archive, at, args.days, args.agent.as_deref())?;
             print(&match args.format {
                 Format::Table => render::compare::table(&comparison, settings.clock, terminal),
-                Format::Json => serde_json::to_string_pretty(&comparison)? + "\n",
+                Format::Json => json_document(&comparison)?,
             })?;
             let is_empty = comparison.metrics.iter().all(|metric| metric.before.or(metric.after).is_none());
             if is_empty && settings.scope.project().is_some() {
@@ -58,7 +59,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
             let candidates = compare::candidates(&archive)?;
             let scope = settings.describe();
             print(&match args.format {
-                Format::Json => serde_json::to_string_pretty(&serde_json::json!({"candidates": candidates}))? + "\n",
+                Format::Json => json_document(&serde_json::json!({"candidates": candidates}))?,
                 Format::Table if candidates.is_empty() => {
                     format!(
                         "No commit to the agents' setup, and no change of the usual model or client, in {scope}.\n--at compares around any other moment.\n"

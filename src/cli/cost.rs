@@ -6,7 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::activity::Activity;
 use crate::analysis::cost::{Cost, Grouping};
-use crate::base::text::printable_json;
+use crate::base::text::json_line;
 use crate::base::text::{counted, printable};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     remarks.extend(Activity::measure(&archive)?.remarks(&archive));
 
     if args.json {
-        print(&(printable_json(serde_json::to_string(&cost)?) + "\n"))?;
+        print(&json_line(&cost)?)?;
         [title].iter().chain(&remarks).for_each(|line| tell(line));
     } else {
         let terminal = Terminal::stdout();

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::prices::Prices;
-use crate::base::text::printable_json;
+use crate::base::text::json_document;
 use crate::ingest::prices::{self, updates_file};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags, Settings};
@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     archive.store.narrow(&archive.settings, &[])?;
     let prices = Prices::list(&archive.store, args.model.as_deref().unwrap_or_default())?;
     if args.json {
-        print(&(printable_json(serde_json::to_string_pretty(&prices)?) + "\n"))?;
+        print(&json_document(&prices)?)?;
     } else {
         print(&render::prices::list(&prices, Terminal::stdout()))?;
     }

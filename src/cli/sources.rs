@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::{Exit, print, tell_problems};
+use crate::base::text::json_document;
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
 use crate::store::Access;
@@ -33,7 +34,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
     let statuses = analysis::sources::statuses(&archive)?;
     if args.json || args.format == Format::Json {
-        print(&(serde_json::to_string_pretty(&statuses)? + "\n"))?;
+        print(&json_document(&statuses)?)?;
     } else {
         print(&render::sources::list(&statuses, &archive.settings, Terminal::stdout()))?;
     }

@@ -12,7 +12,7 @@ use super::report::{rewrite_text, templates};
 use super::spark;
 use super::terminal::Terminal;
 use crate::analysis::session::{Call, Session, Totals};
-use crate::base::text::{counted, grouped, printable};
+use crate::base::text::{counted, grouped, json_document, printable};
 use crate::base::units::Unit;
 use crate::settings::Settings;
 
@@ -79,7 +79,7 @@ pub(crate) fn json(session: &Session) -> Result<String> {
             .iter()
             .map(|table| (table.name.to_owned(), table.rows.iter().cloned().map(Json::Object).collect())),
     );
-    Ok(serde_json::to_string_pretty(&fields)? + "\n")
+    Ok(json_document(&fields)?)
 }
 
 pub(crate) fn html(session: &Session, settings: &Settings) -> Result<String> {

@@ -35,3 +35,26 @@ fn one_session_is_explained_as_text_as_json_and_as_a_page() {
     assert_has(scratch.run(&["show", "ab"]).expect(2).stderr, "ab could be abd-wanted");
     assert_has(scratch.run(&["show", "zz"]).expect(2).stderr, "no session's id starts with zz");
 }
+
+#[test]
+fn no_output_holds_a_character_that_steers_a_terminal() {
+    const MARKS: [char; 3] = ['\u{202e}', '\u{200f}', '\u{9b}'];
+    let scratch = Scratch::new();
+    let name = format!("a{}b", String::from_iter(MARKS));
+    let mut session = Session::new(&scratch, &name, 0, 20_000);
+    session.reads(&name, 10_000).uses(&name, Value::Null, 1, Err("it did not work")).save(&scratch);
+
+    let json = scratch.ok(&["show", "last", "--format", "json"]);
+    assert_has(&json, r"a\u202e\u200f\u009bb");
+    assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["session_id"], name);
+
+    scratch.ok(&["show", "last", "--out", "page.html"]);
+    let mut outputs = vec![json, scratch.read("page.html"), scratch.ok(&["show", "last"])];
+    outputs.push(scratch.ok(&["cost", "--by", "session", "--json"]));
+    for format in ["table", "csv", "json", "ndjson", "markdown"] {
+        outputs.push(scratch.ok(&["sql", "--format", format, "select session_id, tool, file_path from tool_calls"]));
+    }
+    for output in outputs {
+        assert!(!output.contains(MARKS) && output.contains("202e"), "{output}");
+    }
+}
