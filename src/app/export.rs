@@ -1,7 +1,8 @@
 //! Writes the public tables as Parquet, in the layout that Hive, Spark, Trino and DuckDB read.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::explore::tables::PublicTable;
 use crate::audits;
 use crate::base::privacy::Class;
-use crate::base::text::printable_json;
+use crate::base::text::json_document;
 use crate::base::{files, queries};
 use crate::rules::Catalog;
 use crate::settings::window::Window;
@@ -57,7 +58,7 @@ struct Manifest<'a> {
 /// Returns each table's name and number of rows.
 pub(crate) fn write(archive: &Archive, folder: &Path, detail: Detail) -> Result<Vec<(String, usize)>> {
     let Archive { store, settings, .. } = archive;
-    files::create_folder(folder)?;
+    create_folder(folder)?;
     let cannot_write = || format!("cannot write to {}", folder.display());
     // Two exports into one folder take turns.
     let turn = fs::File::open(folder).with_context(cannot_write)?;
@@ -101,22 +102,31 @@ pub(crate) fn write(archive: &Archive, folder: &Path, detail: Detail) -> Result<
     let record = |files| {
         let manifest =
             Manifest { schema: 1, project: settings.scope.project(), window: settings.window, detail, files };
-        files::write_atomically(
-            &folder.join(MANIFEST),
-            (printable_json(serde_json::to_string_pretty(&manifest)?) + "\n").as_bytes(),
-        )
+        let draft = staging.path().join(MANIFEST);
+        fs::write(&draft, json_document(&manifest)?).with_context(cannot_write)?;
+        put_in_place(&draft, &folder.join(MANIFEST))
     };
     // Should this run be killed, the next one still knows every file of both exports.
     record(&staged | &earlier)?;
     for file in &staged {
-        let path = folder.join(file);
-        files::replace_with(&path, |draft| {
-            fs::rename(staging.path().join(file), draft).with_context(|| format!("cannot write {}", path.display()))
-        })?;
+        put_in_place(&staging.path().join(file), &folder.join(file))?;
     }
     earlier.difference(&staged).try_for_each(|stale| remove(folder, stale))?;
     record(staged)?;
     Ok(written)
+}
+
+/// An export holds what the store does, so it is as private.
+fn create_folder(folder: &Path) -> Result<()> {
+    files::create_private_folder(folder).with_context(|| format!("cannot create the folder {}", folder.display()))
+}
+
+/// Moves a finished file to its place, for the user alone. A file that it replaces passes on no permissions.
+fn put_in_place(draft: &Path, path: &Path) -> Result<()> {
+    path.parent().map_or(Ok(()), create_folder)?;
+    fs::set_permissions(draft, Permissions::from_mode(0o600))
+        .and_then(|()| fs::rename(draft, path))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes one table into a new folder.

@@ -1,5 +1,6 @@
 //! `retrolog export`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
@@ -29,10 +30,7 @@ fn a_rerun_replaces_its_own_files_and_nothing_else() {
     let scratch = three_runs();
     scratch.ok(&["export", "lake"]);
     assert_eq!(scratch.query(BY_MONTH), ["2026-10,writer", "2026-11,backend", "2026-12,tester"]);
-    let mode = |path| scratch.path(path).metadata().unwrap().permissions().mode();
     scratch.write("lake/dispatches/month=2026-11/notes.txt", "mine");
-    assert_eq!(mode("lake/dispatches/month=2026-12/data_0.parquet"), mode("lake/dispatches/month=2026-11/notes.txt"));
-    assert_eq!(mode("lake/dispatches/month=2026-12"), mode("~/code"));
 
     let killed_draft = scratch.write("lake/.retrolog-export-a1b2c3/dispatches/data_0.parquet", "");
     scratch.ok(&["export", "lake", "--project", ".", "--until", "2026-12-10", "--tz", "Europe/Berlin"]);
@@ -49,6 +47,24 @@ fn a_rerun_replaces_its_own_files_and_nothing_else() {
     let outside = scratch.write("data_0.parquet", "");
     assert_has(scratch.run(&["export", "lake"]).expect(2).stderr, "_retrolog.json is not a list of exported files");
     assert!(fs::exists(outside).unwrap());
+}
+
+#[test]
+fn an_export_is_as_private_as_the_store() {
+    let scratch = three_runs();
+    let modes = || {
+        let entries =
+            walkdir::WalkDir::new(scratch.path("new")).into_iter().map(|entry| entry.unwrap().metadata().unwrap());
+        entries.map(|entry| (entry.is_dir(), entry.permissions().mode() & 0o777)).collect::<BTreeSet<_>>()
+    };
+    scratch.ok(&["export", "new/lake"]);
+    assert_eq!(modes(), [(false, 0o600), (true, 0o700)].into());
+
+    for file in ["new/lake/_retrolog.json", "new/lake/dispatches/month=2026-12/data_0.parquet"] {
+        fs::set_permissions(scratch.path(file), fs::Permissions::from_mode(0o644)).unwrap();
+    }
+    scratch.ok(&["export", "new/lake"]);
+    assert_eq!(modes(), [(false, 0o600), (true, 0o700)].into());
 }
 
 #[test]
