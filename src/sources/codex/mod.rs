@@ -40,7 +40,7 @@ pub(super) static SOURCE: Source = Source {
     name: "codex",
     title: "Codex",
     noun: "transcript",
-    parser_version: 2,
+    parser_version: 3,
     logs_work: true,
     usual_places,
     find: |places, search| {

@@ -17,7 +17,7 @@ pub(super) static SOURCE: Source = Source {
     name: "otel",
     title: "OpenTelemetry",
     noun: "export",
-    parser_version: 1,
+    parser_version: 2,
     logs_work: true,
     usual_places: |_| Vec::new(),
     find: |_, _| {},

@@ -20,7 +20,7 @@ pub(super) static SOURCE: Source = Source {
     name: "pi",
     title: "pi",
     noun: "session",
-    parser_version: 1,
+    parser_version: 2,
     logs_work: true,
     usual_places,
     find: |places, search| usual_places(places).iter().for_each(|folder| search.folder(folder, usize::MAX, is_session)),

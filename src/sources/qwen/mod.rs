@@ -22,7 +22,7 @@ pub(super) static SOURCE: Source = Source {
     name: "qwen",
     title: "Qwen Code",
     noun: "session",
-    parser_version: 1,
+    parser_version: 2,
     logs_work: true,
     usual_places: |places| vec![projects_folder(places)],
     find: |places, search| search.folder(&projects_folder(places), 4, is_session),

@@ -18,7 +18,7 @@ pub(super) static SOURCE: Source = Source {
     name: "yakos",
     title: "yakOS",
     noun: "log",
-    parser_version: 2,
+    parser_version: 3,
     logs_work: true,
     usual_places,
     find,
