@@ -21,7 +21,7 @@ from urllib.parse import quote
 from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as sql
 
-LAYOUT = 1
+LAYOUT = 2
 MANIFEST = "_manifest.json"
 
 
@@ -67,6 +67,7 @@ class Job:
     retrolog: str
     team: Path
     findings: Path
+    with_errors: bool
     audit_flags: list[str]
 
     @property
@@ -90,14 +91,20 @@ class Job:
         return ran
 
     def parse(self, machine: Machine) -> Parsed:
-        """A second try writes the same part, which `share` replaces as a whole."""
+        """Shares into a copy of the machine's part, which keeps the rows that its logs no longer hold."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        shutil.rmtree(self.staged(machine), ignore_errors=True)
+        if self.part(machine).exists():
+            shutil.copytree(self.part(machine), self.staged(machine))
         with tempfile.TemporaryDirectory() as scratch:
             flags = ["--as", "shard", "--machine", str(machine.number), "--all-projects"]
+            flags += ["--with-errors"] if self.with_errors else []
             ran = self.run(scratch, machine.home, "share", self.work / "parsed", *flags)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         listing = self.staged(machine) / MANIFEST
         manifest: Manifest | None = json.loads(listing.read_text()) if listing.exists() else None
+        if manifest and manifest["layout"] < LAYOUT and ran.returncode:
+            manifest = None  # The share failed, so the part stays as it is.
         if manifest and manifest["layout"] != LAYOUT:
             raise RuntimeError(f"retrolog writes layout {manifest['layout']}, and this job knows {LAYOUT}")
         cpu_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
@@ -202,11 +209,12 @@ def main() -> int:
     parser.add_argument("--team", type=Path, required=True, help="the team folder to write")
     parser.add_argument("--findings", type=Path, required=True, help="the folder for each project's findings")
     parser.add_argument("--retrolog", default="retrolog", help="the program, as the executors find it")
+    parser.add_argument("--with-errors", action="store_true", help="share the text of errors, not only their hashes")
     options, audit_flags = parser.parse_known_args()
     machines = find_machines(options.homes.resolve())
     if not machines:
         parser.error(f"{options.homes} holds no folder PERSON/MACHINE")
-    job = Job(options.retrolog, options.team.resolve(), options.findings.resolve(), audit_flags)
+    job = Job(options.retrolog, options.team.resolve(), options.findings.resolve(), options.with_errors, audit_flags)
     spark = SparkSession.builder.appName("retrolog").getOrCreate()
     try:
         problems = run(spark, job, machines)

@@ -79,7 +79,8 @@ def main(retrolog: Path, venv: Path, work: Path) -> None:
     print(ran.stdout, end="")
 
     one_machine = run("sql", "--format", "csv", ROWS, "--db", "one.duckdb", home="demo/home")
-    assert run("sql", "--format", "csv", ROWS, "--team", "team") == one_machine
+    # The folder has only the hashes of errors, and this reader's store has their text.
+    assert run("sql", "--format", "csv", ROWS, "--team", "team", "--db", "one.duckdb") == one_machine
     stored = "select count(*), count(distinct key) from 'team/*/*/model_calls/*/*.parquet'"
     assert run("sql", "--format", "csv", stored).split()[-1] == ",".join([one_machine.split("\n")[1].split(",")[0]] * 2)
     print("ok: the rows are one machine's, and each is stored once")
@@ -98,6 +99,12 @@ def main(retrolog: Path, venv: Path, work: Path) -> None:
         counts.append(len(findings(file.read_text())))
     assert len(counts) == 2 and sum(counts) > 5, counts
     print(f"ok: the {sum(counts)} findings are one machine's")
+
+    shutil.rmtree(work / "homes/cy/server/.codex")
+    ran = local_spark.submit(venv, [*folders, *WINDOW], work=work, home=work / "empty", worker_mb=1024)
+    assert ran.returncode == 0, ran.stdout + ran.stderr[-6000:]
+    assert run("sql", "--format", "csv", ROWS, "--team", "team", "--db", "one.duckdb") == one_machine
+    print("ok: a second run keeps the rows of logs that are gone")
 
 
 if __name__ == "__main__":
