@@ -93,7 +93,7 @@ pub(super) fn sql(request: requests::Sql, opener: &Opener) -> Result<String> {
         Json::Null => String::new(),
         Json::Number(number) if number.is_f64() => rows::rounded(&number.to_string()),
         Json::String(words) => text::cap(&text::printable(words), MAX_CELL_CHARS).into_owned(),
-        other => text::cap(&other.to_string(), MAX_CELL_CHARS).into_owned(),
+        other => text::cap(&text::printable(&other.to_string()), MAX_CELL_CHARS).into_owned(),
     };
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(first.keys())?;

@@ -44,7 +44,8 @@ impl Homes {
         let slug = home.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let own_forms = [&home, &slug].map(|text| if text.len() > 1 { regex::escape(text) } else { NOTHING.into() });
         let anyones = r#"(?:[A-Za-z]:|/mnt/[a-z]|/var)?[/\\](?:Users|home)[/\\][^/\\ '"`:,)]+|/root"#;
-        let pattern = Regex::new(&format!(r"(^|[^\w.])(?:{}|{anyones})\b", own_forms.join("|")))?;
+        let anyones_slug = r"(?:[A-Z]-|-mnt-[a-z])?-(?:Users|home)-[A-Za-z0-9]+";
+        let pattern = Regex::new(&format!(r"(^|[^\w.])(?:{}|{anyones}|{anyones_slug})\b", own_forms.join("|")))?;
         Ok(Self { own: own.to_owned(), pattern })
     }
 
@@ -141,6 +142,7 @@ mod tests {
         let giveaways = Giveaways::of(&store, &homes, &["example.com/tide/tide-shop".into()]).unwrap();
         for (column, name, shared) in [
             ("relative_path", "tide-shop/build/main.rs", "tide-shop/build/main.rs"),
+            ("relative_path", "notes/-home-bob-shop/C--Users-cy/the-home-page.md", "notes/~-shop/~/the-home-page.md"),
             ("task", "make build", "make build"),
             ("branch", "wip/anns-mac", "wip/<host>"),
             ("model", "/data/ann/models/small.gguf", "small.gguf"),
