@@ -1,5 +1,7 @@
 -- Makes `merged`, one table of the new part, from the store's rows in `own` and the part's rows in `earlier`.
--- The header of the table's query gives `is_replaced`, `is_needed` and `stored_key` for the latter.
+-- The header of the table's query may give three expressions about an earlier row. `is_replaced` is true if the
+-- store holds all of its session, `is_needed` if other rows depend on it, and `stored_key` is the key that `forget`
+-- knows it by. A fourth line, `thread`, names the column by which its rows need a thread.
 create or replace temp view listed as
 from earlier where is_needed or coalesce(project not in (from withdrawn_projects), true);
 

@@ -30,7 +30,7 @@
 -- duration_s: Seconds from the call to its result.
 -- waited_s: The part of duration_s before the tool began to run, where the log shows it.
 -- result_bytes: The size of what it returned. An image counts as 6,000.
--- error_signature: The line that best names why it failed, without numbers, ids and secrets. A failed test run has one even if its command exited with 0.
+-- error_signature: The line that best names why it failed, without numbers, ids and secrets. A failed test run has one even if its command exited with 0. With --team it may be only a class and a number.
 -- lines_added: Lines that an edit added.
 -- lines_removed: Lines that an edit removed.
 -- person: Who shared it; NULL without --team.
