@@ -48,7 +48,10 @@ pub(crate) fn updated<T>(
     let only_reads = access == Access::ReadOnly && settings.store != Location::Memory;
     if only_reads {
         let mut archive = super::upgrade::open(settings.clone(), access)?;
-        if let Ok(value) = update(&mut archive) {
+        // Only a writer folds in the commits that a killed run has left beside the store.
+        if !archive.store.has_wal()
+            && let Ok(value) = update(&mut archive)
+        {
             return Ok((archive, value));
         }
     }

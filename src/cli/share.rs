@@ -9,7 +9,7 @@ use super::{Exit, print, tell_problems};
 use crate::app;
 use crate::app::share::withdraw::{self, OtherPart, Withdrawn};
 use crate::app::share::{self, Shared, SharedTable, Target, check_name};
-use crate::base::text::{counted, grouped, listed, printable, printable_lines, shell_word};
+use crate::base::text::{counted, grouped, listed, printable, shell_word};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags, Scope, Settings};
 use crate::store::Access;
@@ -102,7 +102,7 @@ fn of_share(shared: &Shared, args: &Args) -> Result<String> {
     let projects = if shared.projects.is_empty() { "no project".into() } else { names(&shared.projects) };
     writeln!(out, "{shares} {projects} in {}.", printable(&shared.part.to_string_lossy()))?;
     if !shared.kept.is_empty() {
-        writeln!(out, "{keeps} what the part has of {}, and added nothing to it.", names(&shared.kept))?;
+        writeln!(out, "{keeps} what the part has of {}, without anything newer.", names(&shared.kept))?;
     }
     match &shared.nested[..] {
         [] => {}
@@ -117,6 +117,7 @@ fn of_share(shared: &Shared, args: &Args) -> Result<String> {
     for part in &shared.moved_parts {
         writeln!(out, "{moves} the rows of {} there.", printable(&part.to_string_lossy()))?;
     }
+    out += &of_namesakes(&shared.namesakes);
     if args.dry_run {
         writeln!(out, "All other columns are numbers and times. Nothing was written to the folder.")?;
     } else {
@@ -144,7 +145,19 @@ fn of_withdrawal(withdrawn: &Withdrawn, args: &Args, flags: &GlobalFlags) -> Res
         flags.project.as_deref().map(|project| format!(" --project {}", shell_word(project))).unwrap_or_default();
     for OtherPart { person, machine } in &withdrawn.other_parts {
         let [folder, person, machine] = [&*args.folder.to_string_lossy(), person, machine].map(shell_word);
-        writeln!(out, "  retrolog share {folder} --withdraw --as {person} --machine {machine}{project}")?;
+        let command = format!("retrolog share {folder} --withdraw --as {person} --machine {machine}{project}");
+        writeln!(out, "  {}", printable(&command))?;
     }
-    Ok(printable_lines(&out))
+    Ok(out + &of_namesakes(&withdrawn.namesakes))
+}
+
+fn of_namesakes(people: &[String]) -> String {
+    let line = |person: &String| {
+        let words = format!(
+            "{person} has a part with this machine's id. If it is yours, --withdraw --as {} removes it.",
+            shell_word(person)
+        );
+        format!("{}\n", printable(&words))
+    };
+    people.iter().map(line).collect()
 }

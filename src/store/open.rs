@@ -73,6 +73,10 @@ impl Store {
         }
     }
 
+    pub(crate) fn has_wal(&self) -> bool {
+        matches!(&self.location, Location::File(path) if with_suffix(path, ".wal").exists())
+    }
+
     /// A second connection, for another thread. It has variables and temporary views of its own.
     pub(crate) fn twin(&self) -> Result<Self> {
         let twin = Self::over(self.connection.try_clone().map_err(plain)?, &self.location);

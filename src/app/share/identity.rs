@@ -3,18 +3,22 @@
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ingest;
-use crate::ingest::team::layout;
+use crate::ingest::team::layout::{self, Manifest};
 use crate::settings::Location;
 use crate::settings::team::values_of;
 use crate::store::{Archive, Store};
 
 const NAMES: &str = "shared as";
+
+/// This stands for any name among the hashes.
+const ANYONE: &str = "";
 
 pub(super) struct Identity {
     pub(super) machine: String,
@@ -22,6 +26,8 @@ pub(super) struct Identity {
     place: String,
     /// A hash of each name that the store has shared under, with the machine and the place.
     names: BTreeSet<u64>,
+    /// No name was noted for layout 1. A store that has not shared since, nor been on another host, wrote such a part.
+    owns_layout_1: bool,
 }
 
 pub(super) fn random_id() -> String {
@@ -30,10 +36,16 @@ pub(super) fn random_id() -> String {
 
 impl Identity {
     pub(super) fn of(Archive { store, settings, .. }: &Archive, machine: Option<&str>) -> Result<Self> {
+        let host = ingest::host_name();
+        let has_moved = "select exists (from raw.sources where host <> ?)";
+        let names: Option<_> = store.meta(NAMES)?.map(|list| serde_json::from_str(&list)).transpose()?;
         Ok(Self {
             machine: machine.map_or_else(|| own_id(store), |id| Ok(id.to_owned()))?,
-            place: format!("{} {} {:?}", ingest::host_name(), settings.places.home.display(), store.location()),
-            names: store.meta(NAMES)?.map(|list| serde_json::from_str(&list)).transpose()?.unwrap_or_default(),
+            place: format!("{host} {} {:?}", settings.places.home.display(), store.location()),
+            owns_layout_1: machine.is_none()
+                && names.is_none()
+                && store.column::<bool>(has_moved, &[host.into()])? == [false],
+            names: names.unwrap_or_default(),
         })
     }
 
@@ -41,13 +53,15 @@ impl Identity {
         xxh3_64([person, &self.machine, &self.place].join("\0").as_bytes())
     }
 
-    /// Whether this very store has shared under a name.
-    pub(super) fn has_used(&self, person: &str) -> bool {
-        self.names.contains(&self.hash(person))
+    /// Whether this very store has written a person's part.
+    pub(super) fn has_written(&self, team: &Path, person: &str) -> bool {
+        let manifest = || Manifest::read(&layout::part_folder(team, person, &self.machine)).ok().flatten();
+        self.names.contains(&self.hash(person)) || self.owns_layout_1 && manifest().is_some_and(|it| it.layout == 1)
     }
 
+    /// Whether this very store has shared with this id, and so knows its names.
     pub(super) fn has_shared(&self) -> bool {
-        !self.names.is_empty()
+        self.names.contains(&self.hash(ANYONE))
     }
 
     /// Everyone who has a part with this machine's id.
@@ -57,25 +71,29 @@ impl Identity {
         people
     }
 
+    /// Those of them, other than `person`, whose part this store has not written.
+    pub(super) fn namesakes(&self, team: &Path, person: &str) -> Vec<String> {
+        self.people_in(team).into_iter().filter(|name| name != person && !self.has_written(team, name)).collect()
+    }
+
     /// The parts that this store wrote under other names than `person`.
     pub(super) fn former_parts(&self, team: &Path, person: &str) -> Vec<PathBuf> {
         // Where the file system ignores case, two spellings are one folder.
         let is_same = |other: &Path| same_folder(other, &layout::part_folder(team, person, &self.machine));
-        let names = self.people_in(team).into_iter().filter(|name| self.has_used(name));
+        let names = self.people_in(team).into_iter().filter(|name| self.has_written(team, name));
         names.map(|name| layout::part_folder(team, &name, &self.machine)).filter(|part| !is_same(part)).collect()
     }
 
     pub(super) fn note_name(&self, store: &Store, person: &str) -> Result<()> {
-        if self.has_used(person) {
+        if self.names.contains(&self.hash(person)) {
             return Ok(());
         }
-        let names: Vec<u64> = self.names.iter().copied().chain([self.hash(person)]).collect();
+        let names: Vec<u64> = self.names.iter().copied().chain([person, ANYONE].map(|name| self.hash(name))).collect();
         store.transaction(|| store.set_meta(NAMES, &serde_json::to_string(&names)?))
     }
 }
 
 fn same_folder(one: &Path, other: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
     let identity = |folder: &Path| folder.metadata().ok().map(|found| (found.dev(), found.ino()));
     identity(one) == identity(other)
 }

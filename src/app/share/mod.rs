@@ -45,6 +45,8 @@ pub(crate) struct Shared {
     pub(crate) forgotten_rows: u64,
     /// The parts that this store had under earlier names, whose rows have moved.
     pub(crate) moved_parts: Vec<PathBuf>,
+    /// The other people who have a part with this machine's id.
+    pub(crate) namesakes: Vec<String>,
     pub(crate) tables: BTreeMap<String, SharedTable>,
     /// Every distinct text of an error in the part.
     pub(crate) errors: Vec<String>,
@@ -81,21 +83,24 @@ pub(crate) fn run(archive: &Archive, target: &Target, person: &str, with_errors:
     let Archive { store, settings, .. } = archive;
     let team = target.existing_folder().or_else(|_| std::path::absolute(target.folder))?;
     let identity = Identity::of(archive, target.machine)?;
-    let local = LocalProjects::of(archive)?;
-    let scope = local.in_scope(settings);
     let folder = layout::part_folder(&team, person, &identity.machine);
     let former_folders = identity.former_parts(&team, person);
-    ensure!(
-        !scope.covered.is_empty() || settings.scope.project().is_none() || folder.exists(),
-        "the store holds nothing for {}; `retrolog cost --by project` lists its projects",
-        settings.describe()
-    );
-    if !target.is_dry_run {
-        files::create_folder(&folder)?;
+    if !folder.exists() {
+        ensure!(
+            settings.scope.project().is_none()
+                || !LocalProjects::of(archive, &[])?.in_scope(settings).covered.is_empty(),
+            "the store holds nothing for {}; `retrolog cost --by project` lists its projects",
+            settings.describe()
+        );
+        if !target.is_dry_run {
+            files::create_folder(&folder)?;
+        }
     }
     let part = Part::open(folder)?;
     let former: Vec<Part> = former_folders.into_iter().map(Part::open).collect::<Result<_>>()?;
     let contents: Vec<Contents> = [&part].into_iter().chain(&former).map(Part::contents).collect::<Result<_>>()?;
+    let local = LocalProjects::of(archive, &contents)?;
+    let scope = local.in_scope(settings);
     let earlier = contents.iter().find_map(|contents| contents.manifest.as_ref());
     let mut record = Record::of(store, &team, earlier, &local)?;
 
@@ -119,6 +124,7 @@ pub(crate) fn run(archive: &Archive, target: &Target, person: &str, with_errors:
         nested: scope.nested.iter().map(|project| settings.places.abbreviate(project)).collect(),
         forgotten_rows: rows.forgotten,
         moved_parts: former.iter().map(|part| part.folder.clone()).collect(),
+        namesakes: identity.namesakes(&team, person),
         tables: rows.summary(&contents[0], target.is_dry_run)?,
         errors: rows.errors()?,
     };

@@ -9,12 +9,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use chrono::DateTime;
+use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::record::Record;
 use super::rows::{Month, NewRows};
-use crate::base::files;
-use crate::ingest::team::layout::{self, MANIFEST, Manifest, Newer, SharedFile, SharedProject};
+use crate::base::{files, queries};
+use crate::ingest::team::layout::{self, MANIFEST, Manifest, Newer, SharedFile, SharedProject, THREADS};
+use crate::store::Store;
 
 /// No reader or lake engine looks into a folder whose name starts with a dot.
 const STAGING: &str = ".staging";
@@ -35,9 +37,36 @@ pub(super) struct Contents {
     damaged: Vec<(SharedFile, anyhow::Error)>,
 }
 
+/// A logged path, and the name of its project in a part.
+#[derive(Deserialize)]
+pub(super) struct KnownAs {
+    pub(super) path: Option<String>,
+    pub(super) name: Option<String>,
+}
+
 impl Contents {
     pub(super) fn projects(&self) -> impl Iterator<Item = &SharedProject> {
         self.manifest.iter().flat_map(|manifest| &manifest.projects)
+    }
+
+    /// Sets the variable `files` to a table's whole files, and tells whether there are any.
+    pub(super) fn choose_files(&self, store: &Store, table: &str) -> Result<bool> {
+        let files: Vec<String> =
+            self.whole.iter().filter(|file| file.table() == table).map(|file| file.glob(&self.folder)).collect();
+        store.set_variable("files", "json::varchar[]", serde_json::to_string(&files)?.into())?;
+        Ok(!files.is_empty())
+    }
+
+    pub(super) fn cannot_read(&self, table: &str) -> String {
+        format!("cannot read {}; `--withdraw --as NAME` removes the part", self.folder.join(table).display())
+    }
+
+    /// Where the part and the store have threads in common, the most frequent first.
+    pub(super) fn common_ground(&self, store: &Store) -> Result<Vec<KnownAs>> {
+        if !self.choose_files(store, THREADS)? {
+            return Ok(Vec::new());
+        }
+        store.rows(queries::text("team/known_threads.sql"), &[]).with_context(|| self.cannot_read(THREADS))
     }
 
     /// The files that already hold a month's rows.

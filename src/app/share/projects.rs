@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::names::Homes;
+use super::part::{Contents, KnownAs};
 use crate::base::{files, queries};
 use crate::settings::Settings;
 use crate::settings::projects::{GitFolder, Resolver};
@@ -55,11 +56,23 @@ pub(super) struct ForeignFile {
 }
 
 impl LocalProjects {
-    pub(super) fn of(Archive { store, settings, .. }: &Archive) -> Result<Self> {
+    /// A store that does not know a project's repository, as when its folder is gone, learns it from the `parts`.
+    pub(super) fn of(Archive { store, settings, .. }: &Archive, parts: &[Contents]) -> Result<Self> {
         let homes = Homes::of(&settings.places.home)?;
         let mut paths: Vec<LocalPath> =
             store.rows("select path, project, root, repository from raw.logged_paths order by path", &[])?;
+        let mut learnt: HashMap<String, String> = HashMap::new();
+        for part in parts {
+            let is_repository = |name: &String| part.projects().any(|it| it.is_repository && it.name == *name);
+            for KnownAs { path, name } in part.common_ground(store)? {
+                let known = paths.iter().find(|known| Some(&known.path) == path.as_ref());
+                if let Some((known, name)) = known.zip(name.filter(is_repository)) {
+                    learnt.entry(known.project.clone()).or_insert(name);
+                }
+            }
+        }
         for path in &mut paths {
+            path.repository = path.repository.take().or_else(|| learnt.get(&path.project).cloned());
             path.is_home = homes.holds_one(&path.project);
             path.shared_name = homes.project_name(&path.project, path.repository.as_deref());
         }
@@ -86,7 +99,7 @@ impl LocalProjects {
         let below = self.select(|path| Path::new(&path.project).starts_with(scope));
         let repositories = self.select(LocalPath::is_in_repository);
         let is_covered =
-            |project: &&str| *project == scope || !is_home && !(is_project && repositories.contains(project));
+            |project: &&str| *project == scope || !(is_home || is_project && repositories.contains(project));
         let (covered, nested) = below.into_iter().partition(is_covered);
         InScope { covered, nested }
     }

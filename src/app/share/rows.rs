@@ -14,12 +14,9 @@ use crate::base::privacy::Class;
 use crate::base::queries::{self, QueryFile};
 use crate::ingest::signature;
 use crate::ingest::team::errors;
-use crate::ingest::team::layout::{NO_MONTH, SharedProject, TOOL_CALLS};
+use crate::ingest::team::layout::{NO_MONTH, SharedProject, THREADS, TOOL_CALLS};
 use crate::store::statements::identifier;
 use crate::store::{Archive, Store, table_row};
-
-/// This table is read first, since it tells what the part has of each thread. It is merged last, for the rows that stay.
-const THREADS: &str = "threads";
 
 /// What a share or a withdrawal was asked for.
 pub(super) struct Choice<'a> {
@@ -64,6 +61,7 @@ fn month_of_row() -> String {
     format!("coalesce(strftime(make_timestamp(epoch_us(ts)), '%Y-%m'), '{NO_MONTH}')")
 }
 
+/// The threads come last, since the rows that stay decide which of them do.
 fn tables() -> Vec<QueryFile> {
     let mut tables = queries::folder("team/tables");
     tables.sort_by_key(|table| table.name == THREADS);
@@ -191,15 +189,9 @@ fn read_earlier(store: &Store, table: QueryFile, parts: &[Contents], local: &Loc
         store.columns_of(&format!("from {earlier}"))?.into_iter().map(|(name, _)| name).collect();
     store.set_variable("columns", "json::varchar[]", serde_json::to_string(&columns)?.into())?;
     for part in parts {
-        let files = part.whole.iter().filter(|file| file.table() == name).map(|file| file.glob(&part.folder));
-        let files: Vec<String> = files.collect();
-        if !files.is_empty() {
-            store.set_variable("files", "json::varchar[]", serde_json::to_string(&files)?.into())?;
-            let read =
-                store.script(&format!("insert into {earlier} by name\n{}", queries::text("team/earlier_rows.sql")));
-            read.with_context(|| {
-                format!("cannot read {}; `--withdraw` removes the part", part.folder.join(name).display())
-            })?;
+        if part.choose_files(store, name)? {
+            let insert = format!("insert into {earlier} by name\n{}", queries::text("team/earlier_rows.sql"));
+            store.script(&insert).with_context(|| part.cannot_read(name))?;
         }
     }
     change(store, &earlier, "project", |name| Some(local.homes.in_project_name(name)))

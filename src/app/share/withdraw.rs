@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Target;
 use super::identity::{Identity, random_id};
+use super::names::Homes;
 use super::part::{Contents, Part};
 use super::projects::LocalProjects;
 use super::record::Record;
@@ -26,6 +27,8 @@ pub(crate) struct Withdrawn {
     pub(crate) kept: Vec<String>,
     /// The same person's parts from other machines that still hold such rows.
     pub(crate) other_parts: Vec<OtherPart>,
+    /// The other people who have a part with this machine's id.
+    pub(crate) namesakes: Vec<String>,
 }
 
 pub(crate) struct OtherPart {
@@ -46,10 +49,8 @@ pub(crate) fn run(
     let archive = &*archive;
     let team = target.existing_folder()?;
     let identity = Identity::of(archive, target.machine)?;
-    let people = own_names(&identity, &team, person, target.machine.is_some())?;
-    let local = LocalProjects::of(archive)?;
-    let mut withdrawn = Withdrawn::default();
-    let mut names = None;
+    let people = own_names(archive, &identity, &team, person, target.machine.is_some())?;
+    let (mut withdrawn, mut names) = (Withdrawn::default(), None);
     for person in &people {
         let part = Part::open(layout::part_folder(&team, person, &identity.machine))?;
         if archive.settings.scope.project().is_none() && unknown_project.is_none() {
@@ -59,48 +60,64 @@ pub(crate) fn run(
             }
             continue;
         }
-        let contents = part.contents()?;
+        let contents = [part.contents()?];
+        let local = LocalProjects::of(archive, &contents)?;
         let names = names.insert(match unknown_project {
-            Some(name) => names_like(name, &contents, &local)?,
-            None => names_in_scope(archive, &local),
+            Some(name) => names_like(name, &contents[0], &local)?,
+            None => names_in_scope(archive, &contents[0], &local)?,
         });
         take_out(archive, target, &team, &local, (part, contents), names, &mut withdrawn)?;
     }
-    withdrawn.other_parts = other_parts(&team, &people, &identity.machine, names.as_ref(), &local);
+    let homes = Homes::of(&archive.settings.places.home)?;
+    withdrawn.other_parts = other_parts(&team, &people, &identity.machine, names.as_ref(), &homes);
+    withdrawn.namesakes = identity.namesakes(&team, &people[0]);
     Ok(withdrawn)
 }
 
-/// The names under which this machine's rows lie in the folder.
-fn own_names(identity: &Identity, team: &Path, person: Option<&str>, is_id_chosen: bool) -> Result<Vec<String>> {
-    let (mut people, folder) = (identity.people_in(team), team.display());
-    if let Some(person) = person.filter(|person| !people.iter().any(|name| name == person)) {
+/// The names, at least one, under which this machine's rows lie in the folder.
+fn own_names(
+    archive: &Archive,
+    identity: &Identity,
+    team: &Path,
+    person: Option<&str>,
+    is_id_chosen: bool,
+) -> Result<Vec<String>> {
+    let (people, folder) = (identity.people_in(team), team.display());
+    if let Some(person) = person {
         let machines = values_of("machine", &team.join(format!("person={person}"))).unwrap_or_default();
         ensure!(!machines.is_empty(), "{person} has shared nothing into {folder}");
-        bail!(
+        ensure!(
+            machines.contains(&identity.machine),
             "this machine has shared nothing into {folder}; take back {person}'s other parts with --machine {}",
             listed(&machines, "or")
         );
+        return Ok(vec![person.to_owned()]);
     }
     ensure!(
         !people.is_empty(),
         "this machine has shared nothing into {folder}; with --as NAME, your other parts are listed"
     );
-    let used: Vec<String> = people.iter().filter(|name| identity.has_used(name)).cloned().collect();
-    match person {
-        Some(person) => people.retain(|name| name == person),
-        None if !used.is_empty() => people = used,
-        None if people.len() == 1 && !(is_id_chosen && identity.has_shared()) => {}
-        None => bail!(
-            "this store cannot tell whether the part of {} with the id {} is yours; if it is, name it with --as",
-            listed(&people, "or"),
-            identity.machine
-        ),
+    let written: Vec<String> = people.iter().filter(|name| identity.has_written(team, name)).cloned().collect();
+    if !written.is_empty() {
+        return Ok(written);
     }
+    // Anyone can choose an id, so a store with sessions of its own must have one of the part's.
+    let may_be_own = |person: &str| {
+        let has_threads = archive.store.column::<bool>("select exists (from raw.threads)", &[])? == [true];
+        let part = || Part::open(layout::part_folder(team, person, &identity.machine))?.contents();
+        anyhow::Ok(!is_id_chosen || !has_threads || !part()?.common_ground(&archive.store)?.is_empty())
+    };
+    ensure!(
+        people.len() == 1 && !identity.has_shared() && may_be_own(&people[0])?,
+        "this store cannot tell whether the part of {} with the id {} is yours; if it is, name it with --as",
+        listed(&people, "or"),
+        identity.machine
+    );
     Ok(people)
 }
 
 /// A team knows a project by its repository, so this covers every clone of it.
-fn names_in_scope(archive: &Archive, local: &LocalProjects) -> BTreeSet<String> {
+fn names_in_scope(archive: &Archive, contents: &Contents, local: &LocalProjects) -> Result<BTreeSet<String>> {
     let covered = local.in_scope(&archive.settings).covered;
     let logged = local.paths().filter(|path| covered.contains(path.project.as_str()));
     let mut names: BTreeSet<String> = logged.map(|path| path.shared_name.clone()).collect();
@@ -112,14 +129,23 @@ fn names_in_scope(archive: &Archive, local: &LocalProjects) -> BTreeSet<String> 
             names.insert(local.homes.project_name(scope, repository.as_deref()));
         }
     }
-    names
+    // The project may have had another name when it was shared, unless that is now another project's.
+    let is_meant = |path: &String| local.paths().any(|known| known.path == *path && names.contains(&known.shared_name));
+    let known =
+        contents.common_ground(&archive.store)?.into_iter().filter(|known| known.path.as_ref().is_some_and(is_meant));
+    let earlier: Vec<String> = known.filter_map(|known| Some(local.homes.in_project_name(&known.name?))).collect();
+    names.extend(earlier.into_iter().filter(|name| local.paths().all(|path| path.shared_name != *name)));
+    Ok(names)
 }
 
 /// The part's one project that has this name, or whose name ends in it.
 fn names_like(name: &str, contents: &Contents, local: &LocalProjects) -> Result<BTreeSet<String>> {
     let in_part: BTreeSet<String> =
         contents.projects().map(|project| local.homes.in_project_name(&project.name)).collect();
-    let like: Vec<&String> = in_part.iter().filter(|project| project.ends_with(&format!("/{name}"))).collect();
+    let like: Vec<&String> = in_part
+        .iter()
+        .filter(|project| format!("/{project}").ends_with(&format!("/{}", name.to_lowercase())))
+        .collect();
     match like[..] {
         [project] if !in_part.contains(name) => Ok([project.clone()].into()),
         [_, _, ..] if !in_part.contains(name) => {
@@ -134,11 +160,10 @@ fn take_out(
     target: &Target,
     team: &Path,
     local: &LocalProjects,
-    (part, contents): (Part, Contents),
+    (part, contents): (Part, [Contents; 1]),
     names: &BTreeSet<String>,
     withdrawn: &mut Withdrawn,
 ) -> Result<()> {
-    let contents = [contents];
     let earlier = contents[0].manifest.as_ref().with_context(|| {
         format!(
             "{} lacks its manifest; let the folder sync, share again, or withdraw the whole part",
@@ -157,7 +182,7 @@ fn take_out(
     let kept = rows.project_names();
     let before: Vec<String> =
         earlier.projects.iter().map(|project| local.homes.in_project_name(&project.name)).collect();
-    let gone: Vec<String> = before.iter().filter(|name| !kept.contains(name)).cloned().collect();
+    let gone: Vec<String> = before.iter().filter(|name| names.contains(*name)).cloned().collect();
     ensure!(
         !gone.is_empty(),
         "{} holds nothing of {}; its projects are {}",
@@ -192,7 +217,7 @@ fn other_parts(
     people: &[String],
     own_machine: &str,
     names: Option<&BTreeSet<String>>,
-    local: &LocalProjects,
+    homes: &Homes,
 ) -> Vec<OtherPart> {
     let of_person = |person: &String| {
         let machines = values_of("machine", &team.join(format!("person={person}"))).unwrap_or_default();
@@ -201,7 +226,7 @@ fn other_parts(
     let holds_any = |part: &OtherPart| {
         let manifest = Manifest::read(&layout::part_folder(team, &part.person, &part.machine)).ok().flatten();
         names.zip(manifest).is_none_or(|(names, manifest)| {
-            manifest.projects.iter().any(|project| names.contains(&local.homes.in_project_name(&project.name)))
+            manifest.projects.iter().any(|project| names.contains(&homes.in_project_name(&project.name)))
         })
     };
     people.iter().flat_map(of_person).filter(|part| part.machine != own_machine && holds_any(part)).collect()

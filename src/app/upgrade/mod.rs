@@ -66,6 +66,6 @@ fn notice(changed: usize, removed: &[String]) -> String {
     let done = format!("Upgraded the store, and masked or shortened {} in it.", counted(changed, "value"));
     match removed {
         [] => done,
-        _ => format!("{done} Removed {}, which held the old text.", listed(removed, "and")),
+        _ => format!("{done} No copy with the old text is left: removed {}.", listed(removed, "and")),
     }
 }

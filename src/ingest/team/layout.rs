@@ -22,6 +22,9 @@ pub(crate) const MANIFEST: &str = "_manifest.json";
 /// The table that has the errors.
 pub(crate) const TOOL_CALLS: &str = "tool_calls";
 
+/// The table that tells which conversations a part has, and how much of each.
+pub(crate) const THREADS: &str = "threads";
+
 /// The month of rows that have no time.
 pub(crate) const NO_MONTH: &str = "0000-00";
 

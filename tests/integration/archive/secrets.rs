@@ -159,7 +159,7 @@ fn an_upgrade_masks_what_an_earlier_release_stored_and_leaves_no_copy_of_it() {
         old_store(&scratch);
         let told = scratch.run(args).expect(0).stderr;
         assert_has(&told, "Upgraded the store");
-        assert_has(&told, "store.duckdb.format-6.bak, which held the old text");
+        assert_has(&told, "store.duckdb.format-6.bak");
         assert_eq!(store_files(&scratch), ["store.duckdb"]);
         assert_nowhere(&scratch.store(), TOKEN);
         assert_nowhere(&scratch.store(), "swordfish");

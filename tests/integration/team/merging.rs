@@ -68,6 +68,9 @@ fn a_clone_of_a_store_and_a_namesake_of_a_machine_remove_nothing() {
     Session::new(&bob, "bob", 100, 1000).save(&bob);
     team.share(&bob, "bob", &[]);
     assert_eq!(team.query(CALLS), ["ann,5", "bob,1"]);
+    assert_has(bob.ok(&["share", &team.path, "--withdraw"]), "ann has a part with this machine's id");
+    assert_has(bob.run(&["share", &team.path, "--withdraw"]).expect(2).stderr, "name it with --as");
+    assert_eq!(team.query(CALLS), ["ann,5"]);
 
     let (cy, dee, team) = (person("c"), person("d"), TeamFolder::new());
     team.share(&cy, "cy", &["--machine", "laptop"]);
@@ -76,7 +79,10 @@ fn a_clone_of_a_store_and_a_namesake_of_a_machine_remove_nothing() {
     let withdraw = ["share", &team.path, "--withdraw", "--machine", "laptop"];
     dee.ok(&withdraw);
     assert_has(dee.run(&withdraw).expect(2).stderr, "name it with --as");
+    assert_has(person("e").run(&withdraw).expect(2).stderr, "name it with --as");
     assert_eq!(team.query(CALLS), ["cy,3"]);
+    cy.ok(&[&withdraw[..], &["--db", ":memory:"]].concat());
+    assert!(team.files("").is_empty());
 }
 
 #[test]
@@ -120,6 +126,40 @@ fn a_project_is_withdrawn_from_every_clone_and_other_parts_are_named() {
     // A store that has never seen a project can withdraw it by its name.
     Scratch::new().ok(&["share", &team.path, "--withdraw", "--as", "ann", "--machine", "laptop", "--project", "blog"]);
     assert_eq!(team.query(PROJECTS), ["shop,3"]);
+}
+
+#[test]
+fn a_project_keeps_its_repositorys_name_and_is_withdrawn_under_any_that_it_had() {
+    let (ann, team) = (person("s"), TeamFolder::new());
+    let [blog, diary] = ["blog", "diary"].map(|name| repository(&ann, &format!("~/code/my-{name}"), name));
+    for (folder, id) in [(&blog, "b"), (&diary, "d")] {
+        Transcript::lead(id, folder, 0).answers(id, 1).save(&ann);
+    }
+    let all = [JOB, &["--all-projects"]].concat();
+    team.share(&ann, "ann", &all);
+    fs::remove_dir_all(blog).unwrap();
+    team.share(&ann, "ann", &all);
+    assert_eq!(team.query(PROJECTS), ["example.com/tide/blog,1", "example.com/tide/diary,1", "shop,3"]);
+
+    let withdraw = |project| ann.run(&["share", &team.path, "--withdraw", "--machine", "ci", "--project", project]);
+    ann.ok(&["forget", "--project", &diary, "--yes"]);
+    assert_has(withdraw("blgo").expect(2).stderr, "holds nothing of blgo");
+    repository(&ann, ".", "shop");
+    assert_has(withdraw(".").expect(0).stdout, "Took back shop.\n");
+    assert_eq!(team.query(PROJECTS), ["example.com/tide/blog,1"]);
+}
+
+#[test]
+fn a_part_of_layout_1_moves_with_its_owners_new_name() {
+    let (ann, team) = (person("s"), TeamFolder::new());
+    team.share(&ann, "ann", &[]);
+    team.alter_manifest("ann", |manifest| (manifest["layout"], manifest["id"]) = (1.into(), ().into()));
+    duckdb::Connection::open(ann.store())
+        .unwrap()
+        .execute_batch("delete from raw.meta where name = 'shared as'")
+        .unwrap();
+    assert_has(team.share(&ann, "Ann Lee", &[]), "Moved the rows of");
+    assert_eq!((team.query(CALLS), team.files("person=ann").len()), (vec!["Ann Lee,3".into()], 0));
 }
 
 #[test]
