@@ -57,6 +57,19 @@ fn a_killed_ingest_loses_and_doubles_nothing() {
 }
 
 #[test]
+fn an_ingest_without_new_lines_folds_in_a_wal() {
+    let scratch = busy(40);
+    scratch.ok(&["ingest"]);
+    connect(&scratch.store())
+        .execute_batch("pragma disable_checkpoint_on_shutdown; create table notes as select 'mine'")
+        .unwrap();
+    assert_eq!(store_files(&scratch), ["store.duckdb", "store.duckdb.wal"]);
+    scratch.ok(&["ingest"]);
+    assert_eq!(store_files(&scratch), ["store.duckdb"]);
+    assert_eq!(texts(&connect(&scratch.store()), "from notes"), ["mine"]);
+}
+
+#[test]
 #[ignore = "takes minutes"]
 fn soak_fifty_kills_lose_and_double_nothing() {
     kill_ingests(10_000, 50);
