@@ -9,11 +9,14 @@ set path = spared.path, source_id = spared.source_id
 from spared_threads as spared
 where table_name = 'raw.threads' and survivors.key = spared.key;
 
+-- A folder that only lines without facts have named has no time, so a time alone selects it only along with some row.
 delete from raw.logged_paths
 where path not in (select path from survivors where path is not null)
     and (
         path in (select path from doomed)
-        or (getvariable('scope') is null or is_in_project(project)) and holds_needle(concat_ws(chr(31), path, root, project, repository))
+        or (getvariable('before') is null or exists (from doomed))
+            and (getvariable('scope') is null or is_in_project(project))
+            and holds_needle(concat_ws(chr(31), path, root, project, repository))
     );
 
 -- A file without rows loses its name. Its hash and stamp stay, so it is not read again until it changes.

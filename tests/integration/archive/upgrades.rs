@@ -18,6 +18,9 @@ fn session_with_child(scratch: &Scratch) {
 fn a_forget_that_matches_no_thread_leaves_sessions_and_dispatches() {
     let scratch = Scratch::new();
     session_with_child(&scratch);
+    let mut passing = Transcript::lead("s", "/elsewhere", 50);
+    scratch.append(passing.file(), jsonl(&passing.push(json!({"type": "system", "subtype": "local_command"})).lines));
+    assert_eq!(scratch.query("select count(*) from projects"), ["2"]);
     assert_has(scratch.ok(&["forget", "--before", "365d", "--yes"]), "No row matches");
     assert_eq!(texts(&connect(&scratch.store()), "select count(*)::varchar from raw.thread_owners"), ["2"]);
     assert_eq!(scratch.query(COUNTS), ["1,1,2"]);
