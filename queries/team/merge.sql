@@ -7,22 +7,24 @@ from earlier where is_needed or coalesce(project not in (from withdrawn_projects
 
 -- A project that was not named gains no row, but the rows that it has are brought up to date.
 create or replace temp table merged as
-select * exclude (is_named), true as is_own from own where is_named or key in (select key from listed);
+select * exclude (is_named), true as is_own from own where is_named
+union all
+select * exclude (is_named), true from own semi join listed using (key) where not is_named;
 
 create or replace temp table carried as
 select * exclude (is_replaced, is_needed, stored_key), false as is_own
 from listed
 where (is_needed or stored_key not in (from raw.forgotten))
-    and not (
-        is_replaced
-        and (key in (select key from merged) or coalesce(project, '') in (select coalesce(project, '') from shared_paths where is_named))
-    )
-    -- Of two copies of a row, the one stays that a reader would count.
+    and not (is_replaced and coalesce(project, '') in (select coalesce(project, '') from shared_paths where is_named))
+    -- Of two copies of any other row, the one stays that a reader would count.
     and not exists (
         from merged
         where merged.key = listed.key
-            and (coalesce(merged.weight, -1), coalesce(listed.born_at, 'infinity'))
-                >= (coalesce(listed.weight, -1), coalesce(merged.born_at, 'infinity'))
+            and (
+                listed.is_replaced
+                or (coalesce(merged.weight, -1), coalesce(listed.born_at, 'infinity'))
+                    >= (coalesce(listed.weight, -1), coalesce(merged.born_at, 'infinity'))
+            )
     )
 qualify row_number() over (partition by key order by weight desc nulls last, born_at) = 1;
 

@@ -49,12 +49,9 @@ impl Contents {
         self.manifest.iter().flat_map(|manifest| &manifest.projects)
     }
 
-    /// Sets the variable `files` to a table's whole files, and tells whether there are any.
-    pub(super) fn choose_files(&self, store: &Store, table: &str) -> Result<bool> {
-        let files: Vec<String> =
-            self.whole.iter().filter(|file| file.table() == table).map(|file| file.glob(&self.folder)).collect();
-        store.set_variable("files", "json::varchar[]", serde_json::to_string(&files)?.into())?;
-        Ok(!files.is_empty())
+    /// A table's whole files, for DuckDB.
+    pub(super) fn globs(&self, table: &str) -> Vec<String> {
+        self.whole.iter().filter(|file| file.table() == table).map(|file| file.glob(&self.folder)).collect()
     }
 
     pub(super) fn cannot_read(&self, table: &str) -> String {
@@ -63,9 +60,11 @@ impl Contents {
 
     /// Where the part and the store have threads in common, the most frequent first.
     pub(super) fn common_ground(&self, store: &Store) -> Result<Vec<KnownAs>> {
-        if !self.choose_files(store, THREADS)? {
+        let files = self.globs(THREADS);
+        if files.is_empty() {
             return Ok(Vec::new());
         }
+        store.set_variable("files", "json::varchar[]", serde_json::to_string(&files)?.into())?;
         store.rows(queries::text("team/known_threads.sql"), &[]).with_context(|| self.cannot_read(THREADS))
     }
 

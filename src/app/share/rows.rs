@@ -80,9 +80,9 @@ impl<'a> NewRows<'a> {
         choice: &Choice,
     ) -> Result<Self> {
         let store = &archive.store;
-        prepare(archive, local, choice)?;
+        prepare(archive, local, parts, choice)?;
         for table in tables() {
-            read_earlier(store, table, parts, local)?;
+            show_earlier(store, table, parts)?;
         }
         store.script(queries::text("team/held_threads.sql"))?;
         let mut forgotten = 0;
@@ -90,6 +90,9 @@ impl<'a> NewRows<'a> {
             forgotten += merge_table(store, table)?;
         }
         store.script(queries::text("team/finish_threads.sql"))?;
+        for table in tables() {
+            change(store, &format!("part_{}", table.name), "project", |name| Some(local.homes.in_project_name(name)))?;
+        }
 
         let names = for_each_table(|table| format!("select project from part_{table} where project is not null"));
         let names: Vec<String> =
@@ -148,7 +151,7 @@ impl<'a> NewRows<'a> {
     }
 }
 
-fn prepare(archive: &Archive, local: &LocalProjects, choice: &Choice) -> Result<()> {
+fn prepare(archive: &Archive, local: &LocalProjects, parts: &[Contents], choice: &Choice) -> Result<()> {
     #[derive(Serialize)]
     struct SharedPath<'a> {
         /// `None` stands for the rows that have no path.
@@ -175,26 +178,32 @@ fn prepare(archive: &Archive, local: &LocalProjects, choice: &Choice) -> Result<
     store.script(queries::text("team/prepare_share.sql"))?;
     store.insert("shared_paths", &paths)?;
     store.insert("foreign_files", &local.foreign_files(archive)?)?;
-    store
-        .insert("withdrawn_projects", &choice.withdrawn.iter().map(|project| Withdrawn { project }).collect::<Vec<_>>())
+    // Layout 1 may have a home in a project's name.
+    let as_written = parts.iter().flat_map(Contents::projects).map(|project| &project.name);
+    let as_written = as_written.filter(|name| choice.withdrawn.contains(&local.homes.in_project_name(name)));
+    let withdrawn: Vec<_> = choice.withdrawn.iter().chain(as_written).map(|project| Withdrawn { project }).collect();
+    store.insert("withdrawn_projects", &withdrawn)
 }
 
-/// Fills `earlier_TABLE`, which has today's columns whichever layout the files have.
-fn read_earlier(store: &Store, table: QueryFile, parts: &[Contents], local: &LocalProjects) -> Result<()> {
-    let (QueryFile { name, sql }, earlier) = (table, format!("earlier_{}", table.name));
+/// Makes the view `earlier_TABLE`, which has today's columns whichever layout the files have.
+fn show_earlier(store: &Store, QueryFile { name, sql }: QueryFile, parts: &[Contents]) -> Result<()> {
     store.script(&format!(
-        "create or replace temp table {earlier} as select * exclude (is_named) from (\n{sql}) limit 0"
+        "create or replace temp table no_{name} as select * exclude (is_named) from (\n{sql}) limit 0"
     ))?;
-    let columns: Vec<String> =
-        store.columns_of(&format!("from {earlier}"))?.into_iter().map(|(name, _)| name).collect();
-    store.set_variable("columns", "json::varchar[]", serde_json::to_string(&columns)?.into())?;
-    for part in parts {
-        if part.choose_files(store, name)? {
-            let insert = format!("insert into {earlier} by name\n{}", queries::text("team/earlier_rows.sql"));
-            store.script(&insert).with_context(|| part.cannot_read(name))?;
-        }
+    let mut rows = format!("from no_{name}");
+    if let Some(first) = parts.iter().find(|part| !part.globs(name).is_empty()) {
+        let files: Vec<String> = parts.iter().flat_map(|part| part.globs(name)).collect();
+        store.set_variable(&format!("files_{name}"), "json::varchar[]", serde_json::to_string(&files)?.into())?;
+        let in_files =
+            format!("from read_parquet(getvariable('files_{name}'), hive_partitioning = false, union_by_name = true)");
+        let found = store.columns_of(&in_files).with_context(|| first.cannot_read(name))?;
+        let known =
+            store.columns_of(&rows)?.into_iter().filter(|(name, _)| found.iter().any(|(other, _)| other == name));
+        let columns: Vec<String> =
+            known.map(|(name, sql_type)| format!("{0}::{sql_type} as {0}", identifier(&name))).collect();
+        rows += &format!(" union all by name select {} {in_files}", columns.join(", "));
     }
-    change(store, &earlier, "project", |name| Some(local.homes.in_project_name(name)))
+    store.script(&format!("create or replace temp view earlier_{name} as {rows}"))
 }
 
 /// Returns how many rows are left out because they were forgotten.
