@@ -5,4 +5,5 @@ create or replace temp table foreign_files (file_path varchar, path varchar, is_
 create or replace temp table withdrawn_projects (project varchar);
 
 -- The threads that have rows in the new part, as far as it has been merged.
-create or replace temp table needed_threads (key ubigint);
+create or replace temp table thread_projects (key ubigint, project varchar);
+create or replace temp view needed_threads as select distinct key from thread_projects;

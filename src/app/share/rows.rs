@@ -218,7 +218,7 @@ fn merge_table(store: &Store, QueryFile { name, sql }: QueryFile) -> Result<u64>
     let forgotten: Vec<u64> = store.column(forgotten, &[])?;
     if let Some(thread) = queries::field(sql, "thread") {
         store.script(&format!(
-            "insert into needed_threads select distinct {thread} from merged where {thread} is not null"
+            "insert into thread_projects select distinct {thread}, project from merged where {thread} is not null"
         ))?;
     }
     store.script(&format!("drop table if exists temp.part_{name}; alter table merged rename to part_{name}"))?;

@@ -10,6 +10,7 @@ SCRIPTING_MODEL = "gpt-6.2-sol"
 DIRECT_MODEL = "gpt-5.5"
 
 FAILING_COMMAND = "printf 'error: no %s' pears; exit 3"
+FAILING_SHAPE = "printf '…' pears; exit 3"  # The store drops an argument of three words.
 SLOW_COMMAND = "sleep 2; exit 2"
 
 
@@ -53,7 +54,7 @@ def plays() -> dict[str, list[Step]]:
 
 # The play and the number of its response that asked, the tool, its command or file, outcome, exit code, and lines.
 TOOL_CALLS = [
-    f"scripts 1 exec_command {FAILING_COMMAND} failed 3",
+    f"scripts 1 exec_command {FAILING_SHAPE} failed 3",
     "scripts 1 apply_patch old.txt ok +1 -1",
     "scripts 1 apply_patch pear.txt ok +2 -0",
     "scripts 1 mcp__ledger__post failed",
@@ -63,7 +64,7 @@ TOOL_CALLS = [
     "scripts 5 spawn_agent ok",
     "scripts 6 wait_agent ok",
     "child 1 exec_command echo surveyed ok",
-    f"direct 1 exec_command {FAILING_COMMAND} failed 3",
+    f"direct 1 exec_command {FAILING_SHAPE} failed 3",
     "direct 2 apply_patch pear.txt ok +0 -2",
     "direct 3 mcp__ledger__post failed",
     f"direct 4 exec_command {SLOW_COMMAND} failed 2",

@@ -229,7 +229,11 @@ fn assert_same(found: &str, expected: &str, steps: &[Step]) {
 
 fn run_sequence(seed: u64, length: usize) {
     let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(seed), ..Config::default() });
-    let steps = [vec![Step::Work(0), Step::Work(1)], draw(vec(step(), length), &mut runner)].concat();
+    run_steps(&draw(vec(step(), length), &mut runner));
+}
+
+fn run_steps(steps: &[Step]) {
+    let steps = [&[Step::Work(0), Step::Work(1)], steps].concat();
     let mut world = World::new();
     for (at, step) in steps.iter().enumerate() {
         world.take(*step);
@@ -242,6 +246,12 @@ fn run_sequence(seed: u64, length: usize) {
 #[test]
 fn any_sequence_leaves_the_rows_of_the_surviving_lines() {
     (1..=3).for_each(|seed| run_sequence(seed, 16));
+}
+
+#[test]
+fn a_session_of_a_project_that_was_not_named_gains_nothing_and_goes_with_its_rows() {
+    let shop = Step::Share(Some(0));
+    run_steps(&[Step::Share(None), Step::Work(1), shop, Step::ForgetBefore(1), shop]);
 }
 
 #[test]
