@@ -17,8 +17,11 @@ pub(super) fn open(settings: Settings, team: &Team, access: Access) -> Result<Ar
     // A team can be read without these, and the commands that need the own store say what is wrong with it.
     let own_errors = own_errors(&settings, team).unwrap_or_default();
     let (archive, has_changed) = refreshed(settings.clone(), team, &own_errors, access)?;
-    let other = team.counterpart()?;
-    if has_changed && other.copy() != team.copy() && exists(&other.copy()) {
+    if has_changed
+        && let other = team.counterpart()?
+        && other.copy() != team.copy()
+        && exists(&other.copy())
+    {
         // Two readers could each hold one copy and wait for the other.
         drop(archive);
         refreshed(settings.reading(Some(other.clone())), &other, &own_errors, Access::Unsealed)?;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
+use serde_json::Value as Json;
 
 /// A pattern that is compiled when it is first used.
 macro_rules! pattern {
@@ -45,6 +46,16 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
 /// Like [`printable`], but line breaks stay.
 pub(crate) fn printable_lines(text: &str) -> String {
     text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
+/// Applies `change` to every string in a value, and leaves its shape as it is.
+pub(crate) fn change_strings(value: &mut Json, change: &impl Fn(&mut String)) {
+    match value {
+        Json::String(text) => change(text),
+        Json::Array(items) => items.iter_mut().for_each(|item| change_strings(item, change)),
+        Json::Object(entries) => entries.values_mut().for_each(|entry| change_strings(entry, change)),
+        _ => {}
+    }
 }
 
 /// A value as indented JSON with a line end, for every output that a terminal may show.

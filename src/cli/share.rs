@@ -71,10 +71,8 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         Some(person) if !args.withdraw => of_share(&share::run(&archive, &target, person, args.with_errors)?, args)?,
         person => of_withdrawal(&withdraw::run(&mut archive, &target, person, project_name.as_deref())?, args, flags)?,
     };
-    let problems = std::mem::take(&mut archive.problems);
-    drop(archive);
     print(&summary)?;
-    Ok(tell_problems(&problems))
+    Ok(tell_problems(&archive.problems))
 }
 
 fn names(names: &[String]) -> String {

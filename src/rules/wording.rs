@@ -6,6 +6,7 @@ use super::{Audit, Rule};
 use crate::base::privacy::Class;
 use crate::base::redaction::{self, Marked, Thing};
 use crate::base::rows::Record;
+use crate::base::text::change_strings;
 use crate::store::statements::{self, Token};
 
 /// The macro of `queries/window.sql` with which a query marks a private thing.
@@ -72,7 +73,7 @@ impl Wording {
             common_cause: of_group("common_cause"),
             in_short: of_group("in_short"),
         };
-        row.values_mut().for_each(unmark);
+        row.values_mut().for_each(|value| change_strings(value, &|text| *text = Marked::read(text).plain()));
         wording
     }
 }
@@ -88,14 +89,5 @@ fn up_to_a_quote(message: &str) -> Marked {
     match message.split_once('`') {
         Some((start, quoted)) => Marked::read(&format!("{start}{}", redaction::mark(Thing::Detail, quoted))),
         None => Marked::read(message),
-    }
-}
-
-fn unmark(value: &mut Json) {
-    match value {
-        Json::String(text) => *text = Marked::read(text).plain(),
-        Json::Array(items) => items.iter_mut().for_each(unmark),
-        Json::Object(fields) => fields.values_mut().for_each(unmark),
-        _ => {}
     }
 }

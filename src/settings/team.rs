@@ -104,8 +104,7 @@ impl Team {
 
     /// The project that a folder on this machine belongs to.
     pub(super) fn project_of_folder(&self, folder: &str, places: &Places) -> String {
-        let repository =
-            GitFolder::of(Path::new(folder)).and_then(|git| git.remote().or_else(|| git.root_commit(&places.home)));
+        let repository = GitFolder::of(Path::new(folder)).and_then(|git| git.repository(&places.home));
         self.project(repository.as_deref().unwrap_or_else(|| last_part(folder)))
     }
 }

@@ -4,7 +4,6 @@
 //! from fetching extensions. What is left is found in the text: statements that would step out of
 //! those two, and files written over the store.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
@@ -12,6 +11,7 @@ use anyhow::{Result, anyhow, bail};
 use super::Store;
 use super::open::with_suffix;
 use super::statements::{self, Token};
+use crate::base::files;
 use crate::settings::Location;
 
 /// The DuckDB settings that name no file and fetch nothing, among those that a person may want.
@@ -61,14 +61,13 @@ impl Location {
         let Self::File(store) = self else {
             return Ok(());
         };
-        let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
         let (real_store, real_target) = (resolved(store), resolved(target));
         let is_wal = |store: &PathBuf| {
             let wal = resolved(&with_suffix(store, ".wal"));
             real_target == wal || real_target.to_string_lossy().starts_with(&format!("{}.", wal.display()))
         };
         if real_store.starts_with(&real_target)
-            || identity(target).is_some_and(|target| Some(target) == identity(store))
+            || files::is_same(target, store)
             || [store, &real_store].into_iter().any(is_wal)
         {
             bail!("writing {} could destroy the store {}; choose another path", target.display(), store.display());

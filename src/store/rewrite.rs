@@ -10,7 +10,7 @@ use duckdb::AccessMode;
 use super::Store;
 use super::lock::FolderLock;
 use super::migrate::copy_keeping_lock;
-use super::open::{connect, with_suffix};
+use super::open::connect;
 use crate::base::files;
 use crate::settings::Location;
 
@@ -23,7 +23,7 @@ impl Store {
             bail!("--db :memory: keeps nothing, so there is nothing to remove");
         };
         // Only the holder of the store's lock uses this name, so what is there is from a killed run.
-        let workshop = with_suffix(&path, ".rewrite");
+        let workshop = super::detour::workshop(&path);
         let draft = workshop.join("draft.duckdb");
         let drafted = self.draft(&path, &workshop, &draft, change);
 

@@ -3,12 +3,12 @@
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::files;
 use crate::ingest;
 use crate::ingest::team::layout::{self, Manifest};
 use crate::settings::Location;
@@ -79,7 +79,7 @@ impl Identity {
     /// The parts that this store wrote under other names than `person`.
     pub(super) fn former_parts(&self, team: &Path, person: &str) -> Vec<PathBuf> {
         // Where the file system ignores case, two spellings are one folder.
-        let is_same = |other: &Path| same_folder(other, &layout::part_folder(team, person, &self.machine));
+        let is_same = |other: &Path| files::is_same(other, &layout::part_folder(team, person, &self.machine));
         let names = self.people_in(team).into_iter().filter(|name| self.has_written(team, name));
         names.map(|name| layout::part_folder(team, &name, &self.machine)).filter(|part| !is_same(part)).collect()
     }
@@ -91,11 +91,6 @@ impl Identity {
         let names: Vec<u64> = self.names.iter().copied().chain([person, ANYONE].map(|name| self.hash(name))).collect();
         store.transaction(|| store.set_meta(NAMES, &serde_json::to_string(&names)?))
     }
-}
-
-fn same_folder(one: &Path, other: &Path) -> bool {
-    let identity = |folder: &Path| folder.metadata().ok().map(|found| (found.dev(), found.ino()));
-    identity(one) == identity(other)
 }
 
 fn own_id(store: &Store) -> Result<String> {

@@ -15,13 +15,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use self::identity::{Identity, random_id};
+use self::identity::Identity;
 use self::part::{Contents, Part};
 use self::projects::LocalProjects;
 use self::record::Record;
 use self::rows::{Choice, NewRows};
 use crate::base::files;
-use crate::ingest::team::layout::{self, Manifest};
+use crate::ingest::team::layout;
 use crate::store::Archive;
 
 /// What sharing and withdrawing have in common.
@@ -129,18 +129,9 @@ pub(crate) fn run(archive: &Archive, target: &Target, person: &str, with_errors:
         errors: rows.errors()?,
     };
     if !target.is_dry_run {
-        let id = earlier.and_then(|manifest| manifest.id.clone()).unwrap_or_else(random_id);
         identity.note_name(store, person)?;
-        let manifest = Manifest {
-            layout: layout::VERSION,
-            id: Some(id),
-            shared_at: settings.clock.now,
-            with_errors,
-            projects: rows.projects.clone(),
-            files: part.write_files(&rows, &contents[0])?,
-        };
-        record.save(store, &manifest, rows.months())?;
-        part.publish(&manifest)?;
+        let id = earlier.and_then(|manifest| manifest.id.clone());
+        part.replace(&rows, &contents[0], id, settings.clock.now, record)?;
         former.into_iter().try_for_each(Part::remove)?;
     }
     Ok(shared)

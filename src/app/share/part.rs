@@ -8,10 +8,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use chrono::DateTime;
+use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
+use super::identity::random_id;
 use super::record::Record;
 use super::rows::{Month, NewRows};
 use crate::base::{files, queries};
@@ -132,8 +133,29 @@ impl Part {
         Ok(contents)
     }
 
+    /// Makes the part hold `rows`. It gets a new id unless one is given.
+    pub(super) fn replace(
+        &self,
+        rows: &NewRows,
+        earlier: &Contents,
+        id: Option<String>,
+        shared_at: DateTime<Utc>,
+        record: Record,
+    ) -> Result<()> {
+        let manifest = Manifest {
+            layout: layout::VERSION,
+            id: id.or_else(|| Some(random_id())),
+            shared_at,
+            with_errors: rows.with_errors,
+            projects: rows.projects.clone(),
+            files: self.write_files(rows, earlier)?,
+        };
+        record.save(rows.store, &manifest, rows.months())?;
+        self.publish(&manifest)
+    }
+
     /// Writes the months that have changed, and returns the files of all. No reader sees them yet.
-    pub(super) fn write_files(&self, rows: &NewRows, earlier: &Contents) -> Result<Vec<SharedFile>> {
+    fn write_files(&self, rows: &NewRows, earlier: &Contents) -> Result<Vec<SharedFile>> {
         let (changed, same): (Vec<&Month>, Vec<&Month>) =
             rows.months().iter().partition(|month| earlier.files_of(month).is_empty());
         let mut listed: Vec<SharedFile> = same.iter().flat_map(|month| earlier.files_of(month)).cloned().collect();
@@ -170,7 +192,7 @@ impl Part {
     }
 
     /// Replaces the manifest. Then it removes the files of earlier shares and of killed ones, and empty folders.
-    pub(super) fn publish(&self, manifest: &Manifest) -> Result<()> {
+    fn publish(&self, manifest: &Manifest) -> Result<()> {
         let json = serde_json::to_string_pretty(manifest)? + "\n";
         files::write_atomically(&self.folder.join(MANIFEST), json.as_bytes())?;
         let listed: HashSet<PathBuf> = manifest.files.iter().map(|file| self.folder.join(&file.path)).collect();

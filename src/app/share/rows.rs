@@ -49,11 +49,12 @@ impl Month {
 
 /// The rows of the new part.
 pub(super) struct NewRows<'a> {
-    store: &'a Store,
+    pub(super) store: &'a Store,
     months: Vec<Month>,
     pub(super) projects: Vec<SharedProject>,
     /// How many of the earlier rows are left out because of a `forget`.
     pub(super) forgotten: u64,
+    pub(super) with_errors: bool,
 }
 
 /// Months are UTC's, so that the files do not depend on the machine's zone.
@@ -108,7 +109,7 @@ impl<'a> NewRows<'a> {
         };
         let projects =
             names.into_iter().map(|name| SharedProject { is_repository: is_repository(&name), name }).collect();
-        Ok(Self { store, months: months(store)?, projects, forgotten })
+        Ok(Self { store, months: months(store)?, projects, forgotten, with_errors: choice.with_errors })
     }
 
     pub(super) fn months(&self) -> &[Month] {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Target;
-use super::identity::{Identity, random_id};
+use super::identity::Identity;
 use super::names::Homes;
 use super::part::{Contents, Part};
 use super::projects::LocalProjects;
@@ -15,7 +15,6 @@ use super::rows::{Choice, NewRows};
 use crate::base::text::listed;
 use crate::ingest::team::layout::{self, Manifest};
 use crate::settings::projects::GitFolder;
-use crate::settings::team::values_of;
 use crate::store::Archive;
 
 /// What was taken back, or would be.
@@ -84,7 +83,7 @@ fn own_names(
 ) -> Result<Vec<String>> {
     let (people, folder) = (identity.people_in(team), team.display());
     if let Some(person) = person {
-        let machines = values_of("machine", &team.join(format!("person={person}"))).unwrap_or_default();
+        let machines = layout::machines_of(team, person).unwrap_or_default();
         ensure!(!machines.is_empty(), "{person} has shared nothing into {folder}");
         ensure!(
             machines.contains(&identity.machine),
@@ -123,8 +122,7 @@ fn names_in_scope(archive: &Archive, contents: &Contents, local: &LocalProjects)
     let mut names: BTreeSet<String> = logged.map(|path| path.shared_name.clone()).collect();
     // The part may hold rows of a folder whose logs are gone.
     if let Some(scope) = archive.settings.scope.project() {
-        let git = GitFolder::of(Path::new(scope));
-        let repository = git.and_then(|git| git.remote().or_else(|| git.root_commit(&archive.settings.places.home)));
+        let repository = GitFolder::of(Path::new(scope)).and_then(|git| git.repository(&archive.settings.places.home));
         if repository.is_some() || names.is_empty() {
             names.insert(local.homes.project_name(scope, repository.as_deref()));
         }
@@ -199,16 +197,8 @@ fn take_out(
     if target.is_dry_run {
         return Ok(());
     }
-    let manifest = Manifest {
-        layout: layout::VERSION,
-        id: earlier.id.clone().or_else(|| Some(random_id())),
-        projects: rows.projects.clone(),
-        files: part.write_files(&rows, &contents[0])?,
-        ..*earlier
-    };
     record.unname(&local.select(|path| names.contains(&path.shared_name)));
-    record.save(&archive.store, &manifest, rows.months())?;
-    part.publish(&manifest)
+    part.replace(&rows, &contents[0], earlier.id.clone(), earlier.shared_at, record)
 }
 
 /// With `names`, only the parts that may hold one of those projects.
@@ -220,7 +210,7 @@ fn other_parts(
     homes: &Homes,
 ) -> Vec<OtherPart> {
     let of_person = |person: &String| {
-        let machines = values_of("machine", &team.join(format!("person={person}"))).unwrap_or_default();
+        let machines = layout::machines_of(team, person).unwrap_or_default();
         machines.into_iter().map(|machine| OtherPart { person: person.clone(), machine }).collect::<Vec<_>>()
     };
     let holds_any = |part: &OtherPart| {

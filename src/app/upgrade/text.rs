@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
-use serde_json::Value as Json;
 
 use super::quotes::Changes;
 use crate::base::secrets;
+use crate::base::text::change_strings;
 use crate::ingest::json::Extra;
 use crate::ingest::shell::Command;
 use crate::ingest::signature;
@@ -39,7 +39,9 @@ pub(super) fn mask_all(store: &Store) -> Result<usize> {
     }
     let changes = changes.into_inner();
     for table in &findings {
-        changed += store.change_json(&table.name, "evidence", |evidence| requote_all(evidence, &changes))?;
+        changed += store.change_json(&table.name, "evidence", |evidence| {
+            change_strings(evidence, &|text| *text = changes.requote(text))
+        })?;
         changed += mask_table(store, table, |column, old| masked(column, &changes.requote(old)))?;
     }
     Ok(changed)
@@ -87,13 +89,4 @@ fn rename_programs(store: &Store, table: &StoredTable) -> Result<usize> {
         })?;
     }
     Ok(changed)
-}
-
-fn requote_all(value: &mut Json, changes: &Changes) {
-    match value {
-        Json::String(text) => *text = changes.requote(text),
-        Json::Array(items) => items.iter_mut().for_each(|item| requote_all(item, changes)),
-        Json::Object(entries) => entries.values_mut().for_each(|entry| requote_all(entry, changes)),
-        _ => {}
-    }
 }

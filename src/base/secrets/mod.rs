@@ -83,12 +83,7 @@ pub(crate) fn is_secret_pair(key: &str, value: &str) -> bool {
 
 /// Masks every string in a value, and leaves its shape as it is.
 pub(crate) fn mask_strings(value: &mut Json) {
-    match value {
-        Json::String(text) => mask_in_place(text),
-        Json::Array(items) => items.iter_mut().for_each(mask_strings),
-        Json::Object(entries) => entries.values_mut().for_each(mask_strings),
-        _ => {}
-    }
+    text::change_strings(value, &mask_in_place);
 }
 
 /// Like [`mask_strings`], for JSON as text. Without a secret, it stays as it was written.

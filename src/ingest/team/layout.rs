@@ -13,6 +13,7 @@ use walkdir::WalkDir;
 
 use crate::base::files;
 use crate::base::text::pattern;
+use crate::settings::team::values_of;
 
 pub(crate) const VERSION: u32 = 2;
 
@@ -30,8 +31,17 @@ pub(crate) const NO_MONTH: &str = "0000-00";
 
 static FILE_NAME: LazyLock<Regex> = pattern!(r"^[a-z_]+/month=[0-9-]+/[0-9A-Za-z_][0-9A-Za-z_.-]*\.parquet$");
 
+fn person_folder(team: &Path, person: &str) -> PathBuf {
+    team.join(format!("person={person}"))
+}
+
 pub(crate) fn part_folder(team: &Path, person: &str, machine: &str) -> PathBuf {
-    team.join(format!("person={person}")).join(format!("machine={machine}"))
+    person_folder(team, person).join(format!("machine={machine}"))
+}
+
+/// The ids of a person's parts, in order.
+pub(crate) fn machines_of(team: &Path, person: &str) -> io::Result<Vec<String>> {
+    values_of("machine", &person_folder(team, person))
 }
 
 /// What one machine's part holds. A file counts only while this lists it.

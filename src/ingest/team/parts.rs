@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::layout::{self, MANIFEST, Manifest};
-use crate::settings::team::{Team, values_of};
+use crate::settings::team::Team;
 
 /// What one machine has shared.
 pub(super) struct Part {
@@ -26,7 +26,7 @@ pub(super) fn find(team: &Team) -> Vec<Part> {
             let manifest = read_manifest(&folder);
             Part { person: person.clone(), machine: machine.into(), folder, manifest }
         };
-        match values_of("machine", &team.folder.join(format!("person={person}"))) {
+        match layout::machines_of(&team.folder, person) {
             Ok(machines) => parts.extend(machines.iter().map(|machine| part(machine))),
             Err(error) => parts.push(Part { manifest: Err(error).context("its folder cannot be read"), ..part("*") }),
         }

@@ -68,6 +68,11 @@ impl GitFolder {
         best.map(|(_, name)| name)
     }
 
+    /// What a team knows the repository by: its remote, else its first commit.
+    pub(crate) fn repository(&self, home: &Path) -> Option<String> {
+        self.remote().or_else(|| self.root_commit(home))
+    }
+
     /// The first commit of the current branch. This starts git, which walks the whole history.
     pub(crate) fn root_commit(&self, home: &Path) -> Option<String> {
         // A shallow clone takes its oldest commit for the first.
