@@ -1,5 +1,7 @@
 -- The temporary views that rules, saved queries and `retrolog sql` share. They read the variables
 -- since, until and scope, which is NULL for all projects.
+--
+-- A view that is `as materialized` is worked out only once for a run of many queries, such as an audit.
 create or replace temp macro in_scope(project) as
     getvariable('scope') is null
     or project = getvariable('scope')
@@ -11,14 +13,17 @@ create or replace temp macro in_window(ts) as
 create or replace temp view window_dispatches as
     from dispatches where in_scope(project) and in_window(ts);
 
+-- `retrolog show` narrows the window further, to one session.
+create or replace temp macro in_session(id) as getvariable('only_session') is null or id = getvariable('only_session');
+
 create or replace temp view window_model_calls as
     from model_calls where in_scope(project) and in_window(ts);
 
-create or replace temp view window_tool_calls as
-    from tool_calls where in_scope(project) and in_window(ts);
+create or replace temp view window_tool_calls as materialized
+    from tool_calls where in_scope(project) and in_window(ts) and in_session(session_id);
 
-create or replace temp view window_usage as
-    from usage where in_scope(project) and in_window(ts);
+create or replace temp view window_usage as materialized
+    from usage where in_scope(project) and in_window(ts) and in_session(session_id);
 
 create or replace temp view window_session_events as
     from session_events where in_scope(project) and in_window(ts);
@@ -28,61 +33,55 @@ create or replace temp view window_sessions as
     from sessions
     where in_scope(project) and last_at >= getvariable('since') and started_at < getvariable('until');
 
--- `retrolog show` narrows the ledgers further, to one session.
-create or replace temp macro in_session(id) as getvariable('only_session') is null or id = getvariable('only_session');
-
 create or replace temp macro period_length() as getvariable('until')::timestamp - getvariable('since')::timestamp;
 
 -- How far the window has got: its end, or now while it is still running.
 create or replace temp macro reached() as
     if(getvariable('now') between getvariable('since') and getvariable('until'), getvariable('now'), getvariable('until'));
 
--- Most of a small ledger's cost is fixed, so a report has one pass take in the period before as well.
-create or replace temp macro ledger_since() as
-    if(getvariable('view.widens_ledger'), getvariable('since') - period_length(), getvariable('since'));
+create or replace temp view window_steps as materialized
+    select * exclude (path, skill, client_version, finished_at, output_bytes, prompt_bytes, cache_miss_reason)
+    from raw.priced_steps
+    where in_scope(project) and in_window(ts) and in_session(session_id);
 
--- The calls that the window's ledger is made of, with the earlier ones that filled their context.
-create or replace temp view window_context_steps as
-    from raw.context_steps(ledger_since(), getvariable('until'), getvariable('scope'));
-
--- Each call of the window with what became of its context: how much was the start, how much was kept, and what rebuilding cost.
+-- Each call of the window with what became of its context. docs/ledger.md describes the columns.
 create or replace temp view window_contexts as
     select
         call_id, previous_call_id, thread_id, session_id, dispatch_id, project, source, agent, branch, person, is_subagent, turn, ts, model,
         step, context_tokens, start_tokens, kept_tokens, rebuilt_tokens, is_compacted, gap_s, lifetime_s, rebuild_reason,
         input_usd, start_usd, rebuild_usd, cache_write_tokens, cache_write_1h_tokens,
-        cache_read_rate, cache_write_5m_rate, cache_write_1h_rate, file, line
-    from window_context_steps
-    where pays and ts >= getvariable('since') and in_session(session_id);
+        cache_read_rate, cache_write_5m_rate, cache_write_1h_rate, file, line, api_equivalent_usd, duration_s
+    from window_steps
+    where step is not null;
 
--- Part 0 is the period before, part 2 the window, and part 1 what lies between them while the window is still running.
-create or replace temp view window_ledger_parts as
-    with steps as materialized (from window_context_steps)
-    from raw.money_ledger(
-        'steps', ledger_since(), getvariable('until'), getvariable('scope'),
-        cuts := [if(getvariable('view.widens_ledger'), reached() - period_length(), getvariable('since')), getvariable('since')]
-    );
+create or replace temp view window_ledger_by_call as
+    from ledger_by_call where in_scope(project) and in_window(ts) and in_session(session_id);
 
 -- A dollar belongs to the time of the call that paid it, even if what it paid for entered the context earlier.
-create or replace temp view window_ledger as
-    select * exclude (part) from window_ledger_parts where part = 2 and in_session(session_id);
+create or replace temp view window_ledger as materialized
+    with steps as not materialized (from window_steps)
+    from raw.ledger('steps');
 
-create or replace temp view window_time_ledger as
-    from raw.time_ledger(getvariable('since'), getvariable('until'), getvariable('scope'))
-    where in_session(session_id);
+create or replace temp view window_time_ledger_by_call as
+    from time_ledger_by_call where in_scope(project) and in_window(ts) and in_session(session_id);
+
+create or replace temp view window_time_ledger as materialized
+    select session_id, dispatch_id, project, source, agent, branch, activity, item, round(sum(seconds), 6) as seconds, person
+    from window_time_ledger_by_call
+    group by all;
 
 -- The projects whose files the audits of files look at.
 create or replace temp view inspected_projects as
     select unnest(from_json(getvariable('inspected_projects'), '["varchar"]')) as project;
 
 -- The window's dispatches, counted. Rules that need no more than this share one pass over a large log.
-create or replace temp view window_dispatch_counts as
+create or replace temp view window_dispatch_counts as materialized
     select project, agent, source, runtime, model, outcome, count(*) as dispatches, is_subagent, person
     from window_dispatches
     group by all;
 
 -- The definition behind each name that was dispatched in the window.
-create or replace temp view window_agents as
+create or replace temp view window_agents as materialized
     with dispatched as (select distinct project, agent from window_dispatch_counts),
     named as (select *, unnest(names) as name from agents)
     select dispatched.*, named.* exclude (project, agent, name)
@@ -105,7 +104,7 @@ create or replace temp view window_mcp_calls as
     from window_tool_calls
     where regexp_matches(tool, '^mcp__.+__');
 
-create or replace temp view window_violations as
+create or replace temp view window_violations as materialized
     from events where type = 'budget_violation' and in_scope(project) and in_window(ts);
 
 -- The lead's calls, in projects that have someone to delegate to: those that define agents, and

@@ -24,6 +24,8 @@
 // Each folder imports only those above it, so this order is not the alphabet's. A test checks it.
 mod base;
 
+mod profile;
+
 mod settings;
 
 mod store;

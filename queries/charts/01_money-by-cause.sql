@@ -3,7 +3,6 @@
 -- section: first screen
 -- units: US dollars at API rates
 -- about: Every dollar of the transcripts, by what caused it, and then by tool, file or reason.
--- reads: logs
 -- empty: No priced model calls in this window
 with items as (
     -- A tool's result is named by the tool, and then by its file or task.

@@ -3,7 +3,6 @@
 -- section: Where the time went
 -- units: Duration of the leads' turns
 -- about: Every second from a prompt to its last answer, by what it was spent on. Approval is an estimate.
--- reads: logs
 -- empty: No timed turns in this window
 with names as (
     select tool as item, true as is_name from tool_calls where redacting()

@@ -11,6 +11,5 @@
 -- tokens: Tokens, counted once for each call that sent or wrote them. A rebuild and a fee add none.
 -- api_equivalent_usd: What they cost at API rates; NULL for a model without a price. It is not spend.
 -- person: Who shared it; NULL without --team.
-with steps as materialized (from raw.context_steps('-infinity'::timestamptz, 'infinity'::timestamptz, null::varchar))
-select * exclude (part)
-from raw.money_ledger('steps', '-infinity'::timestamptz, 'infinity'::timestamptz, null::varchar)
+with steps as materialized (from raw.priced_steps)
+from raw.ledger('steps')

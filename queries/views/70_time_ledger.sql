@@ -10,4 +10,6 @@
 -- item: The model, the tool or task, or the agent.
 -- seconds: The time. Calls that ran side by side share it.
 -- person: Who shared it; NULL without --team.
-from raw.time_ledger('-infinity'::timestamptz, 'infinity'::timestamptz, null::varchar)
+select session_id, dispatch_id, project, source, agent, branch, activity, item, round(sum(seconds), 6) as seconds, person
+from time_ledger_by_call
+group by all

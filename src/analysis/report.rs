@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::sync::Mutex;
 use std::thread;
 
 use anyhow::Result;
@@ -23,7 +22,7 @@ use super::trends::shifts::Shift;
 use crate::audits::{self, Request};
 use crate::base::queries;
 use crate::rules::{AuditResult, Finding, Severity, State};
-use crate::store::{Archive, Size};
+use crate::store::Archive;
 
 const MAX_ACTIONS: usize = 3;
 
@@ -62,23 +61,17 @@ struct Totals {
 }
 
 impl Report {
-    /// Runs every audit that applies, and measures the window. The store is left tuned for this report, and should then be closed.
+    /// Runs every audit that applies, and measures the window.
     ///
     /// A report that `is_to_be_redacted` has its private words marked, and has no charts until it has been redacted.
     ///
-    /// Planning queries is most of the work, and one connection plans on one core. The first runs the audits, and
-    /// the second the ledgers and the trends. Whichever is free then takes the next table or chart that it can make.
-    /// On a large store they take turns.
+    /// Planning queries is most of the work, and one connection plans on one core. So a second one measures the trends
+    /// while the audits run, and makes the tables and charts that need neither their results nor the window's ledgers.
     pub(crate) fn gather(archive: &Archive, request: &Request, is_to_be_redacted: bool) -> Result<Self> {
         if is_to_be_redacted {
             archive.store.start_marking()?;
         }
-        let size = archive.store.size()?;
-        let taken = Mutex::new(HashSet::new());
-        let shown = |archive: &Archive, of_logs: bool| {
-            let takes = |sql: &'static str| {
-                queries::reads_only_logs(sql) == of_logs && taken.lock().is_ok_and(|mut taken| taken.insert(sql))
-            };
+        let shown = |archive: &Archive, takes: &dyn Fn(&str) -> bool| {
             let files = queries::folder("report/tables").into_iter().filter(|file| takes(file.sql));
             let tables = files.map(|file| ReportTable::of(&archive.store, file)).collect::<Result<Vec<_>>>()?;
             anyhow::Ok((
@@ -86,48 +79,35 @@ impl Report {
                 chart::named(archive, |spec| !is_to_be_redacted && takes(spec.sql), |_, rows| Ok(rows))?,
             ))
         };
-        let aside = second_connection(archive, size)?;
+        let aside = archive.twin()?;
         let (first, second) = thread::scope(|scope| {
             let second = scope.spawn(move || {
-                aside.store.copy_busy_views(size)?;
-                if size == Size::Small {
-                    aside.store.provide("from window_time_ledger")?;
-                }
-                // The earlier period's ledger has more room while no copy of this one's is in memory.
-                let trends = (size == Size::Large).then(|| Trends::measure(&aside, size));
-                let ledger = aside.store.frame(queries::text("report/ledger_now.sql"), &[])?;
-                let trends = trends.unwrap_or_else(|| Trends::measure(&aside, size))?;
-                anyhow::Ok((ledger, trends, Activity::measure(&aside)?, shown(&aside, true)?))
+                aside.store.narrow(&aside.settings, &aside.inspected_projects()?)?;
+                aside.store.expect_many_queries();
+                anyhow::Ok((
+                    Trends::measure(&aside)?,
+                    Activity::measure(&aside)?,
+                    shown(&aside, &queries::reads_only_logs)?,
+                ))
             });
             let first = || {
-                if size != Size::Small {
-                    archive.store.copy_busy_views(size)?;
-                }
                 let audit = audits::run(archive, request)?;
                 // A table of what an audit inspected is empty if the audit had nothing to examine.
                 let idle = audit.audits.iter().filter(|one| audit.why_not_applicable(**one).is_some());
                 let idle: Vec<&str> = idle.map(|one| one.name).collect();
-                let is_empty = |sql: &&str| queries::field(sql, "audit").is_some_and(|name| idle.contains(&name));
-                if let Ok(mut taken) = taken.lock() {
-                    taken.extend(queries::folder("report/tables").iter().map(|file| file.sql).filter(is_empty));
-                }
+                let is_empty = |sql: &str| queries::field(sql, "audit").is_some_and(|name| idle.contains(&name));
                 let totals: Totals = archive.store.row(queries::text("report/ledger_totals.sql"), &[])?;
-                anyhow::Ok((audit, totals, [shown(archive, false)?, shown(archive, true)?]))
+                let ledger = archive.store.frame(queries::text("report/ledger_now.sql"), &[])?;
+                let shown = shown(archive, &|sql| !queries::reads_only_logs(sql) && !is_empty(sql))?;
+                anyhow::Ok((audit, totals, ledger, shown))
             };
-            if size == Size::Large {
-                let second = second.join();
-                (first(), second)
-            } else {
-                (first(), second.join())
-            }
+            (first(), second.join())
         });
-        let (audit, totals, shown_by_first) = first?;
-        let (ledger, trends, activity, (mut tables, mut charts)) =
+        let (audit, totals, ledger, (more_tables, more_charts)) = first?;
+        let (trends, activity, (mut tables, mut charts)) =
             second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        for (more_tables, more_charts) in shown_by_first {
-            tables.extend(more_tables);
-            charts.extend(more_charts);
-        }
+        tables.extend(more_tables);
+        charts.extend(more_charts);
         tables.sort_by_key(|table| table.place);
         let order: Vec<_> = Spec::named().into_iter().map(|spec| spec.name).collect();
         charts.sort_by_key(|chart| order.iter().position(|name| *name == chart.name));
@@ -181,29 +161,6 @@ impl Report {
     }
 }
 
-/// A twin that sees the window, and shares its copies with the first. On a small store the two make those copies at once.
-fn second_connection(archive: &Archive, size: Size) -> Result<Archive> {
-    if size == Size::Small {
-        archive.store.widen_ledger()?;
-    }
-    archive.store.share_copies()?;
-    let mut aside = archive.twin()?;
-    aside.store.join_copies_of(&archive.store);
-    aside.store.narrow(&aside.settings, &aside.inspected_projects()?)?;
-    aside.store.copy_window()?;
-    if size == Size::Small {
-        archive.store.plan_lightly(|| {
-            thread::scope(|scope| {
-                let store = &mut aside.store;
-                let contexts = scope.spawn(move || store.copy_contexts());
-                let views = archive.store.copy_busy_views(size);
-                contexts.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(views)
-            })
-        })?;
-    }
-    Ok(aside)
-}
-
 /// What the logs alone say about the window.
 struct Trends {
     headline: Headline,
@@ -216,7 +173,7 @@ struct Trends {
 }
 
 impl Trends {
-    fn measure(archive: &Archive, size: Size) -> Result<Self> {
+    fn measure(archive: &Archive) -> Result<Self> {
         let store = &archive.store;
         let first_records = FirstRecords::of(store)?;
         let headline = Headline::of(&store.frame(queries::text("report/headline.sql"), &[])?, first_records)?;
@@ -234,8 +191,8 @@ impl Trends {
         let is_comparable = headline
             .figure("sessions")
             .is_some_and(|figure| figure.before > Some(0.0) && figure.records_begin.is_none());
-        let before = if size == Size::Small { "report/ledger_before.sql" } else { "report/ledger_before_alone.sql" };
-        let ledger_before = is_comparable.then(|| store.frame(queries::text(before), &[])).transpose()?;
+        let ledger_before =
+            is_comparable.then(|| store.frame(queries::text("report/ledger_before.sql"), &[])).transpose()?;
         let comparisons = if headline.figures.is_empty() { Vec::new() } else { compare::with_a_verdict(archive)? };
         Ok(Self {
             headline,

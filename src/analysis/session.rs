@@ -76,7 +76,7 @@ impl Session {
         (settings.window.since, settings.window.until) = (Some(started_at), Some(last_at + TimeDelta::seconds(1)));
         let store = &archive.store;
         store.narrow(&archive.settings, &[])?;
-        store.copy_window()?;
+        store.expect_many_queries();
         store.set_variable("only_session", "varchar", session_id.into())?;
 
         let row: Record = store.row(queries::text("show/totals.sql"), &[])?;

@@ -7,6 +7,7 @@ pub(crate) mod logs;
 pub(crate) mod placement;
 mod positions;
 pub(crate) mod prices;
+pub(crate) mod profiles;
 pub(crate) mod reader;
 mod rejects;
 pub(crate) mod shell;
@@ -39,8 +40,15 @@ use crate::store::Store;
 const LARGE_LOAD_BYTES: u64 = 64 << 20;
 
 /// The tables whose rows follow from those of others.
-pub(crate) const DERIVED: [&str; 4] =
-    ["raw.model_names", "raw.session_dispatches", "raw.headless_runs", "raw.thread_owners"];
+pub(crate) const DERIVED: [&str; 7] = [
+    "raw.model_names",
+    "raw.session_dispatches",
+    "raw.headless_runs",
+    "raw.thread_owners",
+    "raw.steps",
+    "raw.carried_results",
+    "raw.spent_time",
+];
 
 /// What one ingest did.
 #[derive(Clone, Debug, Default)]
@@ -257,7 +265,8 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     if !transcripts.is_empty() {
         prices::look_up_models(store)?;
     }
-    link(store)
+    link(store)?;
+    profiles::save_all(store)
 }
 
 /// Empties the tables of [`DERIVED`], and fills them from the rows that are stored.
@@ -265,6 +274,7 @@ pub(crate) fn derive_again(store: &Store) -> Result<()> {
     DERIVED.iter().try_for_each(|table| store.script(&format!("delete from {table}")))?;
     store.script("delete from raw.meta where name = 'linked'")?;
     link(store)?;
+    profiles::save_all(store)?;
     prices::look_up_models(store)
 }
 

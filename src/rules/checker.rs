@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
     pub(crate) fn start(archive: &'a Archive, catalog: &'a Catalog, configs: &'a [(Project, Config)]) -> Result<Self> {
         let projects: Vec<Project> = configs.iter().map(|(project, _)| project.clone()).collect();
         archive.store.narrow(&archive.settings, &projects)?;
-        archive.store.copy_window()?;
+        archive.store.expect_many_queries();
         archive.store.set_settings(&catalog.settings)?;
         Ok(Self { archive, catalog, configs, inspections: Vec::new(), needs: HashMap::new() })
     }

@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::Store;
 use super::open::with_suffix;
 use crate::base::queries::{self, QueryFile};
+use crate::profile;
 use crate::settings::Location;
 
 /// A store's format is the number of migrations that it has had.
@@ -78,10 +79,20 @@ impl Store {
             self.script("reset enable_optimizer")?;
             if applied == 0 {
                 self.note_masked()?;
+                self.note_profiled()?;
             }
             self.set_meta("format", &migrations.len().to_string())?;
             self.set_meta("views", &views_digest())
         })
+    }
+
+    /// Whether the stored steps and seconds are what this release makes of the calls.
+    pub(crate) fn is_profiled(&self) -> Result<bool> {
+        Ok(self.meta("profiled")? == Some(profile::VERSION.to_string()))
+    }
+
+    pub(crate) fn note_profiled(&self) -> Result<()> {
+        self.set_meta("profiled", &profile::VERSION.to_string())
     }
 
     pub(crate) fn meta(&self, name: &str) -> Result<Option<String>> {

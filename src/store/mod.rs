@@ -4,7 +4,7 @@ mod archive;
 mod aside;
 mod attached;
 mod batch;
-mod copies;
+mod cells;
 mod cut_short;
 mod detour;
 mod empty;
@@ -23,7 +23,7 @@ mod results;
 mod rewrite;
 pub(crate) mod statements;
 mod tables;
-mod tuning;
+mod threads;
 mod view_variables;
 mod window;
 
@@ -35,13 +35,13 @@ use duckdb::Connection;
 
 pub(crate) use self::archive::Archive;
 pub(crate) use self::batch::{Batch, Column, Draft, Row, table_row};
+pub(crate) use self::cells::Cells;
 pub(crate) use self::faults::Damaged;
 pub(crate) use self::lock::keeps_others_waiting;
 pub(crate) use self::masking::{is_masked_column, mask_row};
 pub(crate) use self::query::Param;
 pub(crate) use self::results::shift_lines;
 pub(crate) use self::tables::StoredTable;
-pub(crate) use self::window::Size;
 use crate::settings::Location;
 
 /// What a connection may do.
@@ -68,7 +68,6 @@ pub(crate) struct Store {
     digests: RefCell<Option<insert::Digests>>,
     /// `Some` while calls of `replace` are put off.
     replacements: RefCell<Option<Vec<insert::Replacement>>>,
-    copies: RefCell<Option<Arc<copies::Copies>>>,
     view_variables: RefCell<Vec<view_variables::ViewVariable>>,
     /// The name of the store's own database, while the connection writes aside.
     own_database: RefCell<Option<String>>,

@@ -51,14 +51,12 @@ impl Store {
     /// Keeps the connection from other files and locks its configuration, for good.
     pub(crate) fn seal(&self) -> Result<()> {
         self.script(
-            "set enable_external_access = false; set allowed_configs = ['threads', 'external_threads', 'disabled_optimizers']; \
-             set lock_configuration = true",
+            "set enable_external_access = false; set allowed_configs = ['threads']; set lock_configuration = true",
         )
     }
 
     pub(super) fn over(connection: Connection, location: &Location) -> Self {
-        let (in_transaction, provided, digests, replacements, copies, view_variables, own_database) =
-            Default::default();
+        let (in_transaction, provided, digests, replacements, view_variables, own_database) = Default::default();
         Self {
             connection,
             hold: None,
@@ -67,7 +65,6 @@ impl Store {
             provided,
             digests,
             replacements,
-            copies,
             view_variables,
             own_database,
         }

@@ -15,48 +15,26 @@ use crate::base::queries;
 use crate::settings::Settings;
 use crate::settings::projects::Project;
 
-/// Views with few rows, or that cost far more to work out than to copy, so a run of many queries always copies them.
-const ALWAYS_COPIED: [&str; 6] = [
-    "window_dispatch_counts",
-    "window_agents",
-    "window_violations",
-    "window_context_steps",
-    "window_ledger_parts",
-    "window_time_ledger",
-];
-
-/// Views that such a run copies while the store is small.
-const BUSY_VIEWS: [&str; 3] = ["window_dispatches", "window_tool_calls", "window_usage"];
-
-/// Above this many stored rows, copying a window costs more than planning each query through its view.
-const MAX_ROWS_OF_SMALL_STORE: i64 = 100_000;
-
-/// Above this many, two queries at once compete for memory, and each can use every core by itself.
-const MAX_ROWS_OF_MEDIUM_STORE: i64 = 2_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Size {
-    /// Planning a query costs more than running it.
-    Small,
-    Medium,
-    Large,
-}
-
 /// One view or macro of `window.sql`.
 struct Definition {
     name: &'static str,
     sql: &'static str,
-    /// Where in `sql` the name ends.
-    name_end: usize,
+    /// The query of a view that is `as materialized`.
+    materialized: Option<&'static str>,
     /// The words of its SQL, in lower case.
     words: HashSet<String>,
 }
 
 /// Each opens with `create or replace temp view NAME`, or the same for a macro.
 static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(|| {
-    let named = |sql| match statements::tokens(sql).get(5) {
-        Some(&(at, Token::Word(name))) => Some(Definition { name, sql, name_end: at + name.len(), words: words(sql) }),
-        _ => None,
+    let named = |sql: &'static str| {
+        let tokens = statements::tokens(sql);
+        let &(_, Token::Word(name)) = tokens.get(5)? else { return None };
+        let materialized = match tokens[6..] {
+            [(_, Token::Word("as")), (_, Token::Word("materialized")), (at, _), ..] => Some(&sql[at..]),
+            _ => None,
+        };
+        Some(Definition { name, sql, materialized, words: words(sql) })
     };
     statements::split(queries::text("window.sql")).into_iter().filter_map(named).collect()
 });
@@ -85,8 +63,8 @@ fn definitions_for(sql: &str) -> Vec<&'static Definition> {
 #[derive(Default)]
 pub(super) struct Provided {
     created: HashSet<&'static str>,
-    /// The views whose rows are copied once, rather than computed for each query.
-    copied: Vec<&'static str>,
+    /// True when the materialized views are worked out once, rather than for each query.
+    runs_many_queries: bool,
 }
 
 impl Store {
@@ -108,31 +86,14 @@ impl Store {
     }
 
     /// Speeds up a run of many queries, until the next [`Self::narrow`]. Logs must not change meanwhile.
-    pub(crate) fn copy_window(&self) -> Result<()> {
-        // With shared copies, the views beneath these are plain tables already.
-        let is_small = self.copies.borrow().is_none() && self.size()? == Size::Small;
+    pub(crate) fn expect_many_queries(&self) {
         if let Some(provided) = self.provided.borrow_mut().as_mut() {
-            provided.copied = ALWAYS_COPIED.into_iter().chain(BUSY_VIEWS.into_iter().filter(|_| is_small)).collect();
+            provided.runs_many_queries = true;
         }
-        Ok(())
-    }
-
-    /// Has the window's ledger take in the period before it too. Twins that are made later do the same.
-    pub(crate) fn widen_ledger(&self) -> Result<()> {
-        self.shape_view("view.widens_ledger", "boolean", "true".into())
     }
 
     pub(super) fn runs_many_queries(&self) -> bool {
-        self.provided.borrow().as_ref().is_some_and(|provided| !provided.copied.is_empty())
-    }
-
-    pub(crate) fn size(&self) -> Result<Size> {
-        let stored: Vec<i64> = self.column(queries::text("audit/stored_rows.sql"), &[])?;
-        Ok(match stored.iter().sum::<i64>() {
-            rows if rows <= MAX_ROWS_OF_SMALL_STORE => Size::Small,
-            rows if rows <= MAX_ROWS_OF_MEDIUM_STORE => Size::Medium,
-            _ => Size::Large,
-        })
+        self.provided.borrow().as_ref().is_some_and(|provided| provided.runs_many_queries)
     }
 
     pub(crate) fn needs_window(sql: &str) -> bool {
@@ -152,15 +113,18 @@ impl Store {
 
     fn create(&self, definitions: Vec<&'static Definition>) -> Result<()> {
         let mut provided = self.provided.borrow_mut();
-        let Some(Provided { created, copied }) = provided.as_mut() else { return Ok(()) };
-        for Definition { name, sql, name_end, .. } in definitions {
+        let Some(Provided { created, runs_many_queries }) = provided.as_mut() else { return Ok(()) };
+        for Definition { name, sql, materialized, .. } in definitions {
             if created.contains(name) {
                 continue;
             }
-            if copied.contains(name) {
-                self.copy(name, &sql[*name_end..])?;
-            } else {
-                self.script(sql)?;
+            match materialized {
+                Some(query) if *runs_many_queries => {
+                    self.script(&format!("create or replace temp table {name}_rows as {query}"))?;
+                    self.script(&format!("create or replace temp view {name} as from {name}_rows"))?;
+                }
+                Some(query) => self.script(&format!("create or replace temp view {name} as {query}"))?,
+                None => self.script(sql)?,
             }
             created.insert(name);
         }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each may import only those before it.
-const LAYERS: [&str; 12] =
-    ["base", "settings", "store", "ingest", "sources", "rules", "audits", "analysis", "render", "app", "mcp", "cli"];
+const LAYERS: [&str; 13] = [
+    "base", "profile", "settings", "store", "ingest", "sources", "rules", "audits", "analysis", "render", "app", "mcp",
+    "cli",
+];
 
 /// Each file under a folder of the repository, by its path from that folder, with its text.
 fn files(folder: &str) -> Vec<(PathBuf, String)> {

@@ -25,14 +25,19 @@ pub(crate) fn open(settings: Settings, access: Access) -> Result<Archive> {
         mask(&settings.store, settings.clock.tz)?;
         archive = Archive::open_untouched(settings, access)?;
     }
-    // The copy of a team folder derives nothing by itself.
-    if archive.settings.team.is_some() || !ingest::is_unsettled(&archive.store)? {
+    // The copy of a team folder has no projects to place.
+    let is_unsettled = archive.settings.team.is_none() && ingest::is_unsettled(&archive.store)?;
+    if !is_unsettled && archive.store.is_profiled()? {
         return Ok(archive);
     }
     if access == Access::ReadOnly {
         archive = reopen(archive, Access::Sealed)?;
     }
-    ingest::settle(&archive.store, &archive.settings)?;
+    if is_unsettled {
+        ingest::settle(&archive.store, &archive.settings)?;
+    } else {
+        ingest::profiles::save_all(&archive.store)?;
+    }
     if access == Access::ReadOnly { reopen(archive, access) } else { Ok(archive) }
 }
 

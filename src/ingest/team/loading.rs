@@ -9,8 +9,8 @@ use super::errors::{self, OwnErrors};
 use super::parts::Part;
 use super::{HAS_REMOVED_TEXT, bounds, drop_history, layout, usable};
 use crate::base::queries::{self, QueryFile};
-use crate::ingest::prices;
 use crate::ingest::transcripts::merge;
+use crate::ingest::{prices, profiles};
 use crate::settings::Settings;
 use crate::settings::projects::ShortNames;
 use crate::settings::team::Team;
@@ -73,6 +73,7 @@ impl Loading<'_> {
         queries::folder("team/load").into_iter().try_for_each(|table| self.load_table(table, parts))?;
         bounds::check(store)?;
         merge::settle(store, false)?;
+        profiles::save_all(store)?;
         prices::look_up_models(store)
     }
 

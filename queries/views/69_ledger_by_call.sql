@@ -1,0 +1,17 @@
+-- The money of ledger, call by call: one row per call and cause. Group it by session_id and turn for what each prompt cost.
+--
+-- ts: The time of the call that paid.
+-- call_id: That call, as in model_calls; NULL for a total that stands for several.
+-- turn: Which of the person's prompts it served, from 1.
+-- session_id: The lead's session.
+-- dispatch_id: The dispatch that paid; NULL for the lead.
+-- project: The project that the working folder belongs to.
+-- source: The client that wrote the transcript.
+-- agent: The agent; lead for the lead.
+-- branch: The git branch.
+-- cause: As in ledger.
+-- item: For a rebuild, the reason. Only ledger names the tools whose results were carried.
+-- tokens: The tokens of this cause that the call sent or wrote. A rebuild and a fee add none.
+-- api_equivalent_usd: What they cost at API rates; NULL for a model without a price. It is not spend.
+-- person: Who shared it; NULL without --team.
+from raw.ledger_by_call('raw.priced_steps')

@@ -1,0 +1,131 @@
+//! Runs the loops of `profile` over some sessions, and appends their rows.
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+use super::facts::Facts;
+use crate::profile::Micros;
+use crate::profile::chains::{CarriedResult, Chains, Followed};
+use crate::profile::context::{Rebuild, Step};
+use crate::profile::time::{Session, Spent};
+use crate::store::{Batch, Store, table_row};
+
+table_row! {
+    struct StepRow<'a> {
+        session_key: u64,
+        key: u64,
+        ts: Option<DateTime<Utc>>,
+        step: i64,
+        stretch: u64,
+        scale: f64,
+        start_tokens: i64,
+        kept_tokens: i64,
+        rebuilt_tokens: i64,
+        rebuild_reason: Option<&'a str>,
+        is_compacted: bool,
+        gap_s: Option<f64>,
+        lifetime_s: i64,
+        carried_prompt: f64,
+        carried_tool_result: f64,
+        carried_own_output: f64,
+        carried_summary: f64,
+        carried_unsplit: f64,
+        entered_prompt: f64,
+        entered_tool_result: f64,
+        entered_own_output: f64,
+        entered_summary: f64,
+        entered_unsplit: f64,
+    }
+}
+
+table_row! {
+    struct ResultRow {
+        session_key: u64,
+        stretch: u64,
+        step: i64,
+        tool_key: u64,
+        size: f64,
+    }
+}
+
+table_row! {
+    struct TimeRow<'a> {
+        session_key: u64,
+        ts: Option<DateTime<Utc>>,
+        thread_key: u64,
+        path: Option<&'a str>,
+        branch: Option<&'a str>,
+        turn: Option<i64>,
+        call_key: Option<u64>,
+        activity: &'static str,
+        item: Option<&'a str>,
+        micros: Micros,
+    }
+}
+
+pub(super) fn append(store: &Store, facts: &Facts) -> Result<()> {
+    let (of_context, of_time) = rayon::join(
+        || {
+            let chains = Chains::follow(&facts.calls, &facts.tools);
+            let steps: Vec<_> = chains.steps.iter().map(step_row).collect();
+            let results: Vec<_> = chains.results.iter().map(result_row).collect();
+            anyhow::Ok((Batch::of(steps.iter())?, Batch::of(results.iter())?))
+        },
+        || Batch::of(facts.sessions().flat_map(Session::share_time).map(time_row).collect::<Vec<_>>().iter()),
+    );
+    let (steps, results) = of_context?;
+    for (table, batch) in [("raw.steps", steps), ("raw.carried_results", results), ("raw.spent_time", of_time?)] {
+        let mut loader = store.loader(table);
+        batch.into_iter().try_for_each(|batch| loader.add(batch))?;
+        loader.finish()?;
+    }
+    Ok(())
+}
+
+fn step_row<'a>(&Followed { call, step, stretch, scale }: &Followed<'a>) -> StepRow<'a> {
+    let Step { carried, entered, .. } = step;
+    StepRow {
+        session_key: call.place.session,
+        key: call.key,
+        ts: DateTime::from_timestamp_micros(call.at),
+        step: step.number,
+        stretch,
+        scale,
+        start_tokens: step.start_tokens,
+        kept_tokens: step.kept_tokens,
+        rebuilt_tokens: step.rebuilt_tokens,
+        rebuild_reason: step.rebuild.map(Rebuild::name),
+        is_compacted: step.is_compacted,
+        gap_s: step.gap_s,
+        lifetime_s: step.lifetime_s,
+        carried_prompt: carried.prompt,
+        carried_tool_result: carried.tool_result,
+        carried_own_output: carried.own_output,
+        carried_summary: carried.summary,
+        carried_unsplit: carried.unsplit,
+        entered_prompt: entered.prompt,
+        entered_tool_result: entered.tool_result,
+        entered_own_output: entered.own_output,
+        entered_summary: entered.summary,
+        entered_unsplit: entered.unsplit,
+    }
+}
+
+fn result_row(&CarriedResult { session, stretch, step, tool_call, size }: &CarriedResult) -> ResultRow {
+    ResultRow { session_key: session, stretch, step, tool_key: tool_call, size }
+}
+
+fn time_row(Spent { work, at, micros }: Spent) -> TimeRow {
+    TimeRow {
+        session_key: work.place.session,
+        ts: DateTime::from_timestamp_micros(at),
+        thread_key: work.place.thread,
+        path: work.place.path.as_deref(),
+        branch: work.place.branch.as_deref(),
+        turn: work.place.turn,
+        call_key: work.call,
+        activity: work.activity.name(),
+        item: work.item,
+        micros,
+    }
+}

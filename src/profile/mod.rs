@@ -1,0 +1,14 @@
+//! Follows a conversation's context and clock, call by call. It takes and gives plain values, in tokens and microseconds.
+
+mod calls;
+pub(crate) mod chains;
+mod clock;
+pub(crate) mod context;
+#[cfg_attr(not(test), expect(dead_code, reason = "the ledgers price stored calls in SQL"))]
+pub(crate) mod price;
+pub(crate) mod time;
+
+pub(crate) use self::calls::{Compaction, Dispatch, Micros, ModelCall, Place, ToolCall, Usage};
+
+/// Raise it when a loop gives other rows for the same calls, so that stored sessions are followed again.
+pub(crate) const VERSION: u32 = 1;
