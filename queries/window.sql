@@ -163,13 +163,17 @@ create or replace temp macro in_words(items) as
 -- The start of an id is enough for `retrolog show`. Codex's ids open with the time, so theirs need more.
 create or replace temp macro short_id(id) as left(id, if(regexp_matches(id, '^[0-9a-f]{8}-[0-9a-f]{4}-7'), 13, if(contains(id, '_'), 16, 8)));
 
-create or replace temp macro client_name(source) as coalesce(
-    map {
-        'claude': 'Claude Code', 'codex': 'Codex', 'gemini': 'Gemini CLI', 'qwen': 'Qwen Code', 'opencode': 'OpenCode',
-        'copilot': 'Copilot CLI', 'cline': 'Cline', 'otel': 'OpenTelemetry', 'yakos': 'yakOS'
-    }[source],
-    source
-);
+-- What a source says of itself in its folder of src/sources.
+create or replace temp macro client_name(source) as coalesce(getvariable('view.sources')[source].title, source);
+
+create or replace temp macro logs_work(source) as getvariable('view.sources')[source].logs_work is not false;
+
+-- How a client is set or told, or NULL if it has no words of its own for that. src/ingest/advice.rs lists the topics.
+create or replace temp macro advice(source, topic) as getvariable('view.sources')[source].advice[topic];
+
+-- The source that is a runtime's client. A runtime may be named for one way to start it, as claude-sdk is.
+create or replace temp macro client_of(runtime) as
+    [name for name in map_keys(getvariable('view.sources')) if starts_with(runtime, name)][1];
 
 create or replace temp macro cause_in_words(cause) as
     case cause

@@ -19,7 +19,7 @@ records as (
     union all
     select source, 'dispatch', ts, project from dispatches
     union all
-    select 'receipts', 'receipt', ts, project from receipts
+    select source, 'receipt', ts, project from receipts
 ),
 held as (
     select

@@ -4,15 +4,17 @@ with usage_by_source as (
     select
         source, ts, project, session_id, person, branch, agent, runtime, model,
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-        cost_usd, api_equivalent_usd, is_lower_bound, cost_usd is null and api_equivalent_usd is null as is_unpriced
+        cost_usd, api_equivalent_usd, is_lower_bound, cost_usd is null and api_equivalent_usd is null as is_unpriced,
+        true as is_run
     from window_dispatches
-    where source = 'yakos' and outcome in ('ok', 'failed')
+    where not is_subagent and outcome in ('ok', 'failed')
     union all by name
     select
         source, ts, project, session_id, person, branch, skill, agent, source as runtime, model,
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
         cost_usd, is_lower_bound, cost_usd is null and calls.api_equivalent_usd is null as is_unpriced,
-        if(cost_usd is null, calls.api_equivalent_usd, null) as api_equivalent_usd
+        if(cost_usd is null, calls.api_equivalent_usd, null) as api_equivalent_usd,
+        false as is_run
     from window_model_calls as calls
     union all by name
     from window_usage where is_total
@@ -36,7 +38,7 @@ runs as (
         sum(est_input_tokens) filter (has_ended) as total_in_tokens,
         sum(est_output_tokens) filter (has_ended) as total_out_tokens,
         bool_or(billing is not null and has_ended) as has_billing,
-        bool_or(source <> 'yakos') as has_transcripts,
+        bool_or(is_subagent) as has_transcripts,
         count(*) filter (lacks_transcript) as missing_transcripts
     from (select *, outcome in ('ok', 'failed', 'killed') as has_ended from window_dispatches)
     left join skills using (dispatch_id)
@@ -56,10 +58,10 @@ used as (
         sum(cache_write_tokens) as cache_creation,
         sum(cost_usd) as usd,
         sum(api_equivalent_usd) as api_equivalent_usd,
-        bool_or(source <> 'yakos') as has_transcripts,
+        bool_or(not is_run) as has_transcripts,
         count(*) filter (is_lower_bound) as placeholders,
-        count(*) filter (is_unpriced and source = 'yakos') as unpriced_runs,
-        list(distinct coalesce(model, '(unnamed)')) filter (is_unpriced and source <> 'yakos') as unpriced_models
+        count(*) filter (is_unpriced and is_run) as unpriced_runs,
+        list(distinct coalesce(model, '(unnamed)')) filter (is_unpriced and not is_run) as unpriced_models
     from (from window_usage where $2 is null union all by name from usage_by_source where source = $2)
     group by key
 ),

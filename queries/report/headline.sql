@@ -9,7 +9,7 @@ runs as (
         100.0 * count(*) filter (outcome = 'ok') / nullif(judged, 0) as success_pct,
         quantile_cont(duration_s, 0.5) as p50_s,
         quantile_cont(duration_s, 0.95) as p95_s,
-        count(*) filter (source = 'yakos') as yakos_dispatches,
+        count(*) filter (not is_subagent) as yakos_dispatches,
         count(*) filter (lacks_transcript) as missing_children
     from dispatches
     join periods on (ts >= since and ts < until) is true
@@ -21,15 +21,15 @@ money as (
         period, week,
         sum(cost_usd) as spend_usd,
         sum(api_equivalent_usd) as equivalent_usd,
-        count(*) filter (source = 'yakos') as yakos_runs,
+        count(*) filter (is_run) as yakos_runs,
         count(cost_usd) as billed_runs,
-        count(api_equivalent_usd) filter (source = 'yakos') as equivalent_runs,
-        count(*) filter (source <> 'yakos') as responses,
-        count(*) filter (source <> 'yakos' and not is_unpriced) as priced_responses,
+        count(api_equivalent_usd) filter (is_run) as equivalent_runs,
+        count(*) filter (not is_run) as responses,
+        count(*) filter (not is_run and not is_unpriced) as priced_responses,
         count(*) filter (is_lower_bound) as placeholders,
-        nullif(count(distinct session_id) filter (source <> 'yakos' and agent = 'lead'), 0) as sessions,
+        nullif(count(distinct session_id) filter (not is_run and agent = 'lead'), 0) as sessions,
         100.0 * sum(api_equivalent_usd) filter (agent = 'lead')
-            / nullif(sum(api_equivalent_usd) filter (source <> 'yakos'), 0) as lead_share_pct,
+            / nullif(sum(api_equivalent_usd) filter (not is_run), 0) as lead_share_pct,
         100.0 * sum(cache_read_tokens)
             / nullif(sum(coalesce(input_tokens, 0) + cache_read_tokens + coalesce(cache_write_tokens, 0)), 0) as cache_hit_pct
     from usage

@@ -29,7 +29,7 @@
 -- log_order: Rises in the order of the log; breaks ties of time.
 -- file: The log that holds the dispatch, or last held it.
 -- line: The line's number in that file.
--- is_subagent: True when a transcript shows it being handed over inside a session.
+-- is_subagent: True when a transcript shows it being handed over inside a session. False when only the program that started it, or a hook, logged it.
 -- lacks_transcript: True when a subagent ran but its transcript is missing, so that its tokens are in no total.
 -- repository: The project's git remote as host/owner/name, else its root commit.
 -- branch: The git branch that it was handed over on.

@@ -21,6 +21,7 @@
 -- skill: The skill that was in use.
 -- is_total: True for a row that sums up calls which its source does not log one by one. It is not in model_calls.
 -- person: Who shared it; NULL without --team.
+-- is_run: True for a whole run, as the program that started it logged it. False for what a client logged of its own calls.
 select
     source, ts, project, session_id, dispatch_id, agent, source as runtime, model,
     input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens + cache_write_1h_tokens as cache_write_tokens,
@@ -28,13 +29,13 @@ select
     case when not is_billed and cost_usd is null then api_equivalent_usd end as api_equivalent_usd,
     is_lower_bound,
     not is_billed and cost_usd is null and api_equivalent_usd is null as is_unpriced,
-    repository, branch, skill, coalesce(is_total, false) as is_total, person
+    repository, branch, skill, coalesce(is_total, false) as is_total, person, false as is_run
 from raw.priced_responses
 left join raw.thread_owners using (thread_key)
 left join raw.paths using (path)
 union all
 select
-    'yakos', ts, project,
+    'yakos' as source, ts, project,
     coalesce(headless.session_id, native_session_id),
     'yakos:' || hex(coalesce(partner_key, key)),
     events.agent, runtime, model,
@@ -46,7 +47,7 @@ select
     case when has_transcript is not true then api_equivalent_usd end,
     false,
     has_transcript is not true and cost_usd is null and api_equivalent_usd is null,
-    repository, null, null, false, person
+    repository, null, null, false, person, true
 from raw.yakos_events as events
 left join raw.headless_runs as headless on headless.dispatch_key = events.key
 left join raw.paths using (path)

@@ -11,7 +11,10 @@
 -- log_order: Rises in the order that lines were read.
 -- file: The receipts file.
 -- line: The line's number in that file.
-select project, skill, ts, timestamp_text, sprint, version, flags::json as flags, extra::json as extra, log_order, file, line
+-- source: Always receipts.
+select
+    project, skill, ts, timestamp_text, sprint, version, flags::json as flags, extra::json as extra, log_order, file, line,
+    'receipts' as source
 from raw.receipts
 left join raw.paths using (path)
 left join raw.sources using (source_id)

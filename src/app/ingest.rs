@@ -108,6 +108,7 @@ pub(super) fn reopen(Archive { store, settings, problems }: Archive, access: Acc
 pub(crate) fn focus(archive: &mut Archive) -> Result<()> {
     archive.resolve_project()?;
     own_view::apply(&archive.store, &archive.settings)?;
+    sources::describe_to(&archive.store)?;
     archive.name_projects()
 }
 

@@ -1,5 +1,6 @@
 //! Reads logs into the store, each record exactly once.
 
+mod advice;
 pub(crate) mod discover;
 pub(crate) mod forgotten;
 pub(crate) mod json;
@@ -25,6 +26,7 @@ use chrono::{DateTime, Utc};
 use indicatif::{ProgressBar, ProgressStyle};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::advice::Advice;
 use self::discover::{Found, LogFile};
 use self::placement::{Placement, SeenPaths};
 use self::positions::{Job, Progress, SourceRow};

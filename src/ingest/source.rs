@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::Advice;
 use super::discover::{Search, is_document};
 use super::json::{self, Entries};
 use super::logs::LogFormat;
@@ -41,7 +42,9 @@ pub(crate) struct Source {
     pub(crate) is_sidecar: fn(&Path) -> bool,
     /// The facts that its files cannot give, as people are told.
     pub(crate) lacks: &'static [&'static str],
-    /// A source that would take its records for its own. Ours is the narrower test, so it decides.
+    /// How its client is set or told.
+    pub(crate) advice: Advice,
+    /// A source that also recognises this one's records. A record that both recognise belongs to this one.
     pub(crate) resembles: Option<&'static str>,
     /// Whether a record could only be from one of its files.
     pub(crate) recognises: fn(&Entries) -> bool,

@@ -12,9 +12,13 @@ mod qwen;
 pub(crate) mod receipts;
 mod yakos;
 
+use anyhow::Result;
+use serde_json::{Map, Value as Json, json};
+
 use crate::base::files;
 use crate::ingest::{Source, Sources};
 use crate::settings::Places;
+use crate::store::Store;
 
 /// Every source, in the order of reading.
 pub(crate) static ALL: Sources = &[
@@ -40,4 +44,14 @@ pub(crate) fn of_work() -> impl Iterator<Item = &'static Source> {
 pub(crate) fn usual_places(places: &Places) -> Vec<String> {
     let looked = ALL.iter().flat_map(|source| (source.usual_places)(places));
     looked.map(|place| places.abbreviate(&files::path_text(&place))).collect()
+}
+
+/// Tells the macros of `queries/window.sql` what each source says of itself.
+pub(crate) fn describe_to(store: &Store) -> Result<()> {
+    const SHAPE: &str = "json::map(varchar, struct(title varchar, logs_work boolean, advice map(varchar, varchar)))";
+    let describe = |Source { name, title, logs_work, advice, .. }: &Source| {
+        ((*name).to_owned(), json!({ "title": title, "logs_work": logs_work, "advice": advice }))
+    };
+    let described: Map<_, _> = ALL.iter().copied().map(describe).collect();
+    store.shape_view("view.sources", SHAPE, Json::Object(described).to_string())
 }

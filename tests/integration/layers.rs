@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 /// Each may import only those before it.
 const LAYERS: [&str; 13] = [
@@ -84,7 +84,6 @@ fn no_rust_names_a_rule() {
     }
 }
 
-/// Advice may differ by source, and so a rule may ask for it in a `case`.
 #[test]
 fn rules_about_logs_read_public_tables_and_judge_by_facts() {
     let private_table = Regex::new(r"\b(raw|inspected)\.").unwrap();
@@ -96,4 +95,38 @@ fn rules_about_logs_read_public_tables_and_judge_by_facts() {
     for (file, sql) in rules.chain(files("queries/needs")) {
         assert!(!private_table.is_match(&sql) && !judges_by_source.is_match(&sql), "{}", file.display());
     }
+}
+
+/// The sources that a query names where it may not.
+///
+/// A query that makes rows from the tables of one source or of one client's files may label them, as in
+/// `'yakos' as source`. No query may ask for a name, since the next source of that kind would then be left out.
+fn sources_named_in(sql: &str, sources: &[String]) -> Vec<String> {
+    let code = Regex::new(r"(?m)^\s*--.*").unwrap().replace_all(sql, "");
+    let may_label = Regex::new(r"\b(raw|inspected)\.").unwrap().is_match(&code);
+    let name = Regex::new(&format!(r"(?m)(^ *|, |select )?'({})'( as \w)?", sources.join("|"))).unwrap();
+    let is_label = |found: &Captures| may_label && found.get(1).is_some() && found.get(3).is_some();
+    name.captures_iter(&code).filter(|found| !is_label(found)).map(|found| found[2].to_owned()).collect()
+}
+
+#[test]
+fn no_query_asks_which_source_wrote_a_row() {
+    let modules = files("src/sources").into_iter().filter(|(file, _)| file.ends_with("mod.rs"));
+    let sources: Vec<String> =
+        modules.map(|(file, _)| file.parent().unwrap().display().to_string()).filter(|name| !name.is_empty()).collect();
+    assert!(sources.len() > 10);
+    // A migration is about the rows of the sources that there were at its time.
+    for (file, sql) in files("queries").iter().filter(|(file, _)| !file.starts_with("schema")) {
+        assert_eq!(sources_named_in(sql, &sources), [""; 0], "queries/{}", file.display());
+    }
+}
+
+#[test]
+fn a_label_is_told_from_a_question() {
+    let named = |sql| sources_named_in(sql, &["pi".into(), "qwen".into()]);
+    assert_eq!(named("select 'pi' as source from raw.pi_events\n-- not 'qwen'"), [""; 0]);
+    assert_eq!(named("select 'pi' as source from usage"), ["pi"]);
+    assert_eq!(named("select source = 'pi' as is_pi from raw.threads"), ["pi"]);
+    assert_eq!(named("from raw.threads where source in ('pi', 'qwen')"), ["pi", "qwen"]);
+    assert_eq!(named("select map {'pi': 1}[source] from raw.threads"), ["pi"]);
 }

@@ -3,10 +3,10 @@ with totals as (
     select
         count(api_equivalent_usd) > 0 as has_equivalent,
         bool_or(is_lower_bound) as is_lower_bound,
-        count(*) filter (is_unpriced and source = 'yakos') as unpriced_runs,
-        count(*) filter (source = 'yakos') as runs,
-        count(*) filter (is_unpriced and source <> 'yakos') as unpriced_responses,
-        count(*) filter (source <> 'yakos') as responses
+        count(*) filter (is_unpriced and is_run) as unpriced_runs,
+        count(*) filter (is_run) as runs,
+        count(*) filter (is_unpriced and not is_run) as unpriced_responses,
+        count(*) filter (not is_run) as responses
     from window_usage
 )
 select unnest(list_filter([

@@ -13,7 +13,7 @@ with runs as (
 money as (
     select
         project,
-        nullif(count(distinct session_id) filter (source <> 'yakos' and agent = 'lead'), 0) as sessions,
+        nullif(count(distinct session_id) filter (not is_run and agent = 'lead'), 0) as sessions,
         sum(cost_usd) as spend_usd,
         sum(api_equivalent_usd) as api_equivalent_usd
     from window_usage

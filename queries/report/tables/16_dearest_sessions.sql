@@ -15,7 +15,7 @@ with dearest as materialized (
         sum(api_equivalent_usd) as api_equivalent_usd,
         100.0 * sum(api_equivalent_usd) / nullif(sum(sum(api_equivalent_usd)) over (), 0) as of_all_sessions_pct
     from window_usage
-    where source <> 'yakos'
+    where not is_run
     group by session_id
     order by sum(api_equivalent_usd) desc nulls last, session_id
     limit 10

@@ -60,7 +60,7 @@ select
     kind as subject,
     format('{} was blocked {} times in {} ({})', redactable('command', kind), blocks, counted(sessions, 'session'), redactable('error', latest.error)) as message,
     case
-        when latest.source = 'codex' then 'Change `approval_policy` or `sandbox_mode` in Codex''s config.toml, or tell the agents not to try it.'
+        when advice(latest.source, 'lift_a_block') is not null then advice(latest.source, 'lift_a_block')
         when latest.error = 'blocked by a hook' then 'Change the PreToolUse hook under `hooks` in .claude/settings.json, or tell the agents not to try it.'
         when latest.error = 'outside the allowed folders' then 'Add the folder to `permissions.additionalDirectories` in .claude/settings.json.'
         when latest.error = 'denied by a permission rule'

@@ -10,12 +10,13 @@
 --
 -- An agent that is declared on a cheap model and mostly runs on an expensive one costs more than anyone
 -- planned, and the other way round does worse. The families are haiku, sonnet, opus and fable, with
--- yakOS's aliases. Only runs on a Claude runtime count, since yakOS logs a Claude tier for others too.
+-- yakOS's aliases. A run counts only if its client goes by an agent's `model:`, as Claude Code does,
+-- since yakOS logs a Claude tier for other runtimes too.
 -- False positives: a deliberate model policy or evaluation run.
 with runs as (
-    select project, agent, model_family(model) as family, sum(dispatches) as runs, list(distinct person) as persons
-    from window_dispatch_counts
-    where outcome in ('ok', 'failed') and starts_with(runtime, 'claude') and family is not null
+    select project, agent, model_family(model) as family, sum(dispatches) as runs, list(distinct person) as persons, min(overrides) as overrides
+    from (select *, advice(client_of(runtime), 'model_overrides') as overrides from window_dispatch_counts)
+    where outcome in ('ok', 'failed') and overrides is not null and family is not null
     group by project, agent, family
 ),
 compared as (
@@ -25,7 +26,8 @@ compared as (
         first(family order by runs desc, family) filter (family <> model_family(agents.model)) as usual,
         sum(runs) filter (family <> model_family(agents.model)) as other_runs,
         len(list_distinct(flatten(list(persons) filter (family <> model_family(agents.model))))) as people,
-        sum(runs) as all_runs
+        sum(runs) as all_runs,
+        min(overrides) as overrides
     from runs
     join window_agents as agents on agents.agent = runs.agent and agents.project is not distinct from runs.project
     group by all
@@ -34,7 +36,7 @@ select
     project,
     agent as subject,
     format('{} declares {}, but {} of {} ran on another family, mostly {}', agent, declared, other_runs, counted(all_runs, 'dispatch'), usual) as message,
-    format('Set `model: {}` in the agent''s file, or remove the override: CLAUDE_CODE_SUBAGENT_MODEL, the call''s `model`, or a model policy.', usual) as fix,
+    format('Set `model: {}` in the agent''s file, or remove the override: {}.', usual, overrides) as fix,
     file,
     declared,
     usual,

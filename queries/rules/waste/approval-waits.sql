@@ -61,21 +61,10 @@ select
         'An estimated {} in {} went on {} waiting for approval, {} of all working time. Longest: {}',
         span(seconds), counted(sessions, client_name(source) || ' session'), subject, percent(seconds, total_s), in_words(longest)
     ) as message,
-    case
-        when source = 'claude' and kind = 'edit'
-            then 'Set `"permissions": {"defaultMode": "acceptEdits"}` in .claude/settings.json. Edits and commands such as `mv` and `rm` inside the project then run unasked, so you review the diff afterwards and not each change before it is made.'
-        when source = 'claude' and kind = 'shell' and permissions is not null then format(
-            'Add {} to `permissions.allow` in .claude/settings.json. These then run unasked with any arguments, so allow only those that you trust.',
-            in_words(permissions)
-        )
-        when source = 'claude' and kind = 'shell'
-            then 'Run `/sandbox` to let commands run unasked inside a sandbox. They can then change the project''s files without your approval.'
-        when source = 'claude' and kind = 'other'
-            then 'Add these tools to `permissions.allow`, or the folders that they read to `permissions.additionalDirectories`, in .claude/settings.json. The agent then uses them unasked.'
-        when source = 'codex'
-            then 'Set `sandbox_mode = "workspace-write"` and `approval_policy = "on-request"` in Codex''s config.toml. Edits and commands inside the project then run unasked.'
-        when source in ('gemini', 'qwen') and kind = 'edit'
-            then format('Start {} with `--approval-mode {}`. Edits then run unasked, so you review the diff afterwards.', source, if(source = 'gemini', 'auto_edit', 'auto-edit'))
+    case kind
+        when 'edit' then advice(source, 'allow_edits')
+        when 'shell' then coalesce(format(advice(source, 'allow_these_commands'), in_words(permissions)), advice(source, 'allow_commands'))
+        else advice(source, 'allow_other_tools')
     end as fix,
     seconds as at_stake_s,
     sessions,

@@ -43,16 +43,14 @@ select
         dollars(usd), percent(usd, total_usd), short_id(worst.session_id), short_day(worst.ts)
     ) as message,
     case
-        when source = 'claude' and reason = 'no-cache'
-            then 'Check that `DISABLE_PROMPT_CACHING` is not set, and that your gateway passes `cache_control` on to the provider.'
-        when reason = 'no-cache' then 'Check that the provider or gateway supports prompt caching for this model, and that it is turned on.'
+        when reason = 'no-cache'
+            then coalesce(advice(source, 'turn_on_caching'), 'Check that the provider or gateway supports prompt caching for this model, and that it is turned on.')
         when reason in ('model-switch', 'model_changed')
             then 'Choose the model when a session starts. To change it, start a new session, or hand that part to a subagent.'
         when reason = 'tools_changed' then 'Connect MCP servers and enable plugins before a session starts, and look for a server that keeps reconnecting.'
         when reason = 'system_changed' then 'Keep dates and other changing text out of the system prompt, and upgrade the client between sessions.'
         when reason = 'messages_changed' then 'Look for a hook or a proxy that rewrites earlier messages.'
-        when source = 'claude'
-            then 'Upgrade Claude Code: newer versions log why the cache missed. A change of effort level, fast mode or MCP servers within a session also loses it.'
+        else advice(source, 'explain_cache_misses')
     end as fix,
     worst.file as file,
     worst.line as line,

@@ -80,8 +80,7 @@ select
         ' ',
         case
             when file_tokens >= 2000 then format('Shorten {}, and move what few tasks need into skills.', in_words([redactable('file', name) for name in files[:3]]))
-            when source = 'claude' then 'Run `/context` in a new session to see what fills it. Shorten CLAUDE.md, and move what few tasks need into skills.'
-            else 'Shorten the instruction files, such as AGENTS.md, and turn off MCP servers that few tasks need.'
+            else coalesce(advice(source, 'shrink_the_start'), 'Shorten the instruction files, such as AGENTS.md, and turn off MCP servers that few tasks need.')
         end,
         'Turn off the MCP servers that nobody called in four weeks: ' || in_words(servers[:6]) || '.',
         'Remove the skills that nobody used: ' || array_to_string(skills[:4], ', ') || if(len(skills) > 4, format(' and {} more', len(skills) - 4), '') || '.'

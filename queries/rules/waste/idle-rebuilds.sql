@@ -37,7 +37,11 @@ by_source as (
     group by source
 ),
 judged as (
-    select *, greatest(lead_gain_usd, child_gain_usd) as gain_usd, source = 'claude' and gain_usd >= greatest(1, usd / 10) as hour_is_cheaper
+    select
+        *,
+        greatest(lead_gain_usd, child_gain_usd) as gain_usd,
+        advice(source, if(gain_usd = lead_gain_usd, 'cache_for_an_hour', 'cache_subagents_for_an_hour')) as lengthening,
+        lengthening is not null and gain_usd >= greatest(1, usd / 10) as hour_is_cheaper
     from by_source, total
     where usd >= greatest(getvariable('idle_min_usd'), total_usd * getvariable('idle_min_pct') / 100)
 )
@@ -50,13 +54,10 @@ select
         short_id(worst.session_id), thousands(worst.rebuilt_tokens), short_day(worst.ts)
     ) as message,
     case
-        when hour_is_cheaper then format(
-            'Set `"{}": "1h"` in .claude/settings.json (before Claude Code 2.1.243, set `ENABLE_PROMPT_CACHING_1H=1`). Replayed with that lifetime, the same calls cost {} less, with its costlier writes.',
-            if(gain_usd = lead_gain_usd, 'promptCacheTtl', 'subagentPromptCacheTtl'), dollars(gain_usd)
-        )
-        when source = 'claude'
-            then 'A longer cache lifetime would not have paid for itself. Run `/compact` before a long break, or `/clear` after it when the next task is a new one.'
-        when source = 'codex' then 'Run `/compact` before a long break, or `/new` after it when the next task is a new one.'
+        when hour_is_cheaper
+            then format('{} Replayed with that lifetime, the same calls cost {} less, with its costlier writes.', lengthening, dollars(gain_usd))
+        when lengthening is not null then concat('A longer cache lifetime would not have paid for itself. ', advice(source, 'take_a_break'))
+        else advice(source, 'take_a_break')
     end as fix,
     worst.file as file,
     worst.line as line,

@@ -53,7 +53,7 @@ select
         counted(sessions, client_name(source) || ' session'), thousands(getvariable('long_context_tokens')), dollars(usd), percent(usd, total_usd), in_words(dearest)
     ) as message,
     concat(
-        case source when 'claude' then 'Run `/clear`' when 'codex' then 'Run `/new`' else 'Start a new session' end,
+        coalesce(advice(source, 'start_afresh'), 'Start a new session'),
         ' when a task is done. Session ', short_id(worst.session_id), ' carried ', thousands(worst.cut.opening.context_tokens), ' tokens ',
         coalesce('in prompt ' || worst.cut.turn || ', ', ''), 'on ', short_day(worst.cut.opening.ts), strftime(worst.cut.opening.ts, ' at %H:%M'),
         if(worst.cut.follows_commit, ', right after a commit', ''), '; `retrolog show ', short_id(worst.session_id), '` draws its context.'

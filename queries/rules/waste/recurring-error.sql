@@ -67,7 +67,7 @@ select
     ) as message,
     format(
         'Remove the cause, or add a line to {} such as: "`{}` fails with this error when …; do … instead."',
-        case latest.source when 'claude' then 'CLAUDE.md' when 'gemini' then 'GEMINI.md' when 'qwen' then 'QWEN.md' else 'AGENTS.md' end, failing
+        coalesce(advice(latest.source, 'instruction_file'), 'AGENTS.md'), failing
     ) as fix,
     latest.file as file,
     latest.line as line,

@@ -1,5 +1,6 @@
 //! Parses a Claude Code transcript: a lead's, a child's, or an early one that holds both.
 
+mod advice;
 mod assistant;
 mod cowork;
 mod notices;
@@ -39,6 +40,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: |path| is_transcript(path) && !matches!(log_stem(path), Some("history" | "audit")),
     is_sidecar: |path| file_name(path).ends_with(".meta.json"),
     lacks: &["money spent", "the client's own small calls, such as those for titles"],
+    advice: advice::ADVICE,
     resembles: None,
     recognises: |line| {
         line.has("sessionId") && line.has("type") || line.has("leafUuid") || line.has("agentId") && line.has("type")

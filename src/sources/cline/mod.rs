@@ -12,7 +12,7 @@ use crate::ingest::discover::{Search, file_name};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind};
 use crate::ingest::transcripts::{DocumentFormat, Sink, Toolset};
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
 pub(super) static SOURCE: Source = Source {
@@ -33,6 +33,7 @@ pub(super) static SOURCE: Source = Source {
                 && path.with_extension("messages.json").exists()
     },
     lacks: &["the branch", "the client's version", "money spent"],
+    advice: Advice::NONE,
     resembles: Some("yakos"),
     recognises: |record| {
         let is_entry = record.has("ts") && (record.has("say") || record.has("ask"));

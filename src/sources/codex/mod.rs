@@ -3,6 +3,7 @@
 //! A fork or a child may copy its parent's history under new times, and Codex rewrites old rollouts in its newer
 //! layout. Every fact is therefore keyed on what a copy repeats, and of two facts with one key the store keeps the earlier.
 
+mod advice;
 mod calls;
 mod children;
 mod header;
@@ -53,6 +54,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: |path| log_stem(path).is_some_and(|stem| stem.starts_with("rollout-")),
     is_sidecar: |_| false,
     lacks: &["money spent"],
+    advice: advice::ADVICE,
     resembles: None,
     recognises: |line| line.has("payload") && line.has("type") && !line.has("ts") || line.has("record_type"),
     reader: Reader::Transcript(|path, state| Box::new(Rollout::new(path, state))),

@@ -17,7 +17,7 @@ use crate::ingest::discover::{file_name, log_stem};
 use crate::ingest::json::{self, Entries, Reason};
 use crate::ingest::transcripts::facts::{ChildKind, EventKind, NameKind, Outcome, Response, Thread, key};
 use crate::ingest::transcripts::{Parser, Place, Sink, ThreadState, Tokens};
-use crate::ingest::{Reader, Source, agent_name};
+use crate::ingest::{Advice, Reader, Source, agent_name};
 use crate::settings::Places;
 
 pub(super) static SOURCE: Source = Source {
@@ -33,6 +33,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: is_session,
     is_sidecar: |_| false,
     lacks: &["the input of each call", "any input of a session that has not shut down", "money spent"],
+    advice: Advice::NONE,
     resembles: Some("claude"),
     recognises: |line| {
         let is_dotted = line.get("type").text().is_some_and(|kind| kind.contains('.'));

@@ -1,5 +1,6 @@
 //! Parses a Gemini CLI session: one document that is rewritten, or lines that restate each other.
 
+mod advice;
 mod folder;
 mod history;
 pub(super) mod parts;
@@ -31,6 +32,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: is_session,
     is_sidecar: |_| false,
     lacks: &["the branch", "the client's version", "the calls that compact a conversation", "money spent"],
+    advice: advice::ADVICE,
     resembles: None,
     recognises: |record| record.has("sessionId") && record.has("projectHash"),
     reader: Reader::Document(DocumentFormat { read, depends_on: |_| Vec::new() }),

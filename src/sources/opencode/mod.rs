@@ -8,7 +8,7 @@ mod wire;
 use std::path::{Path, PathBuf};
 
 use crate::ingest::discover::{Search, file_name, is_document, log_stem};
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
 pub(super) static SOURCE: Source = Source {
@@ -34,6 +34,7 @@ pub(super) static SOURCE: Source = Source {
             .any(|(folder, start)| storage::is_in(path, folder) && file_name(path).starts_with(start))
     },
     lacks: &["the branch", "which tools are from MCP servers", "the calls for titles", "money spent"],
+    advice: Advice::NONE,
     resembles: None,
     recognises: |record| {
         record.get("id").text().is_some_and(|id| id.starts_with("ses")) && record.has("time") && record.has("directory")

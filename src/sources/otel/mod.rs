@@ -11,7 +11,7 @@ use crate::ingest::json::Entries;
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{Thread, ToolKind};
 use crate::ingest::transcripts::{DocumentFormat, Sink, Toolset};
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 
 pub(super) static SOURCE: Source = Source {
     name: "otel",
@@ -30,6 +30,7 @@ pub(super) static SOURCE: Source = Source {
         "sizes and commands, unless it records content",
         "money spent",
     ],
+    advice: Advice::NONE,
     resembles: None,
     recognises: |record| {
         let is_export =

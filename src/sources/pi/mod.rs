@@ -13,7 +13,7 @@ use crate::ingest::discover::{file_name, log_stem};
 use crate::ingest::json::{self, Reason};
 use crate::ingest::transcripts::facts::{EventKind, NameKind, Outcome, Response, Thread, ToolKind, key};
 use crate::ingest::transcripts::{Conversation, Parser, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset};
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
 pub(super) static SOURCE: Source = Source {
@@ -29,6 +29,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: is_session,
     is_sidecar: |_| false,
     lacks: &["the branch", "the client's version", "refusals", "money spent"],
+    advice: Advice::NONE,
     resembles: None,
     recognises: |line| line.get("type").is("session") && line.has("id") && line.has("cwd"),
     reader: Reader::Transcript(|path, state| Box::new(Session::new(path, state))),

@@ -1,5 +1,6 @@
 //! Parses a Qwen Code session. Its telemetry lines have every call, and are the only record of its children.
 
+mod advice;
 mod telemetry;
 mod wire;
 
@@ -31,6 +32,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: is_session,
     is_sidecar: |_| false,
     lacks: &["the exit codes of a subagent's commands", "money spent"],
+    advice: advice::ADVICE,
     resembles: Some("claude"),
     recognises: |line| {
         let has_parts = || Entries::of(line.get("message")).is_some_and(|message| message.has("parts"));

@@ -10,7 +10,7 @@ use crate::ingest::discover::log_stem;
 use crate::ingest::json::{Entries, Extra, Reason};
 use crate::ingest::logs::rows::{Line, Receipt};
 use crate::ingest::logs::{LogFormat, Origin};
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 
 pub(super) static SOURCE: Source = Source {
     name: "receipts",
@@ -25,6 +25,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: |path| log_stem(path) == Some("skill-receipts"),
     is_sidecar: |_| false,
     lacks: &["tokens", "calls"],
+    advice: Advice::NONE,
     resembles: None,
     recognises: |line| line.has("skill") && (line.has("timestamp") || line.has("sprint")),
     reader: Reader::Log(LogFormat {

@@ -11,7 +11,7 @@ use crate::ingest::discover::{Search, log_stem};
 use crate::ingest::json::{Entries, Reason};
 use crate::ingest::logs::rows::{FINISHED, Line, STARTED, VIOLATION};
 use crate::ingest::logs::{LogFormat, Origin};
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
 pub(super) static SOURCE: Source = Source {
@@ -30,6 +30,7 @@ pub(super) static SOURCE: Source = Source {
     },
     is_sidecar: |_| false,
     lacks: &["single model calls", "prompts", "the results of tools"],
+    advice: Advice::NONE,
     resembles: None,
     recognises,
     reader: Reader::Log(LogFormat { origin, parse, is_keyed_by_project: false }),
