@@ -96,7 +96,8 @@ e2e-codex: build
 e2e-install:
 	tests/e2e/install.sh "$(CARGO_TARGET_DIR)/e2e-install"
 
-# CASES picks some of benches/bench.py's cases, such as CASES="ingest scale" or CASES="sessions --home DIR --week 2026-W07".
+# Prints the table of speed goals, and then the other cases of benches/bench.py.
+# CASES picks some, such as CASES="ledger scale", or CASES="goals --teams DIR" to time the homes of real teams in DIR.
 bench: release
 	python3 benches/bench.py "$(RELEASE_BINARY)" "$(CARGO_TARGET_DIR)/bench" $(CASES)
 

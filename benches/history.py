@@ -1,10 +1,13 @@
-"""Gives a Claude Code home a longer history, by repeating its transcripts in earlier weeks under other ids."""
+"""Lengthens the history of a Claude Code home: backwards by repeating its transcripts, and forwards by one response."""
 
 import functools
+import json
 import re
 import shutil
 import string
-from datetime import date, timedelta
+import uuid
+from collections import deque
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 TRANSCRIPTS = ".claude/projects"
@@ -67,3 +70,16 @@ def multiply(source: Path, home: Path, times: int) -> None:
             # A name without an id would be that of the original, which must stay as it is.
             with path.open("xb") as transcript:
                 transcript.write(copy.join(content))
+
+
+def add_response(transcript: Path) -> None:
+    """Appends one line: a short answer with the usage of the transcript's last response, a second after it."""
+    with transcript.open("rb") as lines:
+        [line] = deque((line for line in map(json.loads, lines) if line.get("requestId")), maxlen=1)
+    new = uuid.uuid5(uuid.NAMESPACE_OID, line["message"]["id"])
+    at = datetime.fromisoformat(line["timestamp"].removesuffix("Z")) + timedelta(seconds=1)
+    line.update(parentUuid=line["uuid"], uuid=str(new), requestId=f"req_{new.hex}")
+    line.update(timestamp=f"{at.isoformat(timespec='milliseconds')}Z")
+    line["message"].update(id=f"msg_{new.hex}", content=[{"type": "text", "text": "Done."}], stop_reason="end_turn")
+    with transcript.open("a") as end:
+        end.write(json.dumps(line, separators=(",", ":")) + "\n")
