@@ -65,10 +65,8 @@ def projects(bench: Bench) -> None:
 
 
 def share(bench: Bench) -> None:
-    home, team = (
-        bench.made("year", lambda path: sessions.make_home(path, 240_000, days=365, sizes=0.5)),
-        bench.folder / "shared",
-    )
+    home = bench.made("year", lambda path: sessions.make_home(path, 240_000, days=365, sizes=0.5))
+    team = bench.folder / "shared"
     share = ["share", str(team), "--as", "ann", "--all-projects"]
     shutil.rmtree(team, ignore_errors=True)
     first, writer, added = bench.retrolog(home, *share, fresh=True), sessions.Writer(seed=6), []

@@ -24,7 +24,7 @@ class Goal:
 
 SKILLFORGE = Goal("first `ingest` of {}", "ccusage", limit=1.2, aim=0.7)
 ENTIRE = Goal("first `ingest` of {}", "ccusage", limit=1.6, aim=1.0)
-MISE = Goal("first `ingest` of {}", "ccusage", limit=5, aim=3)
+MISE = Goal("first `ingest` of {}, from Codex", "ccusage", limit=5, aim=3)
 SMALL_FILES = Goal("first `ingest` of 21,000 small transcripts ({})", "ccusage", limit=0.75, aim=0.5)
 DAILY_AGAIN = Goal("daily usage again, after one of them grew", "ccusage", limit=0.11, aim=0.04)
 REPORT = Goal("weekly `report` of {}, store in place", "ccusage", limit=1.0, aim=0.5)
@@ -45,27 +45,20 @@ class Result:
         goal, ratio = self.goal, round(self.ours.seconds / self.theirs.seconds, 2)
         verdict = "yes, and the aim" if ratio <= goal.aim else "yes" if ratio <= goal.limit else "no"
         times = f"{self.ours} | {goal.peer}: {self.theirs.seconds:.2f} s"
-        return (
-            f"| {goal.work.format(self.subject)} | {times} | {ratio:.2f}x | {goal.limit}x | {goal.aim}x | {verdict} |"
-        )
+        ratios = f"{ratio:.2f}x | {goal.limit}x | {goal.aim}x"
+        return f"| {goal.work.format(self.subject)} | {times} | {ratios} | {verdict} |"
 
 
-def claude_ingest(bench: Bench, goal: Goal, team: Team) -> Result:
-    home, size = team.home, homes.preload(team.home)
+def first_ingest(bench: Bench, goal: Goal, team: Team, source: str) -> Result:
+    size = homes.preload(team.home)
     ours, theirs = bench.in_turn(
-        lambda: bench.retrolog(home, "ingest", fresh=True), lambda: peers.ccusage(bench, home, "claude")
+        lambda: bench.retrolog(team.home, "ingest", fresh=True), lambda: peers.ccusage(bench, team.home, source)
     )
-    peers.agree_on_days(peers.daily_usage(bench, home), theirs, peers.TOKENS)
+    if source == "codex":
+        peers.agree_on_rollouts(bench, team.home)
+    else:
+        peers.agree_on_days(peers.daily_usage(bench, team.home), theirs, peers.TOKENS)
     return Result(goal, ours, theirs, f"{team} ({size})")
-
-
-def codex_ingest(bench: Bench, team: Team) -> Result:
-    home, size = team.home, homes.preload(team.home)
-    ours, theirs = bench.in_turn(
-        lambda: bench.retrolog(home, "ingest", fresh=True), lambda: peers.ccusage(bench, home, "codex")
-    )
-    peers.agree_on_rollouts(bench, home)
-    return Result(MISE, ours, theirs, f"{team} (Codex, {size})")
 
 
 def small_transcripts(bench: Bench) -> Iterator[Result]:
@@ -147,6 +140,7 @@ def dispatch_log(bench: Bench) -> Iterator[Result]:
     size, log, seeds = homes.preload(home), inputs.dispatch_log(home), itertools.count(100)
 
     def audit_again() -> Run:
+        """The audit that is timed is the store's second."""
         bench.retrolog(home, *peers.DISPATCH_AUDIT)
         with log.open("a") as end:
             end.writelines(inputs.dispatch_lines(home, 100, inputs.END_S - 3000, inputs.END_S - 700, next(seeds)))
@@ -164,9 +158,9 @@ def dispatch_log(bench: Bench) -> Iterator[Result]:
 def table(bench: Bench, real_homes: dict[str, Path]) -> str:
     skillforge, entire, mise = (homes.team(bench, name, real_homes) for name in ("skillforge", "entire", "mise"))
     results = [
-        claude_ingest(bench, SKILLFORGE, skillforge),
-        claude_ingest(bench, ENTIRE, entire),
-        codex_ingest(bench, mise),
+        first_ingest(bench, SKILLFORGE, skillforge, "claude"),
+        first_ingest(bench, ENTIRE, entire, "claude"),
+        first_ingest(bench, MISE, mise, "codex"),
         *small_transcripts(bench),
         *long_history(bench, entire),
         *dispatch_log(bench),
