@@ -1,4 +1,5 @@
--- A call is credited like a response. Within its thread, the highest revision says what it was.
+-- A call is credited to the earliest transcript, and to a lead before a child.
+-- Within its thread, the highest revision says what it was.
 with copies as (
     select *, min(ts) over in_thread as first_at, min(file_born_at) over in_thread as thread_born_at
     from rivals

@@ -12,23 +12,21 @@ left join own_sessions using (session_id)
 where is_secondhand;
 
 -- A call is known by the provider's id for it or, where either side has none, by its session and input.
-delete from raw.responses
-where key in (
-    with calls as (
-        select
-            responses.key, request_key, session_id, is_secondhand,
-            (input_tokens, cache_read_tokens, cache_write_5m_tokens + cache_write_1h_tokens) as counts
-        from raw.responses
-        join raw.threads on threads.key = responses.thread_key
-    ),
-    own as (from calls where not is_secondhand)
-    select key from calls where is_secondhand and request_key in (select request_key from own union all select key from own)
-    union all
-    select calls.key
-    from calls
-    join own using (session_id, counts)
-    where calls.is_secondhand and (calls.request_key is null or own.request_key is null)
-);
+create or replace temp table repeated_responses as
+with calls as (
+    select
+        responses.key, request_key, session_id, is_secondhand,
+        (input_tokens, cache_read_tokens, cache_write_5m_tokens + cache_write_1h_tokens) as counts
+    from raw.responses
+    join raw.threads on threads.key = responses.thread_key
+),
+own as (from calls where not is_secondhand)
+select key from calls where is_secondhand and request_key in (select request_key from own union all select key from own)
+union all
+select calls.key
+from calls
+join own using (session_id, counts)
+where calls.is_secondhand and (calls.request_key is null or own.request_key is null);
 
 create or replace temp table repeated_uses as
 select key
@@ -36,18 +34,34 @@ from raw.tool_uses
 join secondhand using (thread_key)
 where ts <= own_until
     or id_hash in (select key from raw.tool_uses anti join secondhand using (thread_key));
-delete from raw.tool_uses where key in (from repeated_uses);
-delete from raw.tool_results where key in (from repeated_uses);
 
-delete from raw.session_events
-where key in (select key from raw.session_events join secondhand using (thread_key) where ts <= own_until);
+create or replace temp table repeated_events as
+select key from raw.session_events join secondhand using (thread_key) where ts <= own_until;
 
 -- The calls that are left belong to the transcript's project. Those of its time are ones that it does not log.
+create or replace temp table misplaced_responses as
+select key, own_path, own_until
+from raw.responses
+join secondhand using (thread_key)
+anti join repeated_responses using (key)
+where path is null and own_path is not null or ts <= own_until and not stands_alone;
+
+create or replace temp table affected as
+select thread_key as key from raw.responses where key in (from repeated_responses union all select key from misplaced_responses)
+union
+select thread_key from raw.tool_uses semi join repeated_uses using (key)
+union
+select thread_key from raw.session_events semi join repeated_events using (key);
+
+delete from raw.responses where key in (from repeated_responses);
+delete from raw.tool_uses where key in (from repeated_uses);
+delete from raw.tool_results where key in (from repeated_uses);
+delete from raw.session_events where key in (from repeated_events);
+
 update raw.responses
 set
     path = coalesce(path, own_path),
     stands_alone = stands_alone or ts <= own_until,
     previous_key = if(ts <= own_until, null, previous_key)
-from secondhand
-where responses.thread_key = secondhand.thread_key
-    and (path is null and own_path is not null or ts <= own_until and not stands_alone);
+from misplaced_responses
+where responses.key = misplaced_responses.key;

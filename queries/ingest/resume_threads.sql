@@ -1,6 +1,4 @@
--- Leaves in `rivals` the forgotten threads that have facts again, as if they began with the first.
-delete from rivals where key not in (from raw.forgotten);
-
+-- Of the forgotten threads in `rivals`, leaves those that have facts again, as if they began with the first.
 create or replace temp table first_facts as
 select thread_key as key, min(ts) as ts, arg_min(path, ts) as path
 from (

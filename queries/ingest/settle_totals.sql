@@ -16,6 +16,11 @@ join spans_of_totals as totals
     and calls.key <> totals.key
 where calls.lacks_input or totals.overlaps_calls and not calls.overlaps_calls;
 
+create or replace temp table affected as
+select distinct thread_key as key
+from raw.responses
+where overlaps_calls or lacks_input and key in (select key from rows_in_totals);
+
 -- The input of a call that logs none is in the total that covers it.
 update raw.responses set lacks_input = false where lacks_input and key in (select key from rows_in_totals);
 

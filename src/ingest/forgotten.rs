@@ -1,6 +1,6 @@
 //! Keeps what `forget` removed from coming back by a side door: a thread, a path or a file's name.
 //!
-//! The readers skip forgotten keys by themselves. Nothing here costs a store that has forgotten nothing.
+//! The readers skip forgotten keys by themselves. A store that has forgotten nothing needs none of this.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,9 +9,10 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::ReadSoFar;
-use super::transcripts::facts::{Ending, Facts};
+use super::transcripts::facts::{Ending, Facts, Thread};
+use super::transcripts::merge::keys;
 use crate::base::queries;
-use crate::store::{Row, Store, StoredTable, table_row};
+use crate::store::{Store, StoredTable, table_row};
 
 table_row! {
     /// A row of `staged_facts`.
@@ -26,15 +27,8 @@ table_row! {
     }
 }
 
-fn has_forgotten(store: &Store) -> Result<bool> {
-    Ok(store.column::<bool>("select exists (from raw.forgotten)", &[])? == [true])
-}
-
 /// Forgets those of these facts that come from forgotten lines, but have keys that no `forget` has seen.
 pub(super) fn follow_threads(store: &Store, facts: &Facts) -> Result<()> {
-    if !has_forgotten(store)? {
-        return Ok(());
-    }
     macro_rules! staged {
         ($fact:ident) => {
             Staged {
@@ -89,21 +83,21 @@ fn values_of(column: &str, tables: &[StoredTable]) -> String {
 }
 
 /// Lets a forgotten conversation that has gone on have its thread again. Its facts must be stored.
-pub(super) fn resume_threads(store: &Store, threads: &[impl Row]) -> Result<()> {
-    if threads.is_empty() || !has_forgotten(store)? {
-        return Ok(());
+///
+/// Returns the keys of those of these forgotten threads that have gone on.
+pub(super) fn resume_threads(store: &Store, threads: &[Thread]) -> Result<Vec<u64>> {
+    if threads.is_empty() {
+        return Ok(Vec::new());
     }
     store.script("create or replace temp table rivals as from raw.threads limit 0")?;
     store.append("rivals", threads)?;
     store.script(queries::text("ingest/resume_threads.sql"))?;
-    store.script(&format!("insert into raw.threads by name {}", queries::text("ingest/best_threads.sql")))
+    store.script(&format!("insert into raw.threads by name {}", queries::text("ingest/best_threads.sql")))?;
+    keys(store, "select key from rivals")
 }
 
 /// Leaves out the paths and the names of files that the store does not hold and no row needs.
 pub(super) fn withhold_names(store: &Store, so_far: &mut ReadSoFar) -> Result<()> {
-    if !has_forgotten(store)? {
-        return Ok(());
-    }
     let tables = tables_of_facts(store)?;
     let paths: HashSet<String> = store.column(&values_of("path", &tables), &[])?.into_iter().collect();
     so_far.paths.retain(|path| paths.contains(path));

@@ -1,9 +1,11 @@
 //! Reads logs into the store, each record exactly once.
 
 mod advice;
+mod changes;
 pub(crate) mod discover;
 pub(crate) mod forgotten;
 pub(crate) mod json;
+mod link;
 pub(crate) mod logs;
 pub(crate) mod placement;
 mod positions;
@@ -24,9 +26,9 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, bail};
 use chrono::{DateTime, Utc};
 use indicatif::{ProgressBar, ProgressStyle};
-use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::advice::Advice;
+use self::changes::{Changes, Held};
 use self::discover::{Found, LogFile};
 use self::placement::{Placement, SeenPaths};
 use self::positions::{Job, Progress, SourceRow};
@@ -91,6 +93,7 @@ struct Context {
 /// What is saved once all files have been read.
 #[derive(Default)]
 struct ReadSoFar {
+    changes: Changes,
     sources: Vec<SourceRow>,
     rejects: Vec<Reject>,
     paths: SeenPaths,
@@ -217,8 +220,8 @@ fn take_in(store: &Store, found: Found, context: &Context, intake: &mut Intake) 
     intake.problems.extend(found.problems);
     intake.outside.extend(found.outside);
     let changed = positions::changed(store, context.sources, found.files)?;
-    if changed.is_empty() {
-        return context.placement.save(store, &SeenPaths::default());
+    if changed.is_empty() && !context.placement.is_outdated(store)? {
+        return Ok(());
     }
     let loaded = store.transaction(|| load(store, changed, context, intake));
     context.progress.finish_and_clear();
@@ -229,7 +232,9 @@ fn take_in(store: &Store, found: Found, context: &Context, intake: &mut Intake) 
 }
 
 fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut Intake) -> Result<()> {
-    let jobs = positions::plan(store, context, changed, intake)?;
+    let held = Held::by(store)?;
+    let mut so_far = ReadSoFar { changes: Changes::since(held), ..ReadSoFar::default() };
+    let jobs = positions::plan(store, context, changed, &mut so_far.changes, intake)?;
     let bytes: u64 = jobs.iter().map(|job| job.file.size.saturating_sub(job.from.bytes)).sum();
     let (mut line_logs, mut transcripts) = (Vec::new(), Vec::new());
     for job in jobs {
@@ -239,10 +244,9 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
         }
     }
 
-    let mut so_far = ReadSoFar::default();
     let mut read = || {
         logs::load(store, &line_logs, context, &mut so_far)?;
-        transcripts::load(store, &transcripts, context, &mut so_far)
+        transcripts::load(store, &transcripts, held, context, &mut so_far)
     };
     if bytes < LARGE_LOAD_BYTES {
         read()?;
@@ -261,42 +265,30 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     so_far.rejects.retain(|reject| !excluded.contains(&reject.source_id));
     intake.lines_rejected += rejects::save(store, &so_far.rejects)?;
     intake.problems.append(&mut so_far.problems);
-    forgotten::withhold_names(store, &mut so_far)?;
+    if held.has_forgotten {
+        forgotten::withhold_names(store, &mut so_far)?;
+    }
     positions::save(store, &so_far.sources)?;
-    context.placement.save(store, &so_far.paths)?;
+    let has_moved_paths = context.placement.save(store, &so_far.paths)?;
+    so_far.changes.alters_runs = has_moved_paths || !line_logs.is_empty();
     if !transcripts.is_empty() {
         prices::look_up_models(store)?;
     }
-    link(store)?;
-    profiles::save_all(store)
+    derive(store, &so_far.changes)
 }
 
 /// Empties the tables of [`DERIVED`], and fills them from the rows that are stored.
 pub(crate) fn derive_again(store: &Store) -> Result<()> {
     DERIVED.iter().try_for_each(|table| store.script(&format!("delete from {table}")))?;
-    store.script("delete from raw.meta where name = 'linked'")?;
-    link(store)?;
-    profiles::save_all(store)?;
-    prices::look_up_models(store)
+    prices::look_up_models(store)?;
+    derive(store, &Changes::everything())?;
+    store.note_profiled()
 }
 
-/// Derives dispatches from transcripts and hook logs, and joins them up with the dispatch log.
-fn link(store: &Store) -> Result<()> {
-    let has_sessions =
-        "select exists (from raw.threads) or exists (from raw.hook_events) or exists (from raw.thread_owners)";
-    if store.column::<bool>(has_sessions, &[])? == [false] {
-        return store.script(
-            "delete from raw.session_dispatches; delete from raw.headless_runs; delete from raw.meta where name = 'linked'",
-        );
-    }
-    let inputs: Vec<String> = store.column(queries::text("ingest/link_inputs.sql"), &[])?;
-    let script = queries::text("ingest/link.sql");
-    let digest = format!("{:x}", xxh3_64(format!("{inputs:?}{script}").as_bytes()));
-    if store.meta("linked")?.as_ref() == Some(&digest) {
-        return Ok(());
-    }
-    store.script(script)?;
-    store.set_meta("linked", &digest)
+/// Brings what follows from the sessions' rows up to date, inside the transaction that changed them.
+fn derive(store: &Store, changes: &Changes) -> Result<()> {
+    link::update(store, changes)?;
+    profiles::save(store)
 }
 
 fn show_progress(bar: &ProgressBar, bytes: u64) {

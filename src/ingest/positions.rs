@@ -11,6 +11,7 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::changes::Changes;
 use super::discover::{LogFile, is_document};
 use super::reader::{Database, Fault, LineReader, MARK_BYTES, Position};
 use super::source::{self, Claim, Source, Sources};
@@ -170,7 +171,13 @@ impl<'a> Displaced<'a> {
 }
 
 /// Decides for each changed file where to start. It must run inside the ingest's transaction.
-pub(super) fn plan(store: &Store, context: &Context, changed: Vec<LogFile>, intake: &mut Intake) -> Result<Vec<Job>> {
+pub(super) fn plan(
+    store: &Store,
+    context: &Context,
+    changed: Vec<LogFile>,
+    changes: &mut Changes,
+    intake: &mut Intake,
+) -> Result<Vec<Job>> {
     let sources = context.sources;
     let hashes: HashSet<u64> = changed.iter().map(|file| file_hash(&file.path)).collect();
     store.fill_keys("changed_files", hashes.iter().copied())?;
@@ -232,6 +239,7 @@ pub(super) fn plan(store: &Store, context: &Context, changed: Vec<LogFile>, inta
         jobs.push(job);
     }
     if !outdated.is_empty() {
+        changes.is_everything = true;
         store.fill_keys("outdated_sources", outdated)?;
         store.script(queries::text("ingest/drop_outdated_rows.sql"))?;
     }

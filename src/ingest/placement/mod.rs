@@ -49,20 +49,28 @@ impl Placement {
     }
 
     /// Adds the paths just seen, and resolves all of them again, since aliases and roots may be new.
-    pub(super) fn save(&self, store: &Store, seen: &SeenPaths) -> Result<()> {
+    ///
+    /// Tells whether that changed anything.
+    pub(super) fn save(&self, store: &Store, seen: &SeenPaths) -> Result<bool> {
         let kept = seen.0.iter().filter(|(_, is_kept)| **is_kept).map(|(path, _)| path.as_str());
-        self.place(store, Paths::load(store, kept)?, |path| seen.0.contains_key(path))
+        self.place(store, Paths::load(store, kept)?, |path| seen.0.contains_key(path))?.save(store)
+    }
+
+    /// Whether a new alias or root has moved a stored path.
+    pub(super) fn is_outdated(&self, store: &Store) -> Result<bool> {
+        Ok(self.place(store, Paths::load(store, [].into_iter())?, |_| false)?.has_changed())
     }
 
     /// Looks into every stored path as if its lines had just been read.
     pub(super) fn save_afresh(&self, store: &Store) -> Result<()> {
-        self.place(store, Paths::load(store, [].into_iter())?, |_| true)
+        self.place(store, Paths::load(store, [].into_iter())?, |_| true)?.save(store).map(drop)
     }
 
-    fn place(&self, store: &Store, mut paths: Paths, is_active: impl Fn(&str) -> bool) -> Result<()> {
+    fn place(&self, store: &Store, mut paths: Paths, is_active: impl Fn(&str) -> bool) -> Result<Paths> {
         paths.consult_disk(&self.resolver, &self.places, &is_active);
         paths.consult_logs(store, &self.resolver, &is_active)?;
-        paths.place_and_save(store, &self.resolver, &self.places)
+        paths.place(&self.resolver, &self.places);
+        Ok(paths)
     }
 
     /// An alias with a slip in it would do nothing, and nobody would know why.

@@ -123,8 +123,8 @@ impl Paths {
             .collect()
     }
 
-    /// Gives each row its project, that project's name and its repository, and stores what has changed.
-    pub(super) fn place_and_save(mut self, store: &Store, resolver: &Resolver, places: &Places) -> Result<()> {
+    /// Gives each row its project, that project's name and its repository.
+    pub(super) fn place(&mut self, resolver: &Resolver, places: &Places) {
         let projects = resolver.projects(&self.logged());
         let names = ShortNames::new(projects.iter().map(String::as_str), places);
         let repositories = self.repositories(&projects);
@@ -133,13 +133,19 @@ impl Paths {
             row.repository = row.remote.clone().or_else(|| repositories.get(project).cloned());
             row.project.clone_from(project);
         }
-        if self.rows == self.stored {
-            return Ok(());
-        }
-        store.transaction(|| {
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        self.rows != self.stored
+    }
+
+    /// Stores the rows, and tells whether they had changed.
+    pub(super) fn save(self, store: &Store) -> Result<bool> {
+        if self.has_changed() {
             store.script("delete from raw.logged_paths")?;
-            store.append("raw.logged_paths", &self.rows)
-        })
+            store.append("raw.logged_paths", &self.rows)?;
+        }
+        Ok(self.has_changed())
     }
 
     /// Each project's remote on disk, else the one that its threads named most often, else its root commit.

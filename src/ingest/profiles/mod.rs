@@ -14,11 +14,12 @@ const CALLS_PER_BATCH: i64 = 300_000;
 
 /// Replaces the rows of the sessions in the temporary table `changed_sessions`, and of their forks. It empties that table.
 pub(super) fn save(store: &Store) -> Result<()> {
-    while store.execute(queries::text("profile/threads.sql"), &[CALLS_PER_BATCH.into()])? > 0 {
+    while store.column::<bool>("select exists (from changed_sessions)", &[])? == [true] {
+        store.execute(queries::text("profile/threads.sql"), &[CALLS_PER_BATCH.into()])?;
         while store.execute(queries::text("profile/add_forks.sql"), &[])? > 0 {}
         store.script(queries::text("profile/clear.sql"))?;
         rows::append(store, &Facts::read(store)?)?;
-        store.script("delete from changed_sessions where session_id in (select session_id from profiled_threads)")?;
+        store.script("delete from changed_sessions where exists (from profiled_threads where profiled_threads.session_id is not distinct from changed_sessions.session_id)")?;
     }
     Ok(())
 }

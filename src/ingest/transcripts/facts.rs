@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
+use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::copies;
 pub(crate) use super::kinds::{ChildKind, EventKind, NameKind, Outcome, ToolKind};
 use super::outcome::Failure;
 use crate::ingest::shell::Command;
@@ -52,7 +54,8 @@ table_row! {
 }
 
 table_row! {
-    #[derive(Clone, Debug, Default)]
+    #[derive(Clone, Debug, Default, Deserialize)]
+    #[serde(default)]
     pub(crate) struct Response {
         key: u64,
         thread_key: u64,
@@ -61,6 +64,7 @@ table_row! {
         path: Option<Arc<str>>,
         model: Option<Arc<str>>,
         price_model: Option<Arc<str>>,
+        #[serde(skip)]
         speed: &'static str,
         price_factor: f64,
         input_tokens: i64,
@@ -297,21 +301,7 @@ impl Facts {
             .take(8)
             .find(|earlier| (earlier.key, earlier.thread_key) == (response.key, response.thread_key));
         match earlier {
-            Some(earlier) => {
-                earlier.output_is_final |= response.output_is_final;
-                earlier.finished_at = earlier.finished_at.max(response.finished_at);
-                earlier.output_bytes = earlier.output_bytes.max(response.output_bytes);
-                earlier.fees_usd = response.fees_usd.or(earlier.fees_usd);
-                earlier.cache_miss_reason = earlier.cache_miss_reason.take().max(response.cache_miss_reason);
-                if response.output_tokens > earlier.output_tokens {
-                    (earlier.model, earlier.price_model) = (response.model, response.price_model);
-                    (earlier.speed, earlier.price_factor) = (response.speed, response.price_factor);
-                    (earlier.input_tokens, earlier.output_tokens) = (response.input_tokens, response.output_tokens);
-                    (earlier.cache_read_tokens, earlier.cost_usd) = (response.cache_read_tokens, response.cost_usd);
-                    earlier.cache_write_5m_tokens = response.cache_write_5m_tokens;
-                    earlier.cache_write_1h_tokens = response.cache_write_1h_tokens;
-                }
-            }
+            Some(earlier) => *earlier = copies::merged(&[(&*earlier).into(), (&response).into()]).unwrap_or(response),
             None => self.responses.push(response),
         }
     }

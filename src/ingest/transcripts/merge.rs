@@ -1,92 +1,293 @@
 //! Merges new facts with those that the store holds under the same keys.
+//!
+//! Most facts are the only one with their key, and are stored as they come. The others wait as rivals, and one row is
+//! made of each group of them and the stored row.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use anyhow::Result;
 
+use super::copies::{self, StoredResponse, Telling};
 use super::facts::{
     Ending, EventKind, Facts, Outcome, RateLimit, Response, SessionEvent, SessionName, Thread, ToolResult, ToolUse,
 };
 use crate::base::queries;
+use crate::ingest::changes::{Changes, Held};
 use crate::ingest::forgotten;
 use crate::store::{Row, Store};
 
-pub(super) fn all(store: &Store, facts: &Facts) -> Result<()> {
-    if !facts.rekeyed.is_empty() {
-        store.script("create or replace temp table rekeyed (key ubigint, former_key ubigint, ts timestamptz)")?;
-        store.append("rekeyed", &facts.rekeyed)?;
-        store.script(queries::text("ingest/drop_rekeyed_rows.sql"))?;
+/// How many rivals may wait; this bounds the memory.
+const MAX_RIVALS: usize = 100_000;
+
+/// Takes the facts of one ingest into the store.
+pub(super) struct Merger<'a> {
+    store: &'a Store,
+    held: Held,
+    changes: &'a mut Changes,
+    tables: Tables,
+    rival_count: usize,
+    forgotten_threads: Vec<Thread>,
+    may_approve: bool,
+    has_totals: bool,
+}
+
+#[derive(Default)]
+struct Tables {
+    threads: Table<Thread>,
+    responses: Table<Response>,
+    tool_uses: Table<ToolUse>,
+    session_events: Table<SessionEvent>,
+    tool_results: Table<ToolResult>,
+    endings: Table<Ending>,
+    session_names: Table<SessionName>,
+    rate_limits: Table<RateLimit>,
+}
+
+impl<'a> Merger<'a> {
+    pub(super) fn new(store: &'a Store, held: Held, changes: &'a mut Changes) -> Self {
+        let (tables, rival_count, forgotten_threads, may_approve, has_totals) = Default::default();
+        Self { store, held, changes, tables, rival_count, forgotten_threads, may_approve, has_totals }
     }
-    forgotten::follow_threads(store, facts)?;
-    merge(store, "threads", &facts.threads)?;
-    merge(store, "responses", &facts.responses)?;
-    merge(store, "tool_uses", &facts.tool_uses)?;
-    merge(store, "session_events", &facts.session_events)?;
-    forgotten::resume_threads(store, &facts.threads)?;
-    merge(store, "tool_results", &facts.tool_results)?;
-    merge(store, "endings", &facts.endings)?;
-    merge(store, "session_names", &facts.session_names)?;
-    merge(store, "rate_limits", &facts.rate_limits)?;
-    // The two halves of an approval may lie in different files, and come in either order.
-    let may_approve =
-        facts.session_events.iter().any(|event| event.starts_plan || event.kind == EventKind::Interruption.name())
-            || facts.tool_results.iter().any(|result| result.outcome == Outcome::Refused.name());
-    if may_approve { store.script(queries::text("ingest/approve_plans.sql")) } else { Ok(()) }
+
+    pub(super) fn add(&mut self, facts: Facts) -> Result<()> {
+        let (store, held) = (self.store, self.held);
+        if !facts.rekeyed.is_empty() && (held.has_old_calls || held.has_forgotten) {
+            store.script("create or replace temp table rekeyed (key ubigint, former_key ubigint, ts timestamptz)")?;
+            store.append("rekeyed", &facts.rekeyed)?;
+            self.changes.relink(affected_by(store, "drop_rekeyed_rows")?);
+        }
+        if held.has_facts || held.has_forgotten {
+            store.fill_keys("incoming", facts.keys())?;
+        }
+        let mut forgotten = HashSet::new();
+        if held.has_forgotten {
+            forgotten::follow_threads(store, &facts)?;
+            forgotten.extend(keys(store, "from raw.forgotten semi join incoming using (key)")?);
+            self.forgotten_threads.extend(facts.threads.iter().filter(|it| forgotten.contains(&it.key)).cloned());
+        }
+        self.note(&facts);
+
+        let (tables, target) = (&mut self.tables, Target { store, has_facts: held.has_facts, forgotten });
+        let thread_keys: Vec<u64> = facts.threads.iter().map(|thread| thread.key).collect();
+        self.rival_count += tables.threads.add(&target, facts.threads)?
+            + tables.responses.add(&target, facts.responses)?
+            + tables.tool_uses.add(&target, facts.tool_uses)?
+            + tables.session_events.add(&target, facts.session_events)?
+            + tables.tool_results.add(&target, facts.tool_results)?
+            + tables.endings.add(&target, facts.endings)?
+            + tables.session_names.add(&target, facts.session_names)?
+            + tables.rate_limits.add(&target, facts.rate_limits)?;
+        // Whether a thread with rivals has news for the links shows once they are merged.
+        self.changes.relink(thread_keys.into_iter().filter(|key| !tables.threads.contested.contains(key)));
+        if self.rival_count >= MAX_RIVALS { self.merge_rivals() } else { Ok(()) }
+    }
+
+    /// Notes what these facts change, and which later steps they call for.
+    fn note(&mut self, facts: &Facts) {
+        let changes = &mut *self.changes;
+        changes.touch(facts.threads.iter().map(|thread| thread.key));
+        changes.touch(facts.responses.iter().map(|response| response.thread_key));
+        changes.touch(facts.session_events.iter().map(|event| event.thread_key));
+        changes.touch(facts.tool_uses.iter().map(|used| used.key));
+        changes.touch(facts.tool_results.iter().map(|result| result.key));
+        changes.relink(facts.threads.iter().filter(|thread| thread.child_id.is_some()).map(|child| child.key));
+        changes.relink(facts.responses.iter().filter(|it| it.in_child).map(|response| response.thread_key));
+        changes.relink(facts.endings.iter().flat_map(|ending| [ending.thread_key, ending.launch_key]).flatten());
+
+        self.has_totals |= facts.responses.iter().any(|response| response.is_total || response.is_output_only);
+        // The two halves of an approval may lie in different files, and come in either order.
+        self.may_approve |=
+            facts.session_events.iter().any(|event| event.starts_plan || event.kind == EventKind::Interruption.name())
+                || facts.tool_results.iter().any(|result| result.outcome == Outcome::Refused.name());
+    }
+
+    /// Which of two results counts depends on the threads and responses, so those come first.
+    fn merge_rivals(&mut self) -> Result<()> {
+        let (store, tables, changes) = (self.store, &mut self.tables, &mut *self.changes);
+        let replaced = |has_replaced: bool, query: &str| {
+            if has_replaced && !changes.is_everything { keys(store, query) } else { Ok(Vec::new()) }
+        };
+        let relinked = [
+            replaced(tables.threads.merge_in_sql(store)?, queries::text("ingest/altered_threads.sql"))?,
+            replaced(tables.tool_uses.merge_in_sql(store)?, "select unnest([key, thread_key]) from replaced")?,
+            replaced(tables.endings.merge_in_sql(store)?, "select unnest([launch_key, thread_key]) from replaced")?,
+        ];
+        let touched = replaced(tables.session_events.merge_in_sql(store)?, "select thread_key from replaced")?;
+        changes.relink(relinked.concat());
+        changes.touch(touched);
+        tables.responses.merge(store, changes)?;
+        if tables.tool_results.merge_in_sql(store)? && !changes.is_everything {
+            changes.relink(keys(store, "select child_key from replaced")?);
+        }
+        tables.session_names.merge_in_sql(store)?;
+        tables.rate_limits.merge_in_sql(store)?;
+        self.rival_count = 0;
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.merge_rivals()?;
+        self.changes.relink(forgotten::resume_threads(self.store, &self.forgotten_threads)?);
+        if self.may_approve {
+            self.changes.touch(affected_by(self.store, "approve_plans")?);
+        }
+        self.changes.relink(settle(self.store, self.has_totals)?);
+        Ok(())
+    }
 }
 
 /// Removes what two different kinds of record both tell. They may come in any order, and in different runs.
-pub(in crate::ingest) fn settle(store: &Store, has_totals: bool) -> Result<()> {
+///
+/// Returns the keys of the threads whose rows this changed.
+pub(in crate::ingest) fn settle(store: &Store, has_totals: bool) -> Result<Vec<u64>> {
+    let mut affected = Vec::new();
     if store.column::<bool>("select exists (from raw.threads where is_secondhand)", &[])? == [true] {
-        store.script(queries::text("ingest/drop_secondhand_rows.sql"))?;
+        affected.extend(affected_by(store, "drop_secondhand_rows")?);
     }
-    if has_totals { store.script(queries::text("ingest/settle_totals.sql")) } else { Ok(()) }
+    if has_totals {
+        affected.extend(affected_by(store, "settle_totals")?);
+    }
+    Ok(affected)
 }
 
-/// A fact with a key.
-trait Keyed: Row {
+/// Runs a script that lists in the table `affected` the threads and calls whose rows it changes.
+fn affected_by(store: &Store, script: &str) -> Result<Vec<u64>> {
+    store.script(queries::text(&format!("ingest/{script}.sql")))?;
+    keys(store, "select key from affected")
+}
+
+pub(in crate::ingest) fn keys(store: &Store, query: &str) -> Result<Vec<u64>> {
+    let mut keys = Vec::new();
+    store.each_key(query, &[], |key| keys.push(key))?;
+    Ok(keys)
+}
+
+/// A fact with a key, and with a table in the schema `raw`.
+trait Fact: Row {
+    const TABLE: &str;
+
     fn key(&self) -> u64;
 }
 
-macro_rules! keyed {
-    ($($fact:ty),*) => {$(
-        impl Keyed for $fact {
+macro_rules! facts {
+    ($($table:ident: $fact:ty,)*) => {
+        $(impl Fact for $fact {
+            const TABLE: &str = stringify!($table);
+
             fn key(&self) -> u64 {
                 self.key
             }
+        })*
+
+        impl Facts {
+            fn keys(&self) -> impl Iterator<Item = u64> {
+                std::iter::empty()$(.chain(self.$table.iter().map(Fact::key)))*
+            }
         }
-    )*};
+    };
 }
 
-keyed!(Thread, Response, ToolUse, ToolResult, Ending, SessionEvent, SessionName, RateLimit);
+facts! {
+    threads: Thread,
+    responses: Response,
+    tool_uses: ToolUse,
+    session_events: SessionEvent,
+    tool_results: ToolResult,
+    endings: Ending,
+    session_names: SessionName,
+    rate_limits: RateLimit,
+}
 
-/// Most facts are the only one with their key and go straight in. The rest are staged with their
-/// stored rivals, and `queries/ingest/best_<table>.sql` makes one row of each group.
-fn merge<F: Keyed>(store: &Store, table: &str, facts: &[F]) -> Result<()> {
-    if facts.is_empty() {
-        return Ok(());
-    }
-    let mut has_rival = HashMap::with_capacity(facts.len());
-    for fact in facts {
-        has_rival.entry(fact.key()).and_modify(|rival| *rival = true).or_insert(false);
-    }
-    store.fill_keys("incoming", has_rival.keys().copied())?;
-    let stored = format!(
-        "select key from (select key from raw.{table} union all from raw.forgotten) semi join incoming using (key)"
-    );
-    store.each_key(&stored, &[], |key| has_rival.extend([(key, true)]))?;
+/// Where some facts go. If the store had facts before this ingest, their keys are in the table `incoming`.
+struct Target<'a> {
+    store: &'a Store,
+    has_facts: bool,
+    /// Those of their keys that are to stay out.
+    forgotten: HashSet<u64>,
+}
 
-    let (contested, alone): (Vec<&F>, Vec<&F>) = facts.iter().partition(|fact| has_rival[&fact.key()]);
-    store.append(&format!("raw.{table}"), alone)?;
-    if contested.is_empty() {
-        return Ok(());
+/// What one ingest knows of one table.
+struct Table<F> {
+    /// The keys of this ingest's facts that have a row.
+    stored: HashSet<u64>,
+    /// The keys of the rivals.
+    contested: HashSet<u64>,
+    rivals: Vec<F>,
+}
+
+impl<F> Default for Table<F> {
+    fn default() -> Self {
+        Self { stored: HashSet::new(), contested: HashSet::new(), rivals: Vec::new() }
     }
-    store.script(&format!("create or replace temp table rivals as from raw.{table} limit 0"))?;
-    store.append("rivals", contested)?;
-    store.script(&format!(
-        "delete from rivals where key in (from raw.forgotten);
-         insert into rivals from raw.{table} semi join rivals using (key);
-         delete from raw.{table} where key in (select key from rivals);
-         insert into raw.{table} by name {}",
-        queries::text(&format!("ingest/best_{table}.sql"))
-    ))
+}
+
+impl<F: Fact> Table<F> {
+    /// Stores the facts that have no rival, and returns how many others there were.
+    fn add(&mut self, target: &Target, mut facts: Vec<F>) -> Result<usize> {
+        let (store, table) = (target.store, F::TABLE);
+        facts.retain(|fact| !target.forgotten.contains(&fact.key()));
+        if target.has_facts && !facts.is_empty() {
+            self.stored.extend(keys(store, &format!("select key from raw.{table} semi join incoming using (key)"))?);
+        }
+        let mut seen = HashSet::with_capacity(facts.len());
+        self.contested.extend(facts.iter().map(F::key).filter(|key| self.stored.contains(key) || !seen.insert(*key)));
+
+        let waiting = self.rivals.len();
+        self.rivals.extend(facts.extract_if(.., |fact| self.contested.contains(&fact.key())));
+        self.stored.extend(facts.iter().map(F::key));
+        store.append(&format!("raw.{table}"), &facts)?;
+        Ok(self.rivals.len() - waiting)
+    }
+
+    /// Hands over the rivals, and the keys of the rows that they are to replace.
+    fn take_rivals(&mut self) -> (Vec<F>, Vec<u64>) {
+        let stored = self.contested.drain().filter(|key| !self.stored.insert(*key)).collect();
+        (std::mem::take(&mut self.rivals), stored)
+    }
+
+    /// Has `queries/ingest/best_<table>.sql` make one row of each group of rivals.
+    ///
+    /// Tells whether stored rows were among them. Those are then left in the temporary table `replaced`.
+    fn merge_in_sql(&mut self, store: &Store) -> Result<bool> {
+        let (table, (rivals, stored)) = (F::TABLE, self.take_rivals());
+        if rivals.is_empty() {
+            return Ok(false);
+        }
+        store.script(&format!("create or replace temp table rivals as from raw.{table} limit 0"))?;
+        store.append("rivals", &rivals)?;
+        if !stored.is_empty() {
+            store.script(&format!(
+                "create or replace temp table replaced as from raw.{table} semi join rivals using (key);
+                 delete from raw.{table} where key in (select key from replaced);
+                 insert into rivals from replaced"
+            ))?;
+        }
+        let best = queries::text(&format!("ingest/best_{table}.sql"));
+        store.script(&format!("insert into raw.{table} by name {best}"))?;
+        Ok(!stored.is_empty())
+    }
+}
+
+impl Table<Response> {
+    fn merge(&mut self, store: &Store, changes: &mut Changes) -> Result<()> {
+        let (rivals, stored_keys) = self.take_rivals();
+        let mut stored = Vec::new();
+        if !stored_keys.is_empty() {
+            store.fill_keys("contested", stored_keys)?;
+            let rows = store.records("delete from raw.responses where key in (from contested) returning *", &[])?;
+            stored = rows.into_iter().map(StoredResponse::of).collect::<Result<_>>()?;
+        }
+        for StoredResponse { response, .. } in &stored {
+            changes.touch([response.thread_key]);
+            changes.relink(response.in_child.then_some(response.thread_key));
+        }
+        let mut all: Vec<Telling> = rivals.iter().map(Telling::from).collect();
+        all.extend(stored.iter().map(StoredResponse::telling));
+        all.sort_by_key(|copy| copy.response.key);
+        let groups = all.chunk_by(|one, other| one.response.key == other.response.key);
+        let mut merged: Vec<Response> = groups.filter_map(copies::merged).collect();
+        // Rows of one time lie close together, which keeps them small.
+        merged.sort_by_key(|response| response.ts);
+        store.append("raw.responses", &merged)
+    }
 }

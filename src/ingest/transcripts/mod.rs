@@ -2,6 +2,7 @@
 
 mod calls;
 mod conversation;
+mod copies;
 pub(crate) mod facts;
 mod kinds;
 pub(super) mod merge;
@@ -22,10 +23,12 @@ use rayon::prelude::*;
 pub(crate) use self::calls::{IMAGE_BYTES, Returned, ThreadState, ToolCall, Toolset, changed_lines};
 pub(crate) use self::conversation::Conversation;
 use self::facts::Facts;
+use self::merge::Merger;
 use self::reading::Reading;
 pub(crate) use self::reading::{DatabaseFormat, DocumentFormat, SessionRead};
 pub(crate) use self::sink::{Place, Sink};
 pub(crate) use self::tokens::Tokens;
+use super::changes::Held;
 use super::json::Reason;
 use super::placement::SeenPaths;
 use super::positions::{Job, Progress};
@@ -33,8 +36,11 @@ use super::rejects::{Reject, Rejects};
 use super::{Context, ReadSoFar};
 use crate::store::Store;
 
-/// How many facts are gathered before they are merged into the store; this bounds the memory.
-const FACTS_PER_MERGE: usize = 100_000;
+/// Facts are stored while the next files are parsed, but fewer than this are not worth the statements.
+const LEAST_FACTS_PER_MERGE: usize = 8_000;
+
+/// How many facts are gathered if they come faster than they are stored; this bounds the memory.
+const MOST_FACTS_PER_MERGE: usize = 100_000;
 
 /// Handing over each small file by itself would cost more in waking threads than in parsing.
 const MAX_FILES_PER_BATCH: usize = 64;
@@ -67,7 +73,7 @@ struct FileRead<'a> {
     paths: SeenPaths,
 }
 
-pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, so_far: &mut ReadSoFar) -> Result<()> {
+pub(super) fn load(store: &Store, jobs: &[Job], held: Held, context: &Context, so_far: &mut ReadSoFar) -> Result<()> {
     if jobs.is_empty() {
         return Ok(());
     }
@@ -82,22 +88,34 @@ pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, so_far: &mut 
     thread::scope(|scope| {
         // Files are taken in order, so that rows of one time and project end up close together.
         scope.spawn(move || jobs.chunks(files_per_batch).par_bridge().try_for_each(read_some));
-        let (mut gathered, mut has_totals) = (Facts::default(), false);
-        for FactBatch { facts, files } in inbox {
-            has_totals |= facts.responses.iter().any(|response| response.is_total || response.is_output_only);
-            gathered.absorb(facts);
-            for FileRead { job, ended, lines, rejects, paths } in files {
-                so_far.note(job, ended, context);
-                so_far.lines_read += lines;
-                so_far.rejects.extend(rejects);
-                so_far.paths.absorb(paths);
-            }
-            if gathered.len() >= FACTS_PER_MERGE {
-                merge::all(store, &std::mem::take(&mut gathered))?;
+        // If storing fails, the inbox is dropped, and that ends the reading threads.
+        let inbox = inbox;
+        let mut merger = Merger::new(store, held, &mut so_far.changes);
+        let (mut gathered, mut read_files) = (Facts::default(), Vec::new());
+        loop {
+            let batch = match gathered.len() {
+                ..LEAST_FACTS_PER_MERGE => inbox.recv().ok(),
+                LEAST_FACTS_PER_MERGE..MOST_FACTS_PER_MERGE => inbox.try_recv().ok(),
+                _ => None,
+            };
+            match batch {
+                Some(FactBatch { facts, files }) => {
+                    gathered.absorb(facts);
+                    read_files.extend(files);
+                }
+                None if gathered.len() >= LEAST_FACTS_PER_MERGE => merger.add(std::mem::take(&mut gathered))?,
+                None => break,
             }
         }
-        merge::all(store, &gathered)?;
-        merge::settle(store, has_totals)
+        merger.add(gathered)?;
+        merger.finish()?;
+        for FileRead { job, ended, lines, rejects, paths } in read_files {
+            so_far.note(job, ended, context);
+            so_far.lines_read += lines;
+            so_far.rejects.extend(rejects);
+            so_far.paths.absorb(paths);
+        }
+        Ok(())
     })
 }
 

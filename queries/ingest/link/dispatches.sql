@@ -1,25 +1,4 @@
--- Derives what no single line says: which child answered which call and how that ended, which
--- sessions yakOS ran, and so whom each thread worked for. Only changed rows are written.
-
--- A child may name only its parent, so its session is found by climbing.
-create or replace temp table rooted_threads as
-with recursive climbed(key, parent_key, session_id, depth) as (
-    select key, parent_key, session_id, 0
-    from raw.threads
-    where parent_key is not null
-    union all
-    select climbed.key, parents.parent_key, parents.session_id, depth + 1
-    from climbed
-    join raw.threads as parents on parents.key = climbed.parent_key
-    where depth < 16
-),
-roots as (
-    select key, arg_max(session_id, depth) as session_id from climbed group by key
-)
-select threads.* replace (coalesce(roots.session_id, threads.session_id) as session_id)
-from raw.threads
-left join roots using (key);
-
+-- Derives what no single line says: which child answered which call, and how that ended.
 create or replace temp table launches as
 select
     uses.key, uses.ts, uses.path, uses.source_id, uses.line, uses.prompt_hash, launched_agent, requested_model,
@@ -50,7 +29,7 @@ by_name as (
     select launch_key, child_key
     from named
     semi join launches on launches.key = named.launch_key
-    left join (select key as child_key, true as is_read from raw.threads) using (child_key)
+    left join (select key as child_key, true as is_read from rooted_threads) using (child_key)
     qualify row_number() over (partition by launch_key order by is_read nulls last, rank, child_key) = 1
 ),
 other_launches as (
@@ -78,7 +57,9 @@ select launch_key, all_links.child_key, row_number() over (partition by all_link
 from all_links
 join launches on launches.key = all_links.launch_key;
 
-create or replace temp table new_session_dispatches as
+delete from raw.session_dispatches where hash(session_id) in (from linked);
+
+insert into raw.session_dispatches by name
 with last_words as (
     select
         -- A forked session names a child under its own id, but the call is the same.
@@ -91,7 +72,11 @@ with last_words as (
         max(ts) filter (is_own_word) as own_at
     from raw.endings
     left join children using (launch_key)
+    where thread_key in (from linked) or launch_key in (from linked)
     group by all
+),
+working_children as (
+    select thread_key from raw.responses where in_child and thread_key in (select child_key from children)
 ),
 called as (
     select
@@ -113,11 +98,11 @@ called as (
         end as ended_at,
         told_duration_s,
         coalesce(launched_agent, threads.agent, 'general-purpose') as agent,
-        coalesce(children.child_key not in (select thread_key from raw.responses where in_child), true)
+        coalesce(children.child_key not in (from working_children), true)
             and (ended_as = 'ok' or threads.key is null and (ended_as in ('killed', 'unfinished') or children.child_key is not null)) as lacks_child
     from launches
     left join children on children.launch_key = launches.key
-    left join (select key, agent from raw.threads) as threads on threads.key = children.child_key
+    left join (select key, agent from rooted_threads) as threads on threads.key = children.child_key
     left join last_words on last_words.thread_key = coalesce(children.child_key, launches.key)
 ),
 from_calls as (
@@ -154,6 +139,7 @@ only_in_hooks as (
         spawned_agent as agent, 'claude' as runtime, source_id, line
     from raw.hook_events as hooks
     where spawned_agent is not null
+        and hash(session_id) in (from linked)
         and not exists (
             from from_calls
             where from_calls.session_id = hooks.session_id
@@ -162,114 +148,7 @@ only_in_hooks as (
                     and coalesce(finished_at, started_at) + interval 60 second
         )
 )
-from (from raw.session_dispatches limit 0)
-union all by name from from_calls
+from from_calls
 union all by name from without_calls
-union all by name from only_in_hooks;
-
--- Newer yakOS logs name the session. For older ones, it is the headless session of the same runtime
--- and project that opened nearest to the start.
-create or replace temp table new_headless_runs as
-with leads as (
-    select session_id, source, project, started_at, headless
-    from raw.threads
-    left join raw.paths using (path)
-    where child_id is null
-),
-runs as (
-    select
-        key, coalesce(partner_key, key) as id, agent, runtime, path, native_session_id, cost_usd is not null as is_billed,
-        coalesce(epoch_us(started_at) / 1e6, epoch_us(ts) / 1e6 - duration_s) as began, epoch_us(ts) / 1e6 as ended
-    from raw.yakos_events
-    where type = 'dispatch_finished'
-    union all
-    select key, key, agent, runtime, path, null, false, epoch_us(ts) / 1e6, null
-    from raw.open_starts
-),
-by_id as (
-    select key, id, native_session_id as session_id, agent, is_billed
-    from runs
-    where native_session_id in (select session_id from leads union all select session_id from raw.hook_events)
-),
--- Spelling out the minutes first makes this a hash join, where a range would be quadratic.
-near_minutes as materialized (
-    select *, epoch_us(started_at) / 1e6 as opened, floor(opened / 60)::bigint + slack as minute
-    from leads, range(-1, 2) as slacks(slack)
-    where headless and session_id not in (select session_id from by_id)
-),
-near_in_time as (
-    select key, id, session_id, agent, is_billed, opened, began
-    from near_minutes as leads
-    join (from runs join raw.paths using (path) where native_session_id is null) as runs
-        on runs.project = leads.project
-        and split_part(runs.runtime, '-', 1) = leads.source
-        and floor(began / 60)::bigint = minute
-    where opened between began - 2 and least(began + 60, ended + 2)
-),
--- Runs that start together cannot be told apart, so they take the sessions in order.
-by_time as (
-    select key, id, session_id, agent, is_billed
-    from (
-        select
-            *,
-            dense_rank() over (partition by session_id order by began, key) as run_rank,
-            dense_rank() over (partition by key order by opened, session_id) as session_rank
-        from near_in_time
-    )
-    qualify row_number() over (partition by session_id order by abs(run_rank - session_rank), abs(opened - began), key) = 1
-)
-select
-    key as dispatch_key, 'yakos:' || hex(id) as dispatch_id, session_id, agent,
-    session_id in (select session_id from leads) as has_transcript, is_billed
-from (from by_id union all from by_time)
-qualify row_number() over (partition by key order by session_id) = 1;
-
-create or replace temp table new_thread_owners as
-with by_session as (
-    select session_id, min(dispatch_id) as dispatch_id, arg_min(agent, dispatch_id) as agent, bool_or(is_billed) as is_billed
-    from new_headless_runs
-    group by session_id
-),
--- A child serves the prompt under which the lead last handed out work before the child began.
-handed_out as (
-    select session_id, ts, turn
-    from raw.tool_uses as uses
-    join rooted_threads as threads on threads.key = uses.thread_key
-    where uses.kind in ('dispatch', 'skill') and turn is not null
-),
-turns as (
-    select dispatch_id, turn
-    from new_session_dispatches as dispatches
-    asof join handed_out on handed_out.session_id = dispatches.session_id and dispatches.started_at >= handed_out.ts
-)
-select
-    threads.key as thread_key,
-    threads.source,
-    threads.session_id,
-    case
-        when child_id is null then coalesce(by_session.agent, 'lead')
-        else coalesce(dispatches.agent, threads.agent, '(' || kind || ')', '(background)')
-    end as agent,
-    case when child_id is null then by_session.dispatch_id else dispatches.dispatch_id end as dispatch_id,
-    coalesce(is_billed, false) as is_billed,
-    turn,
-    null::varchar as person
-from rooted_threads as threads
-left join new_session_dispatches as dispatches on dispatches.thread_key = threads.key
-left join turns on turns.dispatch_id = dispatches.dispatch_id
-left join by_session on by_session.session_id = threads.session_id;
-
-delete from raw.session_dispatches
-where dispatch_id in (select dispatch_id from (from raw.session_dispatches except from new_session_dispatches));
-insert into raw.session_dispatches
-from new_session_dispatches anti join raw.session_dispatches using (dispatch_id) order by started_at, dispatch_id;
-
-delete from raw.headless_runs
-where dispatch_key in (select dispatch_key from (from raw.headless_runs except from new_headless_runs));
-insert into raw.headless_runs
-from new_headless_runs anti join raw.headless_runs using (dispatch_key);
-
-delete from raw.thread_owners
-where thread_key in (select thread_key from (from raw.thread_owners except from new_thread_owners));
-insert into raw.thread_owners
-from new_thread_owners anti join raw.thread_owners using (thread_key);
+union all by name from only_in_hooks
+order by started_at, dispatch_id;
