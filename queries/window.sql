@@ -10,8 +10,15 @@ create or replace temp macro in_scope(project) as
 create or replace temp macro in_window(ts) as
     ts >= getvariable('since') and ts < getvariable('until');
 
+create or replace temp view priced_dispatches as materialized
+    select dispatches.* from raw.priced_dispatches as dispatches left join raw.paths using (path) where in_scope(project);
+
+-- The dispatches in scope, of all times. Only those of sessions are materialized, since a fleet's runs are many and need no pricing.
+create or replace temp macro dispatches_in_scope() as table
+    from raw.dispatches('priced_dispatches') where in_scope(project);
+
 create or replace temp view window_dispatches as
-    from dispatches where in_scope(project) and in_window(ts);
+    from dispatches_in_scope() where in_window(ts);
 
 -- `retrolog show` narrows the window further, to one session.
 create or replace temp macro in_session(id) as getvariable('only_session') is null or id = getvariable('only_session');
@@ -29,9 +36,32 @@ create or replace temp view window_session_events as
     from session_events where in_scope(project) and in_window(ts);
 
 -- A session belongs to every window that it was active in.
-create or replace temp view window_sessions as
+create or replace temp view window_session_spans as
+    select spans.*
+    from raw.session_spans as spans
+    left join raw.paths using (path)
+    where in_scope(project) and last_at >= getvariable('since') and started_at < getvariable('until') and in_session(session_id);
+
+create or replace temp view window_sessions as materialized
+    with spans as materialized (from window_session_spans)
+    from raw.sessions('spans');
+
+-- What each session in scope has cost, from the first one to the window's end.
+create or replace temp view priced_sessions as materialized
+    select session_id, project, repository, person, file, started_at, last_at, model_calls, api_equivalent_usd
     from sessions
-    where in_scope(project) and last_at >= getvariable('since') and started_at < getvariable('until');
+    where in_scope(project) and api_equivalent_usd is not null and started_at < getvariable('until');
+
+-- The model calls of all times and projects with a few columns and no price, which is much quicker to plan.
+create or replace temp macro unpriced_calls() as table
+    select
+        source, session_id, ts, project, model, client_version, in_child as is_subagent,
+        if(is_output_only, null, input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens) as context_tokens,
+        previous_key is null and prompt_bytes is not null as opens_thread
+    from raw.responses
+    left join raw.thread_owners using (thread_key)
+    left join raw.paths using (path)
+    where is_total is not true;
 
 create or replace temp macro period_length() as getvariable('until')::timestamp - getvariable('since')::timestamp;
 
@@ -141,19 +171,15 @@ create or replace temp macro counted(n, noun) as
 -- What the report calls a project. No two projects in scope have the same name.
 create or replace temp macro short_name(project) as coalesce(getvariable('view.names')[project], parse_filename(project));
 
-create or replace temp macro dollars(usd) as
-    case when usd > 0 and usd < 0.01 then format('${:.4f}', usd::double) else format('${:,.2f}', usd::double) end;
+create or replace temp macro dollars(usd) as format(if(usd > 0 and usd < 0.01, '${:.4f}', '${:,.2f}'), usd::double);
 
 create or replace temp macro percent(part, whole) as format('{:.0f}%', 100 * part::double / whole);
 
 create or replace temp macro span(seconds) as
-    case
-        when seconds < 9.5 then format('{:.1f} s', seconds::double)
-        when seconds < 120 then format('{:.0f} s', seconds::double)
-        when seconds < 3600 then format('{:.0f} min', seconds / 60)
-        when seconds < 36000 then format('{:.1f} h', seconds / 3600)
-        else format('{:,.0f} h', seconds / 3600)
-    end;
+    format(
+        case when seconds < 9.5 then '{:.1f} s' when seconds < 120 then '{:.0f} s' when seconds < 3600 then '{:.0f} min' when seconds < 36000 then '{:.1f} h' else '{:,.0f} h' end,
+        seconds::double / case when seconds < 120 then 1 when seconds < 3600 then 60 else 3600 end
+    );
 
 create or replace temp macro thousands(n) as format('{:,}', (round(n / 1000) * 1000)::bigint);
 
@@ -164,16 +190,18 @@ create or replace temp macro in_words(items) as
 create or replace temp macro short_id(id) as left(id, if(regexp_matches(id, '^[0-9a-f]{8}-[0-9a-f]{4}-7'), 13, if(contains(id, '_'), 16, 8)));
 
 -- What a source says of itself in its folder of src/sources.
-create or replace temp macro client_name(source) as coalesce(getvariable('view.sources')[source].title, source);
+create or replace temp macro of_source(source, field) as json_extract_string(getvariable('view.sources'), '/' || source || '/' || field);
 
-create or replace temp macro logs_work(source) as getvariable('view.sources')[source].logs_work is not false;
+create or replace temp macro client_name(source) as coalesce(of_source(source, 'title'), source);
+
+create or replace temp macro logs_work(source) as of_source(source, 'logs_work') is distinct from 'false';
 
 -- How a client is set or told, or NULL if it has no words of its own for that. src/ingest/advice.rs lists the topics.
-create or replace temp macro advice(source, topic) as getvariable('view.sources')[source].advice[topic];
+create or replace temp macro advice(source, topic) as of_source(source, 'advice/' || topic);
 
 -- The source that is a runtime's client. A runtime may be named for one way to start it, as claude-sdk is.
 create or replace temp macro client_of(runtime) as
-    [name for name in map_keys(getvariable('view.sources')) if starts_with(runtime, name)][1];
+    [name for name in json_keys(getvariable('view.sources')) if starts_with(runtime, name)][1];
 
 create or replace temp macro cause_in_words(cause) as
     case cause

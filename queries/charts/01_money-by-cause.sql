@@ -3,6 +3,7 @@
 -- section: first screen
 -- units: US dollars at API rates
 -- about: Every dollar of the transcripts, by what caused it, and then by tool, file or reason.
+-- reads: logs
 -- empty: No priced model calls in this window
 with items as (
     -- A tool's result is named by the tool, and then by its file or task.
@@ -11,7 +12,7 @@ with items as (
     where api_equivalent_usd > 0
     group by cause, item
 ),
-tasks as (select distinct task as what, 'task' as noun from tool_calls where redacting())
+tasks as (select distinct task as what, 'task' as noun from raw.tool_uses where redacting())
 select
     cause_in_words(cause) as cause,
     case item

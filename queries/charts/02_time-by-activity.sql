@@ -3,11 +3,12 @@
 -- section: Where the time went
 -- units: Duration of the leads' turns
 -- about: Every second from a prompt to its last answer, by what it was spent on. Approval is an estimate.
+-- reads: logs
 -- empty: No timed turns in this window
 with names as (
-    select tool as item, true as is_name from tool_calls where redacting()
+    select tool as item, true as is_name from raw.tool_uses where redacting()
     union
-    select agent, true from dispatches where redacting()
+    select agent, true from raw.session_dispatches where redacting()
 )
 select
     case activity when 'approval' then 'approval (estimate)' when 'tool' then 'tools' when 'subagent' then 'subagents' else activity end as activity,

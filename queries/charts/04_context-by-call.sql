@@ -3,6 +3,7 @@
 -- section: Where the money went
 -- units: Tokens sent with each of the lead's calls
 -- about: How the context grew in the three most expensive sessions, with rebuilds of the cache and compactions marked.
+-- reads: logs
 -- empty: No model calls in this window
 --
 -- A row without a value follows each mark, so that marks are drawn as dots.

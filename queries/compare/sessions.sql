@@ -48,8 +48,8 @@ handed_over as (
         bool_or(is_subagent) as is_in_session,
         count(*) filter (outcome = 'failed') as dispatch_failure_rate_top,
         count(*) as dispatch_failure_rate_bottom
-    from dispatches
-    where in_scope(project) and outcome in ('ok', 'failed') and coalesce(agent = $3, true)
+    from dispatches_in_scope()
+    where outcome in ('ok', 'failed') and coalesce(agent = $3, true)
         and ts >= $1::timestamptz and (is_subagent or ts < $2::timestamptz)
     group by unit
 )

@@ -2,8 +2,7 @@
 select format('no project has a session in the window and {} priced sessions to compare it with', getvariable('runaway_min_sessions'))
 where not exists (
     select coalesce(repository, parse_filename(project)) as codebase
-    from sessions
-    where in_scope(project) and api_equivalent_usd is not null and started_at < getvariable('until')
+    from priced_sessions
     group by codebase
     having count(*) > getvariable('runaway_min_sessions') and max(last_at) >= getvariable('since')
 )

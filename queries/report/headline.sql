@@ -11,9 +11,8 @@ runs as (
         quantile_cont(duration_s, 0.95) as p95_s,
         count(*) filter (not is_subagent) as yakos_dispatches,
         count(*) filter (lacks_transcript) as missing_children
-    from dispatches
+    from dispatches_in_scope()
     join periods on (ts >= since and ts < until) is true
-    where in_scope(project)
     group by period, week
 ),
 money as (

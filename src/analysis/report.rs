@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::Mutex;
 use std::thread;
 
 use anyhow::Result;
@@ -61,17 +62,21 @@ struct Totals {
 }
 
 impl Report {
-    /// Runs every audit that applies, and measures the window.
+    /// Runs every audit that applies, and measures the window. The store is left with this window, and should then be closed.
     ///
     /// A report that `is_to_be_redacted` has its private words marked, and has no charts until it has been redacted.
     ///
-    /// Planning queries is most of the work, and one connection plans on one core. So a second one measures the trends
-    /// while the audits run, and makes the tables and charts that need neither their results nor the window's ledgers.
+    /// Planning queries is most of the work, and one connection plans on one core. The first runs the audits, and
+    /// the second the ledgers and the trends. Whichever is free then takes the next table or chart that it can make.
     pub(crate) fn gather(archive: &Archive, request: &Request, is_to_be_redacted: bool) -> Result<Self> {
         if is_to_be_redacted {
             archive.store.start_marking()?;
         }
-        let shown = |archive: &Archive, takes: &dyn Fn(&str) -> bool| {
+        let taken = Mutex::new(HashSet::new());
+        let shown = |archive: &Archive, of_logs: bool| {
+            let takes = |sql: &'static str| {
+                queries::reads_only_logs(sql) == of_logs && taken.lock().is_ok_and(|mut taken| taken.insert(sql))
+            };
             let files = queries::folder("report/tables").into_iter().filter(|file| takes(file.sql));
             let tables = files.map(|file| ReportTable::of(&archive.store, file)).collect::<Result<Vec<_>>>()?;
             anyhow::Ok((
@@ -80,34 +85,36 @@ impl Report {
             ))
         };
         let aside = archive.twin()?;
+        archive.store.share_window(&aside.store)?;
         let (first, second) = thread::scope(|scope| {
             let second = scope.spawn(move || {
                 aside.store.narrow(&aside.settings, &aside.inspected_projects()?)?;
                 aside.store.expect_many_queries();
-                anyhow::Ok((
-                    Trends::measure(&aside)?,
-                    Activity::measure(&aside)?,
-                    shown(&aside, &queries::reads_only_logs)?,
-                ))
+                aside.store.provide("from window_tool_calls")?;
+                let totals: Totals = aside.store.row(queries::text("report/ledger_totals.sql"), &[])?;
+                let ledger = aside.store.frame(queries::text("report/ledger_now.sql"), &[])?;
+                anyhow::Ok((totals, ledger, Trends::measure(&aside)?, Activity::measure(&aside)?, shown(&aside, true)?))
             });
             let first = || {
                 let audit = audits::run(archive, request)?;
                 // A table of what an audit inspected is empty if the audit had nothing to examine.
                 let idle = audit.audits.iter().filter(|one| audit.why_not_applicable(**one).is_some());
                 let idle: Vec<&str> = idle.map(|one| one.name).collect();
-                let is_empty = |sql: &str| queries::field(sql, "audit").is_some_and(|name| idle.contains(&name));
-                let totals: Totals = archive.store.row(queries::text("report/ledger_totals.sql"), &[])?;
-                let ledger = archive.store.frame(queries::text("report/ledger_now.sql"), &[])?;
-                let shown = shown(archive, &|sql| !queries::reads_only_logs(sql) && !is_empty(sql))?;
-                anyhow::Ok((audit, totals, ledger, shown))
+                let is_empty = |sql: &&str| queries::field(sql, "audit").is_some_and(|name| idle.contains(&name));
+                if let Ok(mut taken) = taken.lock() {
+                    taken.extend(queries::folder("report/tables").iter().map(|file| file.sql).filter(is_empty));
+                }
+                anyhow::Ok((audit, [shown(archive, false)?, shown(archive, true)?]))
             };
             (first(), second.join())
         });
-        let (audit, totals, ledger, (more_tables, more_charts)) = first?;
-        let (trends, activity, (mut tables, mut charts)) =
+        let (audit, shown_by_first) = first?;
+        let (totals, ledger, trends, activity, (mut tables, mut charts)) =
             second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        tables.extend(more_tables);
-        charts.extend(more_charts);
+        for (more_tables, more_charts) in shown_by_first {
+            tables.extend(more_tables);
+            charts.extend(more_charts);
+        }
         tables.sort_by_key(|table| table.place);
         let order: Vec<_> = Spec::named().into_iter().map(|spec| spec.name).collect();
         charts.sort_by_key(|chart| order.iter().position(|name| *name == chart.name));

@@ -61,7 +61,6 @@ pub(crate) struct Call {
 #[derive(Deserialize)]
 struct Match {
     session_id: String,
-    label: String,
     started_at: DateTime<Utc>,
     last_at: DateTime<Utc>,
 }
@@ -105,7 +104,12 @@ fn find(Archive { store, settings, .. }: &Archive, wanted: &str) -> Result<Match
             settings.describe()
         ),
         [first, _, ..] if first.session_id != wanted => {
-            let names: Vec<_> = found.iter().take(5).map(|one| format!("{} ({})", one.session_id, one.label)).collect();
+            let named = |Match { session_id, .. }: &Match| {
+                let label: Vec<String> =
+                    store.column(queries::text("show/label.sql"), &[session_id.as_str().into()])?;
+                Ok(format!("{session_id} ({})", label.concat()))
+            };
+            let names = found.iter().take(5).map(named).collect::<Result<Vec<_>>>()?;
             bail!(
                 "{wanted} could be {}{}; give more of the id",
                 listed(&names, "or"),

@@ -4,7 +4,6 @@ mod calls;
 pub(crate) mod chains;
 mod clock;
 pub(crate) mod context;
-#[cfg_attr(not(test), expect(dead_code, reason = "the ledgers price stored calls in SQL"))]
 pub(crate) mod price;
 pub(crate) mod time;
 

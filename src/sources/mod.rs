@@ -48,10 +48,9 @@ pub(crate) fn usual_places(places: &Places) -> Vec<String> {
 
 /// Tells the macros of `queries/window.sql` what each source says of itself.
 pub(crate) fn describe_to(store: &Store) -> Result<()> {
-    const SHAPE: &str = "json::map(varchar, struct(title varchar, logs_work boolean, advice map(varchar, varchar)))";
     let describe = |Source { name, title, logs_work, advice, .. }: &Source| {
         ((*name).to_owned(), json!({ "title": title, "logs_work": logs_work, "advice": advice }))
     };
     let described: Map<_, _> = ALL.iter().copied().map(describe).collect();
-    store.shape_view("view.sources", SHAPE, Json::Object(described).to_string())
+    store.shape_view("view.sources", "varchar", Json::Object(described).to_string())
 }

@@ -15,6 +15,7 @@ mod insert;
 mod load;
 mod lock;
 mod masking;
+mod materialized;
 mod migrate;
 mod open;
 mod query;
@@ -68,6 +69,7 @@ pub(crate) struct Store {
     digests: RefCell<Option<insert::Digests>>,
     /// `Some` while calls of `replace` are put off.
     replacements: RefCell<Option<Vec<insert::Replacement>>>,
+    shared_window: RefCell<Option<Arc<materialized::SharedWindow>>>,
     view_variables: RefCell<Vec<view_variables::ViewVariable>>,
     /// The name of the store's own database, while the connection writes aside.
     own_database: RefCell<Option<String>>,

@@ -56,7 +56,8 @@ impl Store {
     }
 
     pub(super) fn over(connection: Connection, location: &Location) -> Self {
-        let (in_transaction, provided, digests, replacements, view_variables, own_database) = Default::default();
+        let (in_transaction, provided, digests, replacements, shared_window, view_variables, own_database) =
+            Default::default();
         Self {
             connection,
             hold: None,
@@ -65,6 +66,7 @@ impl Store {
             provided,
             digests,
             replacements,
+            shared_window,
             view_variables,
             own_database,
         }

@@ -119,10 +119,7 @@ impl Store {
                 continue;
             }
             match materialized {
-                Some(query) if *runs_many_queries => {
-                    self.script(&format!("create or replace temp table {name}_rows as {query}"))?;
-                    self.script(&format!("create or replace temp view {name} as from {name}_rows"))?;
-                }
+                Some(query) if *runs_many_queries => self.materialize(name, query)?,
                 Some(query) => self.script(&format!("create or replace temp view {name} as {query}"))?,
                 None => self.script(sql)?,
             }

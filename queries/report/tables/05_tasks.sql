@@ -1,6 +1,7 @@
 -- section: Where the time went
 -- title: Tasks
 -- about: The eight commands that kept leads waiting longest. The median leaves out waits for approval, and a failed test run counts as failed.
+-- reads: logs
 with runs as (
     select
         task,

@@ -27,9 +27,9 @@ curves as (
         select session_id, part, max(context_tokens) as tokens
         from (
             select session_id, context_tokens, ntile(40) over (partition by session_id order by ts, line) as part
-            from window_model_calls
+            from window_contexts
             semi join dearest using (session_id)
-            where not is_subagent and context_tokens > 0
+            where not is_subagent
         )
         group by session_id, part
     )
@@ -37,6 +37,6 @@ curves as (
 )
 select short_id(session_id) as session, label, context_curve, dearest.* exclude (session_id)
 from dearest
-left join (select session_id, label from sessions) using (session_id)
+left join (select session_id, label from window_sessions) using (session_id)
 left join curves using (session_id)
 order by api_equivalent_usd desc nulls last, session_id

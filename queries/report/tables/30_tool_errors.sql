@@ -1,6 +1,7 @@
 -- section: Tools
 -- title: Tool errors
 -- about: The ten tools whose calls went wrong most. Blocked is by a permission or hook, refused is by you.
+-- reads: logs
 select
     tool,
     count(*) as calls,

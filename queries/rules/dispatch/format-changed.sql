@@ -27,7 +27,7 @@ with files as (
 ),
 responses as (
     select source, client_version, count(*) as responses
-    from model_calls
+    from unpriced_calls()
     where in_window(ts)
     group by all
 ),

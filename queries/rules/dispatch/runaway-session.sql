@@ -18,8 +18,7 @@ with priced as (
         *,
         coalesce(repository, parse_filename(project)) as codebase,
         row_number() over (order by last_at >= getvariable('since') desc, api_equivalent_usd desc, session_id) as rank
-    from sessions
-    where in_scope(project) and api_equivalent_usd is not null and started_at < getvariable('until')
+    from priced_sessions
 ),
 usual as (
     select codebase, median(api_equivalent_usd) as median_usd, quantile_disc(api_equivalent_usd, 0.8) as high_usd

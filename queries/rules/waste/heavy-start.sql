@@ -23,8 +23,8 @@ by_source as (
 ),
 earlier as (
     select source, median(context_tokens) as earlier_tokens
-    from model_calls
-    where previous_call_id is null and prompt_bytes is not null and not is_subagent and in_scope(project)
+    from unpriced_calls()
+    where opens_thread and not is_subagent and in_scope(project)
         and ts >= getvariable('since') - interval 28 day and ts < getvariable('since')
     group by source
     having count(*) >= 3

@@ -46,8 +46,7 @@ followed as (
 paid as (
     select error_signature, sum(api_equivalent_usd) as usd, sum(duration_s) as seconds
     from followed
-    join (select thread_id, step, call_id from window_contexts) using (thread_id, step)
-    join (select call_id, api_equivalent_usd, duration_s from window_model_calls) using (call_id)
+    join window_contexts using (thread_id, step)
     group by error_signature
 ),
 met as (

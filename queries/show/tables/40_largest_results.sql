@@ -1,7 +1,7 @@
 -- title: Largest results
 -- about: What tools returned, which every later call pays for again.
 select ts as called_at, agent, concat_ws(' ', tool, coalesce(relative_path, task)) as call, result_bytes, line
-from tool_calls
-where in_session(session_id) and result_bytes > 0
+from window_tool_calls
+where result_bytes > 0
 order by result_bytes desc, ts, line
 limit 8

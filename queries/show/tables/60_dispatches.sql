@@ -5,7 +5,7 @@
 with recursive handed_over as materialized (
     select dispatches.*, parent_id
     from dispatches
-    left join (select source || ':' || call_id as dispatch_id, if(is_subagent, dispatch_id, null) as parent_id from tool_calls where in_session(session_id))
+    left join (select source || ':' || call_id as dispatch_id, if(is_subagent, dispatch_id, null) as parent_id from window_tool_calls)
         using (dispatch_id)
     where in_session(session_id) and is_subagent
 ),

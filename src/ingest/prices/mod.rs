@@ -1,5 +1,7 @@
 //! The prices in force: `queries/prices.csv`, then the user's updates, then the user's config.
 
+#[cfg_attr(not(test), expect(dead_code, reason = "the store's own calls are priced in SQL"))]
+mod calls;
 mod list;
 mod litellm;
 mod names;

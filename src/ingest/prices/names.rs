@@ -65,7 +65,7 @@ pub(super) struct ModelName {
     pub(super) price_model: String,
     /// The speed, where the name says it.
     pub(super) speed: Option<Speed>,
-    region_factor: f64,
+    pub(super) region_factor: f64,
 }
 
 /// The names of a price list.

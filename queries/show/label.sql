@@ -1,0 +1,2 @@
+-- What a session can be recognised by.
+select label from sessions where session_id = $1
