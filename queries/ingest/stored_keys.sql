@@ -1,4 +1,2 @@
--- The keys of the stored yakOS lines from $1 to $2.
-select key from raw.yakos_events where ts between $1::timestamptz and $2::timestamptz
-union all
-select key from raw.hook_events where ts between $1::timestamptz and $2::timestamptz
+-- The keys of the lines from $2 to $3 in the table $1.
+select key from query_table($1) where ts between $2::timestamptz and $3::timestamptz

@@ -239,7 +239,7 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     let (mut line_logs, mut transcripts) = (Vec::new(), Vec::new());
     for job in jobs {
         match job.reader {
-            Reader::Log(format) => line_logs.push((job, format)),
+            Reader::Log(_) => line_logs.push(job),
             _ => transcripts.push(job),
         }
     }

@@ -241,6 +241,7 @@ pub(super) fn plan(
     if !outdated.is_empty() {
         changes.is_everything = true;
         store.fill_keys("outdated_sources", outdated)?;
+        super::logs::drop_outdated(store, sources)?;
         store.script(queries::text("ingest/drop_outdated_rows.sql"))?;
     }
     if !known.is_empty() {

@@ -1,119 +1,143 @@
-//! Loads the logs whose lines have no id of their own, such as yakOS's.
+//! Loads the logs whose lines have no id of their own, and which may be rotated.
 //!
-//! One thread reads, parses and pairs; the calling thread, which owns the connection, loads.
+//! Other threads read and parse; the calling thread, which owns the connection, loads.
 
-mod pairing;
+mod in_turn;
 mod parser;
-mod producer;
-pub(crate) mod rows;
+mod reading;
 mod seen;
+mod sequence;
+mod stored;
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
 use anyhow::{Result, anyhow};
 use chrono::{DateTime, Utc};
-use serde::Deserialize;
 
-use self::pairing::Pairing;
-use self::producer::Producer;
-use self::rows::Line;
+use self::sequence::Sequence;
+use self::stored::{Span, Stored};
 use super::json::{Entries, Reason};
 use super::positions::Job;
-use super::{Context, ReadSoFar};
-use crate::base::queries;
+use super::{Context, ReadSoFar, Reader, Sources};
 use crate::store::{Batch, Store};
 
-/// Enough batches to keep parsing while DuckDB compresses a row group.
-const QUEUE_LENGTH: usize = 192;
+/// Enough chunks to keep parsing while DuckDB compresses a row group.
+const QUEUE_LENGTH: usize = 128;
 
-/// How a source's logs are parsed.
+/// What a source makes of its lines. A value lasts for one ingest, and sees the new lines in the order of the logs.
+pub(crate) trait Log: Send + Sized {
+    /// What a file's place says about its lines.
+    type Origin: Sync;
+    type Line<'a>;
+
+    /// The tables that hold its lines. Each has the columns of a [`Stamp`], and `ts`.
+    const TABLES: &[&str];
+    /// The table for each of [`Self::batches`]. Rows with other columns than the rest load faster by themselves,
+    /// so a table may be named twice.
+    const DESTINATIONS: &[&str] = Self::TABLES;
+    /// True when a line does not name its project, so that equal lines of two projects need different keys.
+    const IS_KEYED_BY_PROJECT: bool;
+    /// Deletes what it made of the files in the temporary table `outdated_sources`.
+    const DROP_OUTDATED: &str;
+
+    fn origin(file: &Path) -> Self::Origin;
+
+    /// The project folder that a file lies in.
+    fn folder(origin: &Self::Origin) -> Option<&str>;
+
+    fn parse<'a>(line: &Entries<'a>, origin: &'a Self::Origin) -> Result<Self::Line<'a>, Reason>;
+
+    fn time(line: &Self::Line<'_>) -> Option<DateTime<Utc>>;
+
+    fn begin(store: &Store) -> Result<Self>;
+
+    /// Completes a new line, and tells whether to store it. `admits` is false for the path of an excluded project.
+    fn take(&mut self, line: &mut Self::Line<'_>, stamp: Stamp, admits: impl FnOnce(Option<&str>) -> bool) -> bool;
+
+    fn batches(lines: &[&Self::Line<'_>]) -> Result<Batches>;
+
+    /// Runs once all rows are in their destinations.
+    fn finish(self, _store: &Store) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The rows of one chunk for each of [`Log::DESTINATIONS`].
+pub(crate) type Batches = Vec<Option<Batch>>;
+
+/// What the reader knows of a new line.
+#[derive(Clone, Copy)]
+pub(crate) struct Stamp {
+    pub(crate) key: u64,
+    /// Rises in the order of reading, across all sources.
+    pub(crate) log_order: i64,
+    pub(crate) source_id: u64,
+    pub(crate) line: i64,
+}
+
+/// A [`Log`] as a value, for a source to hold.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LogFormat {
-    pub(crate) origin: fn(&Path) -> Origin,
-    pub(crate) parse: for<'a> fn(&Entries<'a>, &'a Origin) -> Result<Line<'a>, Reason>,
-    /// True when a line does not name its project, so that equal lines of two projects need different keys.
-    pub(crate) is_keyed_by_project: bool,
+    tables: &'static [&'static str],
+    drop_outdated: &'static str,
+    load: fn(&Store, &[&Job], &Context, &mut ReadSoFar) -> Result<()>,
 }
 
-/// What a file's place says about its lines.
-#[derive(Debug, Default)]
-pub(crate) struct Origin {
-    /// The project folder that the file lies in.
-    pub(crate) folder: Option<String>,
-    /// The type of all its lines, if its name gives one.
-    pub(crate) line_type: Option<String>,
+impl LogFormat {
+    pub(crate) const fn of<L: Log>() -> Self {
+        Self { tables: L::TABLES, drop_outdated: L::DROP_OUTDATED, load: load_as::<L> }
+    }
 }
 
-type Span = (DateTime<Utc>, DateTime<Utc>);
-
-/// A stream of like rows. Starts are loaded apart from the other events, since most of their
-/// columns are NULL.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum RowGroup {
-    Starts,
-    /// These wait for their dispatch, since updating fresh rows would make DuckDB write all of them twice.
-    Violations,
-    OtherEvents,
-    Hooks,
-    Receipts,
+/// What the reading threads ask of the store, in the order of the logs.
+enum Request {
+    /// Load these rows, once they have been made.
+    Load(Receiver<Batches>),
+    /// Send back the keys of the stored lines from this span of time.
+    FetchKeys { span: Span, reply: SyncSender<Vec<u64>> },
 }
 
-impl RowGroup {
-    fn table(self) -> &'static str {
-        match self {
-            Self::Starts | Self::OtherEvents => "raw.yakos_events",
-            Self::Violations => "new_violations",
-            Self::Hooks => "raw.hook_events",
-            Self::Receipts => "raw.receipts",
+/// The sources that write such logs, by name.
+fn formats(sources: Sources) -> impl Iterator<Item = (&'static str, LogFormat)> {
+    sources.iter().filter_map(|source| match source.reader {
+        Reader::Log(format) => Some((source.name, format)),
+        _ => None,
+    })
+}
+
+/// Drops the rows of the files in the temporary table `outdated_sources`, so that they are read again.
+pub(super) fn drop_outdated(store: &Store, sources: Sources) -> Result<()> {
+    formats(sources).try_for_each(|(_, format)| store.script(format.drop_outdated))
+}
+
+pub(super) fn load(store: &Store, jobs: &[Job], context: &Context, so_far: &mut ReadSoFar) -> Result<()> {
+    for (name, format) in formats(context.sources) {
+        let own: Vec<&Job> = jobs.iter().filter(|job| job.source.name == name).collect();
+        if !own.is_empty() {
+            (format.load)(store, &own, context, so_far)?;
         }
     }
+    Ok(())
 }
 
-/// What the reading thread asks of the store.
-enum StoreRequest {
-    Load {
-        group: RowGroup,
-        batch: Batch,
-    },
-    /// Send back the keys of the stored lines from this span of time.
-    FetchKeys {
-        span: Span,
-        reply: SyncSender<Vec<u64>>,
-    },
-}
+fn load_as<L: Log>(store: &Store, jobs: &[&Job], context: &Context, so_far: &mut ReadSoFar) -> Result<()> {
+    let all_tables = formats(context.sources).flat_map(|(_, format)| format.tables.iter().copied());
+    let stored = Stored::in_tables(store, L::TABLES, all_tables)?;
+    let mut log = L::begin(store)?;
 
-/// What the store held before this ingest.
-#[derive(Clone, Copy, Deserialize)]
-struct Stored {
-    first_ts: Option<DateTime<Utc>>,
-    last_ts: Option<DateTime<Utc>>,
-    last_order: i64,
-}
-
-pub(super) fn load(store: &Store, jobs: &[(Job, LogFormat)], context: &Context, so_far: &mut ReadSoFar) -> Result<()> {
-    if jobs.is_empty() {
-        return Ok(());
-    }
-    let stored: Stored = store.row(queries::text("ingest/stored_lines.sql"), &[])?;
-    let mut timeless_keys = Vec::new();
-    store.each_key("select key from raw.receipts union all from raw.forgotten", &[], |key| timeless_keys.push(key))?;
-    let mut pairing = Pairing::load(store)?;
-    store.script("create or replace temp table new_violations as from raw.yakos_events limit 0")?;
-
-    let parsers = rayon::ThreadPoolBuilder::new().start_handler(|_| give_way()).build()?;
+    let readers = rayon::ThreadPoolBuilder::new().start_handler(|_| give_way()).build()?;
     let (requests, inbox) = mpsc::sync_channel(QUEUE_LENGTH);
     thread::scope(|scope| {
-        let producer = Producer::new(context, &mut pairing, stored, timeless_keys, requests);
-        let reading = scope.spawn(|| parsers.install(|| producer.read_all(jobs, so_far)));
-        // If loading fails, the inbox is dropped, and that ends the reading thread.
-        let loaded = serve_requests(store, inbox);
+        let sequence = Sequence::new(&mut log, stored, &context.placement, requests);
+        let reading = scope.spawn(|| readers.install(|| reading::read_all(sequence, jobs, context, so_far)));
+        // If loading fails, the inbox is dropped, and that ends the reading threads.
+        let loaded = serve::<L>(store, inbox);
         let read = reading.join().map_err(|_| anyhow!("the reading thread panicked"))?;
         loaded.and(read)
     })?;
-    pairing.save(store)
+    log.finish(store)
 }
 
 /// Loading cannot be shared out, so parsing takes only the time that it leaves. Elsewhere than on
@@ -124,21 +148,18 @@ fn give_way() {
     }
 }
 
-fn serve_requests(store: &Store, inbox: Receiver<StoreRequest>) -> Result<()> {
-    let mut loaders = BTreeMap::new();
+fn serve<L: Log>(store: &Store, inbox: Receiver<Request>) -> Result<()> {
+    let mut loaders: Vec<_> = L::DESTINATIONS.iter().map(|table| store.loader(table)).collect();
     for request in inbox {
         match request {
-            StoreRequest::Load { group, batch } => {
-                loaders.entry(group).or_insert_with(|| store.loader(group.table())).add(batch)?
+            Request::Load(batches) => {
+                // A thread that could not make them reports why.
+                for (loader, batch) in loaders.iter_mut().zip(batches.recv().unwrap_or_default()) {
+                    batch.map_or(Ok(()), |batch| loader.add(batch))?;
+                }
             }
-            StoreRequest::FetchKeys { span: (first, last), reply } => {
-                let mut keys = Vec::new();
-                store.each_key(queries::text("ingest/stored_keys.sql"), &[first.into(), last.into()], |key| {
-                    keys.push(key)
-                })?;
-                reply.send(keys).ok();
-            }
+            Request::FetchKeys { span, reply } => drop(reply.send(stored::keys_within(store, L::TABLES, span)?)),
         }
     }
-    loaders.into_values().try_for_each(|loader| loader.finish())
+    loaders.into_iter().try_for_each(|loader| loader.finish())
 }

@@ -44,7 +44,7 @@ pub(crate) fn receipt_lines(text: &str) -> io::Result<Vec<ReceiptLine>> {
 }
 
 fn parse(bytes: &[u8]) -> Result<ReceiptLine, Reason> {
-    let receipt = super::parse(&json::parse(bytes)?, None)?;
+    let receipt = super::log::parse(&json::parse(bytes)?, None)?;
     Ok(ReceiptLine {
         skill: Some(receipt.skill.into_owned()),
         ts: receipt.ts,

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::rows::{Event, FINISHED, STARTED, VIOLATION};
 use crate::base::secrets;
 use crate::ingest::json::{Entries, Extra, Raw, Reason};
-use crate::ingest::logs::rows::{Event, FINISHED, STARTED, VIOLATION};
 use crate::ingest::signature;
 
 const MAX_TASK_CHARS: usize = 200;

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::rows::HookEvent;
 use crate::base::files;
 use crate::ingest::agent_name;
 use crate::ingest::json::{Entries, Extra, Raw, Reason};
-use crate::ingest::logs::rows::HookEvent;
 use crate::ingest::shell::Command;
 
 const COLUMNS: [&str; 8] = ["ts", "hook", "agent", "session_id", "tool", "tool_name", "file_path", "command"];

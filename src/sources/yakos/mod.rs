@@ -2,15 +2,18 @@
 
 mod events;
 mod hooks;
+mod log;
+mod pairing;
+mod rows;
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use self::log::YakosLog;
+use self::rows::{FINISHED, STARTED, VIOLATION};
 use crate::base::files;
 use crate::ingest::discover::{Search, log_stem};
-use crate::ingest::json::{Entries, Reason};
-use crate::ingest::logs::rows::{FINISHED, Line, STARTED, VIOLATION};
-use crate::ingest::logs::{LogFormat, Origin};
+use crate::ingest::json::Entries;
+use crate::ingest::logs::LogFormat;
 use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
@@ -33,7 +36,7 @@ pub(super) static SOURCE: Source = Source {
     advice: Advice::NONE,
     resembles: None,
     recognises,
-    reader: Reader::Log(LogFormat { origin, parse, is_keyed_by_project: false }),
+    reader: Reader::Log(LogFormat::of::<YakosLog>()),
 };
 
 const HOOK_LOGS: [&str; 3] = ["path-log", "team-lifecycle", "supervisor-buffer"];
@@ -95,18 +98,4 @@ fn recognises(line: &Entries) -> bool {
     let has_time_as_text = line.get("ts").json().is_some_and(|ts| ts.starts_with('"'));
     let has_own_type = line.get("type").text().is_some_and(|kind| EVENT_TYPES.contains(&&*kind));
     has_own_type && (line.has("ts") || line.has("runtime")) || has_time_as_text && OWN_KEYS.iter().copied().any(has_all)
-}
-
-fn origin(path: &Path) -> Origin {
-    Origin { folder: hooks::owner_folder(path), line_type: hook_of(path).map(String::from) }
-}
-
-fn parse<'a>(line: &Entries<'a>, origin: &'a Origin) -> Result<Line<'a>, Reason> {
-    let named_hook = origin.line_type.as_deref().map(Cow::Borrowed);
-    if let Some(kind) = line.get("type").text().filter(|_| named_hook.is_none()) {
-        return events::parse(line, kind).map(Line::Event);
-    }
-    let in_buffer = || line.has("input").then_some(Cow::Borrowed("supervisor-buffer"));
-    let hook = named_hook.or_else(|| line.get("hook").text()).or_else(in_buffer);
-    hooks::parse(line, hook.ok_or("the line has no type")?, origin.folder.as_deref()).map(Line::Hook)
 }

@@ -1,4 +1,4 @@
-//! What is kept of a line in a log.
+//! What is kept of a line in the dispatch log or a hook log.
 
 use std::borrow::Cow;
 
@@ -6,31 +6,13 @@ use chrono::{DateTime, Utc};
 
 use crate::store::table_row;
 
-pub(crate) const STARTED: &str = "dispatch_started";
-pub(crate) const FINISHED: &str = "dispatch_finished";
-pub(crate) const VIOLATION: &str = "budget_violation";
-
-/// A line of any of the three kinds.
-#[expect(clippy::large_enum_variant, reason = "nearly every line is the large variant")]
-pub(crate) enum Line<'a> {
-    Event(Event<'a>),
-    Hook(HookEvent<'a>),
-    Receipt(Receipt<'a>),
-}
-
-impl Line<'_> {
-    pub(crate) fn ts(&self) -> Option<DateTime<Utc>> {
-        match self {
-            Self::Event(event) => Some(event.ts),
-            Self::Hook(event) => Some(event.ts),
-            Self::Receipt(receipt) => receipt.ts,
-        }
-    }
-}
+pub(super) const STARTED: &str = "dispatch_started";
+pub(super) const FINISHED: &str = "dispatch_finished";
+pub(super) const VIOLATION: &str = "budget_violation";
 
 table_row! {
     #[derive(Debug, Default)]
-    pub(crate) struct Event<'a> {
+    pub(super) struct Event<'a> {
         key: u64,
         log_order: i64,
         source_id: u64,
@@ -68,7 +50,7 @@ table_row! {
 
 table_row! {
     #[derive(Debug)]
-    pub(crate) struct HookEvent<'a> {
+    pub(super) struct HookEvent<'a> {
         key: u64,
         log_order: i64,
         source_id: u64,
@@ -83,24 +65,6 @@ table_row! {
         command: Option<String>,
         programs: Option<String>,
         spawned_agent: Option<String>,
-        extra: Option<String>,
-    }
-}
-
-table_row! {
-    #[derive(Debug)]
-    pub(crate) struct Receipt<'a> {
-        key: u64,
-        log_order: i64,
-        source_id: u64,
-        line: i64,
-        ts: Option<DateTime<Utc>>,
-        path: Option<&'a str>,
-        skill: Cow<'a, str>,
-        timestamp_text: Option<Cow<'a, str>>,
-        sprint: Option<Cow<'a, str>>,
-        version: Option<Cow<'a, str>>,
-        flags: Option<Cow<'a, str>>,
         extra: Option<String>,
     }
 }

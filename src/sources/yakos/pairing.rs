@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::rows::{Event, FINISHED, STARTED, VIOLATION};
-use crate::base::queries;
 use crate::store::{Store, table_row};
 
 /// Times are logged in whole seconds, at both ends.
@@ -61,7 +60,7 @@ type StartsByTime = BTreeMap<(DateTime<Utc>, i64), OpenStart>;
 
 /// The starts that are waiting for their finish.
 #[derive(Debug, Default)]
-pub(crate) struct Pairing {
+pub(super) struct Pairing {
     /// By a hash of agent and runtime.
     open: HashMap<u64, StartsByTime>,
     stored: HashSet<u64>,
@@ -81,7 +80,7 @@ fn agree(one: Option<&str>, other: Option<&str>) -> bool {
 }
 
 impl Pairing {
-    pub(crate) fn load(store: &Store) -> Result<Self> {
+    pub(super) fn load(store: &Store) -> Result<Self> {
         let mut pairing = Self::default();
         for start in store.rows::<OpenStart>("from raw.open_starts", &[])? {
             pairing.stored.insert(start.key);
@@ -119,7 +118,7 @@ impl Pairing {
     }
 
     /// Sees each new event in the order of the log, and completes a finish from its start.
-    pub(crate) fn see(&mut self, event: &mut Event) {
+    pub(super) fn see(&mut self, event: &mut Event) {
         let owned = |text: &Option<std::borrow::Cow<str>>| text.as_deref().map(String::from);
         match event.r#type.as_ref() {
             STARTED => self.wait(OpenStart {
@@ -157,21 +156,21 @@ impl Pairing {
     }
 
     /// Marks the start of an excluded project: it still claims its finish, but is never saved.
-    pub(crate) fn exclude(&mut self, event: &Event) {
+    pub(super) fn exclude(&mut self, event: &Event) {
         if event.r#type == STARTED {
             self.excluded.insert(event.key);
         }
     }
 
     /// Saves what is still open. The new events must be in the store by now, or in `new_violations`.
-    pub(crate) fn save(mut self, store: &Store) -> Result<()> {
+    pub(super) fn save(mut self, store: &Store) -> Result<()> {
         let Some(earliest) = self.earliest else { return Ok(()) };
         self.open.values_mut().for_each(|starts| starts.retain(|_, start| !self.excluded.contains(&start.key)));
         self.pair_late_starts(store)?;
         if !self.amendments.is_empty() {
-            store.script(queries::text("ingest/amendments_table.sql"))?;
+            store.script(include_str!("sql/amendments_table.sql"))?;
             store.insert("amendments", &self.amendments)?;
-            store.script(queries::text("ingest/amend_events.sql"))?;
+            store.script(include_str!("sql/amend_events.sql"))?;
         }
 
         let (kept, mut new): (Vec<_>, Vec<_>) =
@@ -190,8 +189,8 @@ impl Pairing {
         let has_violations = "select exists (from new_violations) \
             or exists (from raw.yakos_events where type = 'budget_violation' and ts >= ?::timestamptz)";
         if store.column::<bool>(has_violations, &since)? == [true] {
-            store.execute(queries::text("ingest/place_violations.sql"), &since)?;
-            store.script(queries::text("ingest/save_violations.sql"))?;
+            store.execute(include_str!("sql/place_violations.sql"), &since)?;
+            store.script(include_str!("sql/save_violations.sql"))?;
         }
         Ok(())
     }
@@ -204,7 +203,7 @@ impl Pairing {
         seconds.sort_unstable();
         let Some(first) = seconds.first().copied() else { return Ok(()) };
         let params = [serde_json::to_string(&seconds)?.into(), first.into()];
-        for finish in store.rows::<LoneFinish>(queries::text("ingest/lone_finishes.sql"), &params)? {
+        for finish in store.rows::<LoneFinish>(include_str!("sql/lone_finishes.sql"), &params)? {
             let agent_key = agent_key(finish.agent.as_deref(), finish.runtime.as_deref());
             let ids = [finish.path.as_deref(), finish.conversation_id.as_deref()];
             if let Some(OpenStart { key, ts, path, model, .. }) =
