@@ -1,8 +1,6 @@
-//! Finds where a record ends and how deep it goes, without parsing it.
+//! Finds where a record ends, even one that is torn and so does not parse.
 
-use memchr::{memchr_iter, memchr3};
-
-const MAX_DEPTH: usize = 128;
+use memchr::memchr3;
 
 /// How far the object at the front of some bytes reaches.
 pub(crate) enum Extent {
@@ -46,27 +44,4 @@ pub(crate) fn extent(bytes: &[u8]) -> Extent {
         at += 1;
     }
     Extent::Open
-}
-
-/// Whether a record nests deeper than the limit. Only one with that many brackets is walked.
-pub(crate) fn is_too_deep(bytes: &[u8]) -> bool {
-    if bytes.len() <= 2 * MAX_DEPTH || memchr_iter(b'{', bytes).count() + memchr_iter(b'[', bytes).count() <= MAX_DEPTH
-    {
-        return false;
-    }
-    let is_escaped = |at: usize| bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 1;
-    let mut quotes = memchr_iter(b'"', bytes).filter(|at| !is_escaped(*at));
-    let (mut outside, mut depth) = (Some(0), 0usize);
-    while let Some(start) = outside {
-        for byte in &bytes[start..quotes.next().unwrap_or(bytes.len())] {
-            match byte {
-                b'{' | b'[' if depth == MAX_DEPTH => return true,
-                b'{' | b'[' => depth += 1,
-                b'}' | b']' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-        }
-        outside = quotes.next().map(|closing| closing + 1);
-    }
-    false
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 
-use super::{Raw, Reason, scan};
+use super::{Raw, Reason};
 
 /// An object's keys and undecoded values, in order, for formats whose unknown keys are kept.
 #[derive(Debug, Default, PartialEq)]
@@ -14,19 +14,19 @@ pub(crate) struct Entries<'a>(pub(crate) Vec<(Cow<'a, str>, Raw<'a>)>);
 impl<'a> Entries<'a> {
     /// Parses one record, as [`super::parse`] does.
     pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Reason> {
-        simdutf8::basic::from_utf8(bytes).ok().and_then(scan::entries).map_or_else(|| super::parse(bytes), Ok)
+        super::parse(bytes)
     }
 
     /// The entries of a value, if it is an object.
     pub(crate) fn of(value: Raw<'a>) -> Option<Self> {
-        scan::entries(value.json()?).or_else(|| value.parse())
+        value.parse()
     }
 
-    /// The last value of a key.
     pub(crate) fn has(&self, key: &str) -> bool {
         self.get(key).json().is_some()
     }
 
+    /// The last value of a key.
     pub(crate) fn get(&self, key: &str) -> Raw<'a> {
         self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| *value).unwrap_or_default()
     }

@@ -10,7 +10,8 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 /// A value whose type differs from line to line, read in one pass.
 #[derive(Debug, Default)]
 pub(crate) enum Loose<'a, T> {
-    Object(T),
+    /// Boxed, because a record has room for many objects that it lacks, and is moved several times.
+    Object(Box<T>),
     List(Vec<Loose<'a, T>>),
     Text(Cow<'a, str>),
     #[default]
@@ -57,7 +58,7 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for LooseVisitor<'a, T> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(map)).map(Loose::Object)
+        Box::deserialize(MapAccessDeserializer::new(map)).map(Loose::Object)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
@@ -68,8 +69,8 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for LooseVisitor<'a, T> {
         Ok(Loose::Text(Cow::Borrowed(text)))
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        Ok(Loose::Text(Cow::Owned(text.to_owned())))
+    fn visit_string<E: de::Error>(self, text: String) -> Result<Self::Value, E> {
+        Ok(Loose::Text(Cow::Owned(text)))
     }
 
     visit_as_other!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64));

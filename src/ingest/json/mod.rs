@@ -1,27 +1,35 @@
 //! Reads JSON as logs really hold it: torn, glued together, or with values of the wrong type.
 
 mod bounds;
+mod deserializer;
 mod entries;
 mod extra;
 mod loose;
+mod masks;
 mod raw;
 mod salvage;
-mod scan;
+mod scanner;
+mod strings;
+#[cfg(test)]
+mod tests;
 mod wire;
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::bounds::string_end;
 pub(crate) use self::bounds::{Extent, extent};
-use self::bounds::{is_too_deep, string_end};
 pub(crate) use self::entries::Entries;
 pub(crate) use self::extra::Extra;
 pub(crate) use self::loose::Loose;
 pub(crate) use self::raw::Raw;
 pub(crate) use self::salvage::salvage;
+use self::scanner::{Error, Scanner};
 pub(crate) use self::wire::{List, Object, wire};
 
 /// Why a line was not understood.
@@ -50,49 +58,23 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Reason
     if bytes.first() != Some(&b'{') {
         return Err("the line is not a JSON object".into());
     }
-    if is_too_deep(bytes) {
-        return Err("the line nests deeper than the limit of 128 levels".into());
-    }
     let text = simdutf8::basic::from_utf8(bytes).map_err(|_| "the line is not UTF-8")?;
-    serde_json::from_str(text).map_err(|error| {
-        let message = error.to_string();
-        let cause =
-            if error.is_eof() { "it is cut short" } else { message.split(" at line ").next().unwrap_or_default() };
-        format!("the line is not valid JSON: {cause} at column {}", error.column())
-    })
+    let mut scanner = Scanner::new(text);
+    scanner.read().map_err(|error| reason(text, &error, scanner.offset()))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn nesting_is_read_up_to_its_limit() {
-        let nested = |depth: usize| format!("{{\"a\":{}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
-        assert!(Entries::parse(nested(128).as_bytes()).is_ok());
-        assert!(Entries::parse(nested(1_000_000).as_bytes()).unwrap_err().contains("128 levels"));
-    }
-
-    #[test]
-    fn indentation_does_not_change_a_record() {
-        assert_eq!(content_hash(b"{\n  \"a\": \"b c\"\n}"), content_hash(br#"{"a":"b c"}"#));
-        assert_ne!(content_hash(br#"{"a": "b c"}"#), content_hash(br#"{"a": "bc"}"#));
-    }
-
-    proptest::proptest! {
-        #![proptest_config(crate::ingest::seeded())]
-        #[test]
-        fn any_bytes_can_be_hashed_salvaged_and_read(
-            line in proptest::string::bytes_regex(
-                r#"\{("ts":|"a": |\\ud83d|\\ude00|\\u|1e999|2026-12-15|é|(?-u:[\xff\xc3])|[\[\]{}",:\\\n 1-]){0,24}"#,
-            ).unwrap(),
-        ) {
-            content_hash(&line);
-            for piece in salvage(&line) {
-                assert!(!piece.is_empty() && std::str::from_utf8(&piece).is_ok());
-                let value = std::str::from_utf8(&piece[1..]).map(Raw::of).unwrap_or_default();
-                drop((Entries::parse(&piece), value.text(), value.time("ts"), value.count("n"), value.storable_json()));
-            }
+/// The scanner only knows that a line breaks the grammar. serde_json says how and where.
+#[cold]
+fn reason(line: &str, error: &Error, offset: usize) -> Reason {
+    let (cause, column) = match error {
+        Error::TooDeep => return format!("the line {error}"),
+        Error::Invalid if let Err(error) = serde_json::from_str::<BTreeMap<String, IgnoredAny>>(line) => {
+            let message = error.to_string();
+            let cause =
+                if error.is_eof() { "it is cut short" } else { message.split(" at line ").next().unwrap_or_default() };
+            (cause.to_owned(), error.column())
         }
-    }
+        _ => (error.to_string(), line.as_bytes()[..offset].iter().rev().take_while(|byte| **byte != b'\n').count()),
+    };
+    format!("the line is not valid JSON: {cause} at column {column}")
 }

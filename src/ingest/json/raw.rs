@@ -1,13 +1,16 @@
 //! Decodes single values, leniently: numbers in quotes, and times in any usual spelling.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, Utc};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
+use serde::de::{Deserialize, Deserializer, Visitor};
 
 use super::Reason;
+use super::deserializer::UNDECODED;
 use super::salvage::without_lone_surrogates;
+use super::scanner::Scanner;
+use super::strings::{self, LoneSurrogate};
 use crate::base::text;
 
 /// yakOS's own bounds; a larger count or amount is a fault of the writer.
@@ -19,13 +22,29 @@ const MAX_SECONDS: f64 = 366.0 * 86_400.0;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Raw<'a>(Option<&'a str>);
 
+/// Only the scanner can fill one.
 impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
+    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self::of(<&RawValue>::deserialize(deserializer)?.get()))
+        struct RawVisitor;
+        impl<'de> Visitor<'de> for RawVisitor {
+            type Value = Raw<'de>;
+
+            fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+                out.write_str(UNDECODED)
+            }
+
+            #[inline(always)]
+            fn visit_borrowed_str<E>(self, json: &'de str) -> Result<Raw<'de>, E> {
+                Ok(Raw::of(json))
+            }
+        }
+        deserializer.deserialize_newtype_struct(UNDECODED, RawVisitor)
     }
 }
 
 impl<'a> Raw<'a> {
+    #[inline]
     pub(crate) fn of(json: &'a str) -> Self {
         Self((json != "null").then_some(json))
     }
@@ -45,8 +64,15 @@ impl<'a> Raw<'a> {
     }
 
     /// Whether it is this string, which must need no escapes.
+    #[inline]
     pub(crate) fn is(self, word: &str) -> bool {
-        self.0.and_then(|json| json.strip_prefix('"')?.strip_suffix('"')) == Some(word)
+        self.written() == Some(word)
+    }
+
+    /// What stands between the quotes, if it is a string.
+    #[inline]
+    fn written(self) -> Option<&'a str> {
+        self.0?.strip_prefix('"')?.strip_suffix('"')
     }
 
     pub(crate) fn exists(self) -> bool {
@@ -60,16 +86,13 @@ impl<'a> Raw<'a> {
     /// A string that is not empty, or a number as written.
     pub(crate) fn text(self) -> Option<Cow<'a, str>> {
         let json = self.0?;
-        let Some(inner) = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        let Some(written) = self.written() else {
             return json.starts_with(|c: char| c.is_ascii_digit()).then_some(Cow::Borrowed(json));
         };
-        if memchr::memchr(b'\\', inner.as_bytes()).is_none() {
-            return (!inner.is_empty()).then_some(Cow::Borrowed(inner));
+        if strings::plain_end(json.as_bytes(), 1) == Some(json.len() - 1) {
+            return (!written.is_empty()).then_some(Cow::Borrowed(written));
         }
-        serde_json::from_str(json)
-            .or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
-            .ok()
-            .map(Cow::Owned)
+        strings::decoded(written, LoneSurrogate::Replace).map(Cow::Owned)
     }
 
     pub(crate) fn string(self) -> Option<String> {
@@ -78,25 +101,12 @@ impl<'a> Raw<'a> {
 
     /// The size of a string once it is decoded, or else of the JSON, without copying either.
     pub(crate) fn size(self) -> usize {
-        let json = self.0.unwrap_or_default();
-        let Some(inner) = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else { return json.len() };
-        let (mut size, mut escape_end) = (inner.len(), 0);
-        for at in memchr::memchr_iter(b'\\', inner.as_bytes()) {
-            if at < escape_end {
-                continue;
-            }
-            let unit =
-                inner.get(at + 1..at + 6).and_then(|escape| u32::from_str_radix(escape.strip_prefix('u')?, 16).ok());
-            // Half of a surrogate pair is no character, and stands for two of its four bytes.
-            let (written, decoded) = unit.map_or((2, 1), |unit| (6, char::from_u32(unit).map_or(2, char::len_utf8)));
-            (size, escape_end) = (size - (written - decoded), at + written);
-        }
-        size
+        self.written().map_or(self.0.map_or(0, str::len), strings::decoded_size)
     }
 
     /// Decodes the value, if it has the shape of a `T`.
     pub(crate) fn parse<T: Deserialize<'a>>(self) -> Option<T> {
-        serde_json::from_str(self.0?).ok()
+        Scanner::new(self.0?).read().ok()
     }
 
     /// A number, in quotes or not. `key` names it in the error.

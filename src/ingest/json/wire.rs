@@ -32,7 +32,7 @@ pub(crate) struct List<T>(Vec<T>);
 
 impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Object<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(if let Loose::Object(object) = Loose::deserialize(deserializer)? { Self(object) } else { Self::default() })
+        Ok(if let Loose::Object(object) = Loose::deserialize(deserializer)? { Self(*object) } else { Self::default() })
     }
 }
 
@@ -42,7 +42,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
             Loose::List(items) => items,
             lone => vec![lone],
         };
-        let object = |item| if let Loose::Object(object) = item { Some(object) } else { None };
+        let object = |item: Loose<T>| if let Loose::Object(object) = item { Some(*object) } else { None };
         Ok(Self(items.into_iter().filter_map(object).collect()))
     }
 }

@@ -159,7 +159,7 @@ pub(super) struct Progress<'a> {
     pub(super) agent_id: Raw<'a>,
     pub(super) elapsed_time_seconds: Raw<'a>,
     /// A line of a child's transcript.
-    pub(super) message: Loose<'a, Box<Line<'a>>>,
+    pub(super) message: Loose<'a, Line<'a>>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -144,7 +144,7 @@ impl Rollout {
 
     /// Reads what the client did. Newer builds log a completed item where older ones had an event of its own.
     fn event(&mut self, event: &Payload, place: Place, sink: &mut Sink) -> bool {
-        let item = event.item.object().map_or(event, Box::as_ref);
+        let item = event.item.object().unwrap_or(event);
         match item.kind.text().unwrap_or_default().as_ref() {
             "task_started" | "turn_started" => {
                 self.settle(true, sink);

@@ -75,7 +75,7 @@ pub(super) struct Payload<'a> {
     pub(super) tools: Raw<'a>,
 
     // What a tool did.
-    pub(super) item: Loose<'a, Box<Payload<'a>>>,
+    pub(super) item: Loose<'a, Payload<'a>>,
     pub(super) started_at_ms: Raw<'a>,
     pub(super) completed_at_ms: Raw<'a>,
     pub(super) duration: Raw<'a>,
