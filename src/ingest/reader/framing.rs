@@ -9,7 +9,10 @@ use crate::ingest::json::{self, Extent};
 
 pub(crate) const MAX_RECORD_BYTES: usize = 64 << 20;
 pub(super) const MAX_DOCUMENT_BYTES: usize = 1 << 30;
+/// Enough records to share among threads.
 const CHUNK_BYTES: usize = 1 << 20;
+/// Few enough bytes to stay in a core's cache between being read and being parsed.
+const REFILL_BYTES: usize = 1 << 17;
 
 /// Why a piece of a file is not a record.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -36,6 +39,7 @@ pub(crate) struct Record<'a> {
 /// Some whole records, in order.
 #[derive(Debug, Default)]
 pub(crate) struct Chunk {
+    /// Its end may be left over from earlier records, so that it need not be zeroed again.
     bytes: Vec<u8>,
     spans: Vec<(u64, Result<Range<usize>, Fault>)>,
     /// How many bytes of the stream this chunk used up.
@@ -43,6 +47,13 @@ pub(crate) struct Chunk {
 }
 
 impl Chunk {
+    /// Gives back the memory that a very long record has taken.
+    pub(crate) fn shrink(&mut self) {
+        if self.bytes.len() > CHUNK_BYTES {
+            *self = Self::default();
+        }
+    }
+
     pub(crate) fn records(&self) -> impl Iterator<Item = Record<'_>> {
         self.spans.iter().map(|(line, span)| Record { line: *line, bytes: span.clone().map(|span| &self.bytes[span]) })
     }
@@ -140,18 +151,24 @@ impl Framer {
     }
 
     pub(crate) fn next_chunk(&mut self) -> io::Result<Option<Chunk>> {
-        if self.is_drained {
-            return self.failure.take().map_or(Ok(None), Err);
-        }
-        let mut bytes = std::mem::take(&mut self.pending);
-        // Doubling keeps the rescans of one long record linear.
-        let (limit, too_long) = self.limit;
-        let wanted = CHUNK_BYTES.max(bytes.len().min(limit / 4));
-        let left = self.expected_bytes.map(|all| all.saturating_sub(self.consumed + bytes.len() as u64));
-        // Room for one byte more than is left shows the end without another pass.
-        self.fill(&mut bytes, left.map_or(wanted, |left| wanted.min(left as usize + 1)));
+        let mut chunk = Chunk::default();
+        Ok(self.frame(&mut chunk, CHUNK_BYTES)?.then_some(chunk))
+    }
 
-        let mut spans = Vec::new();
+    /// Puts the next records in the place of a chunk's. False at the end.
+    pub(crate) fn refill(&mut self, chunk: &mut Chunk) -> io::Result<bool> {
+        self.frame(chunk, REFILL_BYTES)
+    }
+
+    fn frame(&mut self, chunk: &mut Chunk, usual_bytes: usize) -> io::Result<bool> {
+        if self.is_drained {
+            return self.failure.take().map_or(Ok(false), Err);
+        }
+        let (limit, too_long) = self.limit;
+        // Doubling keeps the rescans of one long record linear.
+        let filled = self.fill(&mut chunk.bytes, usual_bytes.max(self.pending.len().min(limit / 4)));
+        let (bytes, spans) = (&chunk.bytes[..filled], &mut chunk.spans);
+        spans.clear();
         let mut at = 0;
         while at < bytes.len() {
             let rest = &bytes[at..];
@@ -185,24 +202,41 @@ impl Framer {
             spans.extend(cut.map(|fault| (self.lines + 1, Err(fault))));
         }
         self.consumed += at as u64;
-        self.pending = if at == 0 { std::mem::take(&mut bytes) } else { bytes[at..].to_vec() };
-        Ok(Some(Chunk { bytes, spans, length: at as u64 }))
+        chunk.length = at as u64;
+        if at == 0 {
+            chunk.bytes.truncate(filled);
+            std::mem::swap(&mut self.pending, &mut chunk.bytes);
+        } else {
+            self.pending.extend(&bytes[at..]);
+        }
+        Ok(true)
     }
 
-    /// Appends `room` bytes of the stream, or all that it has left.
-    fn fill(&mut self, bytes: &mut Vec<u8>, room: usize) {
-        let mut filled = bytes.len();
-        bytes.reserve_exact(room);
-        bytes.resize(filled + room, 0);
-        while filled < bytes.len() && !self.is_drained {
-            match self.stream.read(&mut bytes[filled..]) {
+    /// Moves the pending bytes to a buffer's start, and adds `wanted` bytes of the stream or all that it has left.
+    /// Returns how many bytes that makes.
+    fn fill(&mut self, buffer: &mut Vec<u8>, wanted: usize) -> usize {
+        let mut filled = self.pending.len();
+        match buffer.get_mut(..filled) {
+            Some(start) => start.copy_from_slice(&self.pending),
+            None => std::mem::swap(buffer, &mut self.pending),
+        }
+        self.pending.clear();
+        let left = self.expected_bytes.map(|all| all.saturating_sub(self.consumed + filled as u64));
+        // Room for one byte more than is left shows the end without another pass.
+        let end = filled + left.map_or(wanted, |left| wanted.min(left as usize + 1));
+        if buffer.len() < end {
+            buffer.reserve_exact(end - buffer.len());
+            buffer.resize(end, 0);
+        }
+        while filled < end && !self.is_drained {
+            match self.stream.read(&mut buffer[filled..end]) {
                 Ok(count) => (filled, self.is_drained) = (filled + count, count == 0),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 // The records before the failure are still good.
                 Err(error) => (self.is_drained, self.failure) = (true, Some(error)),
             }
         }
-        bytes.truncate(filled);
+        filled
     }
 
     fn piece(&mut self, rest: &[u8]) -> Piece {
@@ -243,11 +277,13 @@ impl Framer {
     }
 
     fn object(&self, rest: &[u8]) -> Piece {
-        if !self.in_array
-            && let Some(end) = memchr(b'\n', rest)
-            && rest[..end].trim_ascii_end().ends_with(b"}")
-        {
-            return Piece::Line(end);
+        if !self.in_array {
+            match memchr(b'\n', rest) {
+                Some(end) if rest[..end].trim_ascii_end().ends_with(b"}") => return Piece::Line(end),
+                // The line most likely ends in the next chunk, and waiting is cheaper than following its brackets.
+                None if !self.is_drained && rest.len() <= self.limit.0.min(CHUNK_BYTES) => return Piece::Incomplete,
+                _ => {}
+            }
         }
         match json::extent(rest) {
             // An unterminated last line is whole if its brackets close, and so can be taken now.
@@ -273,8 +309,8 @@ mod tests {
 
     fn frame(input: impl Read + Send + 'static) -> (Vec<Framed>, u64) {
         let mut framer = Framer::new(Box::new(input), 0, None);
-        let mut found = Vec::new();
-        while let Some(chunk) = framer.next_chunk().unwrap() {
+        let (mut found, mut chunk) = (Vec::new(), Chunk::default());
+        while framer.refill(&mut chunk).unwrap() {
             let short = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(40)]).into_owned();
             found.extend(chunk.records().map(|record| (record.line, record.bytes.map(short))));
         }
@@ -320,6 +356,21 @@ mod tests {
     fn an_array_that_is_cut_anywhere_says_so() {
         for cut in ["[{},\n", "[{},\n{\"a\":", "[{}\n"] {
             assert_eq!(frame(cut.as_bytes()).0, [(1, Ok("{}".into())), (2, Err(Fault::CutArray))], "{cut}");
+        }
+    }
+
+    #[test]
+    fn a_chunk_that_is_refilled_holds_nothing_of_its_earlier_records() {
+        let line = |length: usize| format!("{{\"a\":\"{}\"}}", "x".repeat(length));
+        let mut chunk = Chunk::default();
+        for lengths in [&[REFILL_BYTES * 5, 3, REFILL_BYTES - 20, 70, CHUNK_BYTES * 2, 9][..], &[5], &[1000; 300]] {
+            let lines: Vec<String> = lengths.iter().map(|length| line(*length)).collect();
+            let mut framer = Framer::new(Box::new(io::Cursor::new(lines.join("\n"))), 0, None);
+            let mut found = Vec::new();
+            while framer.refill(&mut chunk).unwrap() {
+                found.extend(chunk.records().map(|record| String::from_utf8(record.bytes.unwrap().into()).unwrap()));
+            }
+            assert!(found == lines);
         }
     }
 

@@ -111,10 +111,25 @@ impl LineReader {
     /// The next records, or `None` at the end. A last line that is still being written is left.
     pub(crate) fn next_chunk(&mut self) -> io::Result<Option<Chunk>> {
         match self.framer.next_chunk() {
-            // A decoder's complaint is about the file's content, so it is a bad line like any other.
-            Err(error) if self.start.is_none() && error.raw_os_error().is_none() => Ok(Some(self.framer.give_up())),
+            Err(error) if self.is_damage(&error) => Ok(Some(self.framer.give_up())),
             chunk => chunk,
         }
+    }
+
+    /// Like [`Self::next_chunk`], into the memory of a chunk whose records are done with. False at the end.
+    pub(crate) fn refill(&mut self, chunk: &mut Chunk) -> io::Result<bool> {
+        match self.framer.refill(chunk) {
+            Err(error) if self.is_damage(&error) => {
+                *chunk = self.framer.give_up();
+                Ok(true)
+            }
+            has_more => has_more,
+        }
+    }
+
+    /// A decoder's complaint is about the file's content, so it is a bad line like any other.
+    fn is_damage(&self, error: &io::Error) -> bool {
+        self.start.is_none() && error.raw_os_error().is_none()
     }
 
     /// Where the next read of this file may start. One that was rewritten meanwhile starts over.
@@ -122,7 +137,12 @@ impl LineReader {
         let lines = self.framer.lines();
         let from_the_start = Position { lines, ..Position::default() };
         let Some(start) = self.start.filter(|_| self.framer.can_resume()) else { return Ok(from_the_start) };
-        match Position::at(&self.file, start + self.framer.consumed(), lines) {
+        let end = start + self.framer.consumed();
+        let position = match self.opened_as {
+            Some(opened) if opened.bytes == end => Ok(Position { lines, ..opened }),
+            _ => Position::at(&self.file, end, lines),
+        };
+        match position {
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error),
             Ok(position) if self.opened_as.is_some_and(|opened| opened.holds_for(&self.file)) => Ok(position),
             _ => Ok(from_the_start),

@@ -1,5 +1,6 @@
 //! Reads one file with its source's reader: line by line, whole, or as a database.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -12,12 +13,17 @@ use super::{OpenParser, Sink};
 use crate::base::files;
 use crate::ingest::json::{self, Reason};
 use crate::ingest::positions::{Job, Progress};
-use crate::ingest::reader::{Database, Document, Position};
+use crate::ingest::reader::{Chunk, Database, Document, Position};
 use crate::ingest::rejects::Rejects;
 use crate::ingest::{Context, Reader};
 
 /// A reader of one very large file hands over its facts at this size.
 const FACTS_PER_BATCH: usize = 10_000;
+
+thread_local! {
+    /// Each thread reads all its files into one buffer.
+    static CHUNK: Cell<Chunk> = Cell::default();
+}
 
 /// How a source's documents are parsed. A document is read whole whenever it has changed.
 #[derive(Clone, Copy, Debug)]
@@ -94,7 +100,8 @@ impl Reading<'_> {
     fn lines(&mut self, open: OpenParser) -> io::Result<(Position, Option<String>)> {
         let (mut reader, from) = self.job.open()?;
         let mut parser = open(&self.job.file.path, self.job.state.as_deref().filter(|_| from.bytes > 0));
-        while let Some(chunk) = reader.next_chunk()? {
+        let mut chunk = CHUNK.take();
+        while reader.refill(&mut chunk)? {
             for record in chunk.records() {
                 self.records += 1;
                 match record.bytes {
@@ -112,6 +119,8 @@ impl Reading<'_> {
             self.context.progress.inc(chunk.length);
             self.hand_over()?;
         }
+        chunk.shrink();
+        CHUNK.set(chunk);
         Ok((reader.position()?, parser.state()))
     }
 
