@@ -1,14 +1,13 @@
 //! Turns a client's tool calls and results into facts, for the clients whose tools take the usual arguments.
 
-use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::facts::{NameKind, Outcome, ToolKind, ToolResult, ToolUse, key};
+use super::facts::{Outcome, ToolKind, ToolResult, ToolUse, key};
 use super::outcome::Failure;
-use super::{Conversation, Place, Sink};
+use super::{Conversation, OpenCall, OpenCalls, Place, Sink};
 use crate::base::text::pattern;
 use crate::ingest::agent_name;
 use crate::ingest::json::{Entries, Raw};
@@ -24,7 +23,6 @@ const AGENT: &[&str] = &["subagent_type", "agent_type", "agent_name", "agent", "
 const PROMPT: &[&str] = &["prompt", "task", "content"];
 const SKILL: &[&str] = &["skill", "skill_name", "name", "id", "path"];
 
-static PULL_REQUEST: LazyLock<Regex> = pattern!(r"https://[^\s/]+/[^\s/]+/[^\s/]+/pull/([0-9]+)");
 static PATCHED_FILE: LazyLock<Regex> = pattern!(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)$");
 
 /// What a client calls its tools, and how it words the errors that are no fault of the tool.
@@ -61,17 +59,7 @@ pub(crate) struct Returned<'a> {
 #[serde(default)]
 pub(crate) struct ThreadState {
     pub(crate) conversation: Conversation,
-    /// By the hash of their id.
-    open_calls: BTreeMap<u64, OpenCall>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct OpenCall {
-    key: u64,
-    is_shell: bool,
-    opens_pull_request: bool,
-    /// Lines added and removed, as far as an edit's input tells.
-    lines: Option<(i64, i64)>,
+    open_calls: OpenCalls,
 }
 
 impl Toolset {
@@ -117,9 +105,8 @@ impl ThreadState {
         // The same arguments may be indented or not.
         tool_use.input_hash = crate::ingest::json::content_hash(call.input.json().unwrap_or_default().as_bytes());
         let lines = describe(&mut tool_use, call);
-        let programs = tool_use.programs.as_deref().unwrap_or_default();
-        let opens_pull_request = programs.lines().any(|line| line.starts_with("gh pr create"));
-        let open = OpenCall { key: tool_use.key, is_shell: call.kind == ToolKind::Shell, opens_pull_request, lines };
+        let mut open = OpenCall::of(&tool_use, call.kind == ToolKind::Shell, ());
+        open.lines = lines;
         self.open_calls.insert(tool_use.id_hash, open);
         self.conversation.use_tool(tool_use, sink);
     }
@@ -134,21 +121,12 @@ impl ThreadState {
         sink: &'s mut Sink,
     ) -> Option<&'s mut ToolResult> {
         let open = self.open_calls.remove(&key(&[id]))?;
-        let mut result = sink.tool_result(open.key, returned.bytes, place);
-        match tools.failure(returned, open.is_shell) {
-            Some(failure) => result.fail(failure),
-            None => {
-                result.exit_code = returned.exit_code.filter(|_| open.is_shell);
-                (result.lines_added, result.lines_removed) = open.lines.unzip();
-            }
+        let mut result = open.result(returned.bytes, tools.failure(returned, open.is_shell), place, sink);
+        if result.outcome == Outcome::Ok.name() {
+            result.exit_code = returned.exit_code.filter(|_| open.is_shell);
         }
         result.sign(returned.text, open.is_shell, sink.path.as_deref());
-        if result.outcome == Outcome::Refused.name() {
-            result.began_at = Some(place.ts);
-        }
-        if let Some(found) = open.opens_pull_request.then(|| PULL_REQUEST.captures(returned.text)).flatten() {
-            sink.name(&place.thread_key.to_string(), NameKind::PullRequest, &found[1], place);
-        }
+        open.note_pull_request(returned.text, &place.thread_key.to_string(), place, sink);
         self.conversation.hear_result(place.ts);
         Some(sink.facts.tool_results.push_mut(result))
     }

@@ -6,6 +6,7 @@ mod copies;
 pub(crate) mod facts;
 mod kinds;
 pub(super) mod merge;
+mod open_calls;
 pub(crate) mod outcome;
 mod reading;
 mod sink;
@@ -24,6 +25,7 @@ pub(crate) use self::calls::{IMAGE_BYTES, Returned, ThreadState, ToolCall, Tools
 pub(crate) use self::conversation::Conversation;
 use self::facts::Facts;
 use self::merge::Merger;
+pub(crate) use self::open_calls::{OpenCall, OpenCalls};
 use self::reading::Reading;
 pub(crate) use self::reading::{DatabaseFormat, DocumentFormat, SessionRead};
 pub(crate) use self::sink::{Place, Sink};

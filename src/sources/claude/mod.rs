@@ -28,7 +28,7 @@ pub(super) static SOURCE: Source = Source {
     name: "claude",
     title: "Claude Code",
     noun: "transcript",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places: |places| projects_folders(places).chain(cowork::usual_places(places)).collect(),
     find: |places, search| {
@@ -239,7 +239,7 @@ impl Transcript {
                     (open, data.elapsed_time_seconds.seconds("elapsedTimeSeconds"))
                 {
                     let began_at = line.timestamp.time("timestamp")? - TimeDelta::seconds(elapsed_s as i64);
-                    open.began_at.get_or_insert(began_at);
+                    open.notes.began_at.get_or_insert(began_at);
                 }
             }
             _ => {}

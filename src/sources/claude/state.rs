@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::SessionPlace;
-use crate::ingest::transcripts::Conversation;
+use crate::ingest::transcripts::{Conversation, OpenCalls};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,8 +33,7 @@ pub(super) struct State {
 pub(super) struct ThreadState {
     pub(super) conversation: Conversation,
     pub(super) last_response: Option<LastResponse>,
-    /// By the hash of their id.
-    pub(super) open_calls: BTreeMap<u64, OpenCall>,
+    pub(super) open_calls: OpenCalls<CallNotes>,
     /// The key of the last call of a skill, and when it returned. The skill's text follows its result.
     pub(super) loading_skill: Option<(u64, DateTime<Utc>)>,
     /// The skill that this turn has loaded.
@@ -51,23 +50,18 @@ pub(super) struct LastResponse {
     pub(super) is_followed_by_prompt: bool,
 }
 
-/// A tool use that has no result yet.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct OpenCall {
-    pub(super) key: u64,
+/// What is known of a tool use that has no result yet.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct CallNotes {
     pub(super) role: Role,
     pub(super) began_at: Option<DateTime<Utc>>,
-    /// Lines added and removed, as far as an edit's input tells.
-    pub(super) lines: Option<(i64, i64)>,
 }
 
 /// The calls whose result needs more than a glance.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum Role {
+    #[default]
     Plain,
-    /// Its error text is output, which is not kept.
-    Shell,
-    OpensPullRequest,
     /// It does nothing but wait for the person.
     Asks,
     LoadsSkill,

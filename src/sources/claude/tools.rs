@@ -1,24 +1,18 @@
 //! Reads tool calls and their results.
 
-use std::sync::LazyLock;
-
 use chrono::TimeDelta;
-use regex::Regex;
 
-use super::state::{OpenCall, Role, State, ThreadState};
+use super::state::{CallNotes, Role, State, ThreadState};
 use super::wire::{self, Block, Line, ToolInput, ToolUseResult};
 use super::{SessionPlace, assistant, child_key};
-use crate::base::text::pattern;
 use crate::ingest::agent_name;
 use crate::ingest::json::Raw;
-use crate::ingest::transcripts::facts::{NameKind, Outcome, ToolKind, ToolResult, is_unique, key};
+use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolResult, is_unique, key};
 use crate::ingest::transcripts::outcome::{self, Failure};
-use crate::ingest::transcripts::{Place, Sink, changed_lines};
+use crate::ingest::transcripts::{OpenCall, Place, Sink, changed_lines};
 
 /// A command that has run this long has logged its progress.
 const PROGRESS_AFTER: TimeDelta = TimeDelta::seconds(4);
-
-static PULL_REQUEST: LazyLock<Regex> = pattern!(r"https://[^\s/]+/[^\s/]+/[^\s/]+/pull/([0-9]+)");
 
 fn kind_of(tool: &str) -> ToolKind {
     match tool {
@@ -53,21 +47,14 @@ pub(super) fn call(
         tool_use.key = key(&[&id, &response.unwrap_or_else(|line| line).to_string()]);
         sink.rekey(tool_use.id_hash, tool_use.key, place);
     }
-    let mut open = OpenCall { key: tool_use.key, role: Role::Plain, began_at: None, lines: None };
+    let (mut role, mut lines) = (Role::Plain, None);
     let input = || block.input.parse::<ToolInput>().unwrap_or_default();
     match (kind, tool_use.tool.as_str()) {
-        (ToolKind::Shell, _) => {
-            tool_use.run(input().command.text().as_deref());
-            let opens = tool_use
-                .programs
-                .as_ref()
-                .is_some_and(|programs| programs.lines().any(|line| line.starts_with("gh pr create")));
-            open.role = if opens { Role::OpensPullRequest } else { Role::Shell };
-        }
+        (ToolKind::Shell, _) => tool_use.run(input().command.text().as_deref()),
         (ToolKind::Read | ToolKind::Edit, _) => {
             let input = input();
             tool_use.file_path = input.file_path.string().or_else(|| input.notebook_path.string());
-            open.lines = input.old_string.json().map(|_| {
+            lines = input.old_string.json().map(|_| {
                 changed_lines(
                     &input.old_string.text().unwrap_or_default(),
                     &input.new_string.text().unwrap_or_default(),
@@ -81,7 +68,7 @@ pub(super) fn call(
             tool_use.skill =
                 name.and_then(|name| Some(name.trim_start_matches('/').split_whitespace().next()?.to_owned()));
             thread.skill.clone_from(&tool_use.skill);
-            open.role = Role::LoadsSkill;
+            role = Role::LoadsSkill;
         }
         (_, "Task" | "Agent") => {
             let input = input();
@@ -89,10 +76,12 @@ pub(super) fn call(
             tool_use.requested_model = input.model.string();
             tool_use.prompt_hash = input.prompt.text().map(|prompt| key(&[prompt.trim()]));
         }
-        (_, "AskUserQuestion" | "ExitPlanMode" | "EnterPlanMode") => open.role = Role::Asks,
-        (_, "StructuredOutput") => open.role = Role::HandsIn,
+        (_, "AskUserQuestion" | "ExitPlanMode" | "EnterPlanMode") => role = Role::Asks,
+        (_, "StructuredOutput") => role = Role::HandsIn,
         _ => {}
     }
+    let mut open = OpenCall::of(&tool_use, kind == ToolKind::Shell, CallNotes { role, began_at: None });
+    open.lines = lines;
     thread.open_calls.insert(tool_use.id_hash, open);
     thread.conversation.use_tool(tool_use, sink);
 }
@@ -102,38 +91,34 @@ pub(super) fn result(line: &Line, block: &Block, at: &SessionPlace, state: &mut 
     let id_hash = key(&[&id]);
     let logs_progress = state.logs_progress && !place.is_relayed;
     let thread = state.thread(at);
-    let open = match thread.open_calls.remove(&id_hash) {
+    let mut open = match thread.open_calls.remove(&id_hash) {
         Some(open) => open,
-        None if is_unique(&id) => OpenCall { key: id_hash, role: Role::Shell, began_at: None, lines: None },
+        None if is_unique(&id) => OpenCall::new(id_hash, true, CallNotes::default()),
         None => return,
     };
-    let is_shell = matches!(open.role, Role::Shell | Role::OpensPullRequest);
-    let mut result = sink.tool_result(open.key, wire::size_of(block.content), place);
+    let (is_shell, CallNotes { role, began_at }) = (open.is_shell, open.notes);
     let details = line.tool_use_result.object();
     let is_error = block.is_error.is_true();
     let output = (is_error || is_shell).then(|| wire::text_of(block.content)).flatten();
     let output = output.as_deref().or(line.tool_use_result.text()).unwrap_or_default();
-    if is_error {
-        let failure = failure(line, output);
-        result.fail(if is_shell { failure.without_output() } else { failure });
-    } else {
-        (result.lines_added, result.lines_removed) = details.and_then(patched_lines).or(open.lines).unzip();
-        details.into_iter().for_each(|details| add_child_details(&mut result, details, at.session_id));
+    let failure = is_error.then(|| failure(line, output));
+    let failure = failure.map(|failure| if is_shell { failure.without_output() } else { failure });
+    open.lines = details.and_then(patched_lines).or(open.lines);
+    let mut result = open.result(wire::size_of(block.content), failure, place, sink);
+    if let Some(details) = details.filter(|_| !is_error) {
+        add_child_details(&mut result, details, at.session_id);
     }
     result.sign(output, is_shell, sink.path.as_deref());
-    result.began_at = match open.role {
+    result.began_at = match role {
         Role::Asks => Some(place.ts),
-        _ if result.outcome == Outcome::Refused.name() && open.began_at.is_none() => Some(place.ts),
-        _ if is_shell && logs_progress => open.began_at.or(Some(place.ts - PROGRESS_AFTER)),
-        _ => None,
+        _ if is_shell && logs_progress => began_at.or(result.began_at).or(Some(place.ts - PROGRESS_AFTER)),
+        _ => result.began_at.filter(|_| began_at.is_none()),
     };
-    match open.role {
+    open.note_pull_request(output, at.session_id, place, sink);
+    match role {
         Role::LoadsSkill if is_error || result.child_key.is_some() => thread.skill = None,
         Role::LoadsSkill => thread.loading_skill = Some((open.key, place.ts)),
         Role::HandsIn if place.in_child && !is_error => assistant::own_ending(open.key, Outcome::Ok, place, sink),
-        Role::OpensPullRequest if let Some(found) = PULL_REQUEST.captures(output) => {
-            sink.name(at.session_id, NameKind::PullRequest, &found[1], place);
-        }
         _ => {}
     }
     if result.in_background {

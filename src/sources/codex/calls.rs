@@ -1,7 +1,6 @@
 //! Reads the calls that a model makes, and remembers those that later lines will tell more of.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -15,7 +14,7 @@ use super::tools::{self, COMMAND, PATCH, SCRIPT};
 use super::wire::Payload;
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolUse, is_unique, key};
-use crate::ingest::transcripts::{Place, Sink};
+use crate::ingest::transcripts::{OpenCall, OpenCalls, Place, Sink};
 
 /// Calls that never end must not make the state grow for ever.
 const MAX_OPEN_CALLS: usize = 256;
@@ -23,16 +22,16 @@ const MAX_OPEN_CALLS: usize = 256;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Calls {
-    /// By the hash of their id. A command stays open for as long as it runs.
-    pub(super) open: BTreeMap<u64, OpenCall>,
+    /// A command stays open for as long as it runs.
+    pub(super) open: OpenCalls<CallNotes>,
     pub(super) scripts: Scripts,
     /// The keys and times of the tool uses whose model call is not known yet.
     uncredited: Vec<(u64, DateTime<Utc>)>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct OpenCall {
-    pub(super) key: u64,
+/// What is known of a call that is still open.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct CallNotes {
     pub(super) role: Role,
     pub(super) ts: DateTime<Utc>,
     pub(super) line: i64,
@@ -54,13 +53,11 @@ pub(super) struct OpenFile {
 }
 
 /// The calls whose result needs more than a glance.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum Role {
+    #[default]
     Plain,
     Mcp,
-    Command {
-        opens_pull_request: bool,
-    },
     /// It waits for the running command with this id.
     Polls(i64),
     Script,
@@ -73,10 +70,6 @@ pub(super) enum Role {
 /// The id of the call that an item or event tells of.
 pub(super) fn call_id<'a>(item: &Payload<'a>) -> Option<Cow<'a, str>> {
     [item.call_id, item.event_id, item.id].into_iter().find_map(Raw::text)
-}
-
-pub(super) fn opens_pull_request(tool_use: &ToolUse) -> bool {
-    tool_use.programs.as_ref().is_some_and(|programs| programs.lines().any(|line| line.starts_with("gh pr create")))
 }
 
 /// Makes one row of a patch for each of its files. The first keeps the call's key.
@@ -103,15 +96,15 @@ impl Calls {
     }
 
     pub(super) fn end_turn(&mut self, ts: DateTime<Utc>) {
-        self.open.retain(|_, open| !(open.has_ended && open.outlived_turn));
-        self.open.values_mut().for_each(|open| open.outlived_turn = true);
+        self.open.retain(|_, open| !(open.notes.has_ended && open.notes.outlived_turn));
+        self.open.values_mut().for_each(|open| open.notes.outlived_turn = true);
         self.scripts.end_turn(ts);
     }
 
-    fn remember(&mut self, id_hash: u64, call: OpenCall) {
+    fn remember(&mut self, id_hash: u64, call: OpenCall<CallNotes>) {
         self.open.insert(id_hash, call);
         if self.open.len() > MAX_OPEN_CALLS
-            && let Some((&oldest, _)) = self.open.iter().min_by_key(|(_, open)| open.line)
+            && let Some((&oldest, _)) = self.open.iter().min_by_key(|(_, open)| open.notes.line)
         {
             self.open.remove(&oldest);
         }
@@ -146,7 +139,7 @@ impl Rollout {
     /// Tells the tool uses since the last model call that this one asked for them, or that none is known.
     pub(super) fn credit_calls(&mut self, response: Option<u64>, place: Place, sink: &mut Sink) {
         for (key, ts) in std::mem::take(&mut self.calls.uncredited).into_iter().filter(|_| response.is_some()) {
-            self.calls.open.values_mut().filter(|open| open.key == key).for_each(|open| open.response = response);
+            self.calls.open.values_mut().filter(|open| open.key == key).for_each(|open| open.notes.response = response);
             self.calls.scripts.credit(key, response);
             match sink.facts.tool_uses.iter_mut().rfind(|tool_use| tool_use.key == key) {
                 Some(tool_use) => tool_use.response_key = response,
@@ -168,6 +161,7 @@ impl Rollout {
         let mut tool_use = sink.tool_use(&id, name.clone(), tools::kind_of(&name), &input, place);
         tool_use.key = self.call_key(&id, tool_use.input_hash, place, sink);
         let (own_key, id_hash, mut role, mut changes) = (tool_use.key, tool_use.id_hash, Role::Plain, None);
+        let mut is_command = false;
         let arguments = || serde_json::from_str::<Json>(&input).unwrap_or_default();
         match name.as_str() {
             COMMAND | "shell" | "shell_command" | "container.exec" => {
@@ -180,7 +174,7 @@ impl Rollout {
                     }
                     script => {
                         self.run(&mut tool_use, script.as_deref());
-                        role = Role::Command { opens_pull_request: opens_pull_request(&tool_use) };
+                        is_command = true;
                     }
                 }
             }
@@ -211,7 +205,10 @@ impl Rollout {
             _ if tool_use.kind == ToolKind::Mcp.name() => role = Role::Mcp,
             _ => {}
         }
-        let (rows, files) = match changes {
+        let notes = CallNotes { role, ts: place.ts, line: place.line, ..CallNotes::default() };
+        let mut open = OpenCall::of(&tool_use, is_command, notes);
+        let rows;
+        (rows, open.notes.files) = match changes {
             Some(changes) => per_file(tool_use, &changes).into_iter().unzip(),
             None => (vec![tool_use], Vec::new()),
         };
@@ -231,18 +228,6 @@ impl Rollout {
             }
             return sink.facts.tool_results.push(result);
         }
-        let (ts, line) = (place.ts, place.line);
-        let open = OpenCall {
-            key: own_key,
-            role,
-            ts,
-            line,
-            response: None,
-            files,
-            running: None,
-            has_ended: false,
-            outlived_turn: false,
-        };
         self.calls.remember(id_hash, open);
     }
 }

@@ -1,7 +1,7 @@
 //! Reads the client's reports of the commands, patches and MCP calls that it ran.
 
 use super::Rollout;
-use super::calls::{self, OpenCall, OpenFile, Role, call_id};
+use super::calls::{self, CallNotes, OpenFile, Role, call_id};
 use super::output::Output;
 use super::patch;
 use super::results::{REPORTED, judged};
@@ -11,7 +11,7 @@ use super::wire::{Content, Payload, entries, whole};
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolResult, ToolUse, key};
 use crate::ingest::transcripts::outcome::Failure;
-use crate::ingest::transcripts::{Place, Sink};
+use crate::ingest::transcripts::{OpenCall, Place, Sink};
 
 /// One piece of work that has ended.
 struct Ran<'a> {
@@ -44,7 +44,7 @@ fn failure_by_status(item: &Payload) -> Option<Failure> {
 }
 
 impl Rollout {
-    fn open_call(&self, ran: &Ran) -> Option<&OpenCall> {
+    fn open_call(&self, ran: &Ran) -> Option<&OpenCall<CallNotes>> {
         self.calls.open.get(&key(&[ran.id]))
     }
 
@@ -55,7 +55,8 @@ impl Rollout {
         let has_failed = ran.output.failure.is_some();
         let report = Report { id: ran.id, kind, began_at, ended_at: ran.place.ts, bytes: ran.bytes, has_failed };
         if let Some(open) = self.open_call(ran) {
-            (row.key, row.ts, row.line, row.response_key) = (open.key, open.ts, open.line, open.response);
+            (row.key, row.ts, row.line, row.response_key) =
+                (open.key, open.notes.ts, open.notes.line, open.notes.response);
         } else if let Some(found) = self.calls.scripts.adopt(&report) {
             if kind == ToolKind::Mcp {
                 sink.rekey(row.id_hash, found.key, ran.place);
@@ -85,20 +86,18 @@ impl Rollout {
             [item.aggregated_output, item.stderr, item.stdout].into_iter().find_map(Raw::string).unwrap_or_default();
         let mut ran =
             Ran { event, id: &id, bytes: body.len(), output: Output { failure, body, ..Output::default() }, place };
-        let (own_key, opens_pull_request) = if let Some(open) = self.calls.open.get_mut(&key(&[&id])) {
-            (ran.place.ts, open.has_ended) = (open.awaited_until(place.ts), true);
-            (open.key, open.role == Role::Command { opens_pull_request: true })
+        let call = if let Some(open) = self.calls.open.get_mut(&key(&[&id])) {
+            (ran.place.ts, open.notes.has_ended) = (open.notes.awaited_until(place.ts), true);
+            open.clone()
         } else {
             let mut row = self.row(&mut ran, COMMAND.into(), ToolKind::Shell, "", sink);
             self.run(&mut row, tools::script(&item.command.parse().unwrap_or_default()).as_deref());
-            let found = (row.key, calls::opens_pull_request(&row));
+            let call = OpenCall::of(&row, true, CallNotes::default());
             self.add_tool_use(row, sink);
-            found
+            call
         };
-        if opens_pull_request {
-            self.note_pull_request(&ran.output.body, place, sink);
-        }
-        sink.facts.tool_results.push(ran.result(own_key, true, sink));
+        call.note_pull_request(&ran.output.body, self.header.session_id(), place, sink);
+        sink.facts.tool_results.push(ran.result(call.key, true, sink));
     }
 
     pub(super) fn patch_ran(&mut self, event: &Payload, item: &Payload, place: Place, sink: &mut Sink) {
@@ -109,17 +108,17 @@ impl Rollout {
             ..Output::default()
         };
         let (mut ran, changes) = (Ran { event, id: &id, bytes: 0, output, place }, patch::applied(item.changes));
-        if let Some(open) = self.open_call(&ran).filter(|open| !open.files.is_empty()) {
-            for file in &open.files {
+        if let Some(open) = self.open_call(&ran).filter(|open| !open.notes.files.is_empty()) {
+            for file in &open.notes.files {
                 let applied = changes.iter().find(|change| key(&[&change.path]) == file.path_hash);
                 let lines = file.lines.or(applied.and_then(|change| change.lines));
                 sink.facts.tool_results.push(ran.file_result(OpenFile { lines, ..*file }, sink));
             }
             return;
         }
-        // The client lists the files in no fixed order.
+        // The client lists the files in no fixed order. Stores hold the hash of this text, so its form must stay.
         let mut input: Vec<_> =
-            entries(item.changes).0.iter().map(|(path, change)| format!("{path}{change:?}")).collect();
+            entries(item.changes).0.iter().map(|(path, change)| format!("{path}Raw({:?})", change.json())).collect();
         input.sort();
         let row = self.row(&mut ran, PATCH.into(), ToolKind::Edit, &input.concat(), sink);
         for (row, file) in calls::per_file(row, &changes) {
@@ -152,7 +151,7 @@ impl Rollout {
         let output = Output { failure, body: error.unwrap_or_default(), ..Output::default() };
         let mut ran = Ran { event, id: &id, bytes: content.size(), output, place };
         let own_key = match self.open_call(&ran) {
-            Some(open) if open.role == Role::Mcp => open.key,
+            Some(open) if open.notes.role == Role::Mcp => open.key,
             _ => {
                 let input = item.arguments.json().or(invocation.get("arguments").json()).unwrap_or_default();
                 let row = self.row(&mut ran, format!("mcp__{server}__{tool}"), ToolKind::Mcp, input, sink);

@@ -41,7 +41,7 @@ pub(super) static SOURCE: Source = Source {
     name: "codex",
     title: "Codex",
     noun: "transcript",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places,
     find: |places, search| {
