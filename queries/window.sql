@@ -10,15 +10,15 @@ create or replace temp macro in_scope(project) as
 create or replace temp macro in_window(ts) as
     ts >= getvariable('since') and ts < getvariable('until');
 
-create or replace temp view priced_dispatches as materialized
+create or replace temp view session_dispatches_in_scope as materialized
     select dispatches.* from raw.priced_dispatches as dispatches left join raw.paths using (path) where in_scope(project);
 
 -- The dispatches in scope, of all times. Only those of sessions are materialized, since a fleet's runs are many and need no pricing.
-create or replace temp macro dispatches_in_scope() as table
-    from raw.dispatches('priced_dispatches') where in_scope(project);
+create or replace temp view dispatches_in_scope as
+    from raw.dispatches('session_dispatches_in_scope') where in_scope(project);
 
 create or replace temp view window_dispatches as
-    from dispatches_in_scope() where in_window(ts);
+    from dispatches_in_scope where in_window(ts);
 
 -- `retrolog show` narrows the window further, to one session.
 create or replace temp macro in_session(id) as getvariable('only_session') is null or id = getvariable('only_session');
@@ -47,13 +47,13 @@ create or replace temp view window_sessions as materialized
     from raw.sessions('spans');
 
 -- What each session in scope has cost, from the first one to the window's end.
-create or replace temp view priced_sessions as materialized
+create or replace temp view sessions_in_scope as materialized
     select session_id, project, repository, person, file, started_at, last_at, model_calls, api_equivalent_usd
     from sessions
     where in_scope(project) and api_equivalent_usd is not null and started_at < getvariable('until');
 
--- The model calls of all times and projects with a few columns and no price, which is much quicker to plan.
-create or replace temp macro unpriced_calls() as table
+-- The model calls in scope, of all times, with a few columns and no price, which is much quicker to plan.
+create or replace temp view calls_in_scope as
     select
         source, session_id, ts, project, model, client_version, in_child as is_subagent,
         if(is_output_only, null, input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens) as context_tokens,
@@ -61,7 +61,7 @@ create or replace temp macro unpriced_calls() as table
     from raw.responses
     left join raw.thread_owners using (thread_key)
     left join raw.paths using (path)
-    where is_total is not true;
+    where in_scope(project) and is_total is not true;
 
 create or replace temp macro period_length() as getvariable('until')::timestamp - getvariable('since')::timestamp;
 

@@ -2,8 +2,8 @@
 -- a value that most of the next ten sessions have, where another was usual in the ten before.
 with leads as (
     select source, session_id, min(ts) as began_at, mode(model order by model) as model, arg_min(client_version, ts) as version
-    from unpriced_calls()
-    where in_scope(project) and not is_subagent and ts >= $1::timestamptz - interval 28 day
+    from calls_in_scope
+    where not is_subagent and ts >= $1::timestamptz - interval 28 day
     group by source, session_id
 ),
 neighbours as (

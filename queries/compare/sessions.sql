@@ -48,7 +48,7 @@ handed_over as (
         bool_or(is_subagent) as is_in_session,
         count(*) filter (outcome = 'failed') as dispatch_failure_rate_top,
         count(*) as dispatch_failure_rate_bottom
-    from dispatches_in_scope()
+    from dispatches_in_scope
     where outcome in ('ok', 'failed') and coalesce(agent = $3, true)
         and ts >= $1::timestamptz and (is_subagent or ts < $2::timestamptz)
     group by unit

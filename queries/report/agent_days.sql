@@ -3,7 +3,7 @@
 with periods as (from periods() where period <> 'week'),
 marks as (
     select ts, agent, 1 as dispatches, (outcome = 'failed')::int as failures
-    from dispatches_in_scope()
+    from dispatches_in_scope
     union all by name
     select ts, agent, cost_usd, api_equivalent_usd, coalesce(dispatch_id, session_id) as run
     from usage

@@ -11,7 +11,7 @@ runs as (
         quantile_cont(duration_s, 0.95) as p95_s,
         count(*) filter (not is_subagent) as yakos_dispatches,
         count(*) filter (lacks_transcript) as missing_children
-    from dispatches_in_scope()
+    from dispatches_in_scope
     join periods on (ts >= since and ts < until) is true
     group by period, week
 ),

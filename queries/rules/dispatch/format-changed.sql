@@ -27,7 +27,7 @@ with files as (
 ),
 responses as (
     select source, client_version, count(*) as responses
-    from unpriced_calls()
+    from model_calls
     where in_window(ts)
     group by all
 ),

@@ -57,7 +57,7 @@ excuses as (
         project,
         coalesce(started_at, ts) - to_seconds(getvariable('commit_excuse_s')) as opens,
         max(ts) over (partition by project order by opens) + to_seconds(getvariable('commit_excuse_s')) as closes
-    from dispatches_in_scope()
+    from dispatches_in_scope
     where list_contains(getvariable('committing_agents'), agent)
         and outcome is distinct from 'refused'
         and ts >= getvariable('since') - interval 1 day

@@ -18,7 +18,7 @@ with priced as (
         *,
         coalesce(repository, parse_filename(project)) as codebase,
         row_number() over (order by last_at >= getvariable('since') desc, api_equivalent_usd desc, session_id) as rank
-    from priced_sessions
+    from sessions_in_scope
 ),
 usual as (
     select codebase, median(api_equivalent_usd) as median_usd, quantile_disc(api_equivalent_usd, 0.8) as high_usd

@@ -16,7 +16,7 @@ with open_dispatches as materialized (
 ),
 sessions_ends as (
     select session_id, max(ts) as last_call_at
-    from unpriced_calls()
+    from model_calls
     where not is_subagent and session_id in (select session_id from open_dispatches where is_subagent)
     group by session_id
 )

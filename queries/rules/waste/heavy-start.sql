@@ -23,8 +23,8 @@ by_source as (
 ),
 earlier as (
     select source, median(context_tokens) as earlier_tokens
-    from unpriced_calls()
-    where opens_thread and not is_subagent and in_scope(project)
+    from calls_in_scope
+    where opens_thread and not is_subagent
         and ts >= getvariable('since') - interval 28 day and ts < getvariable('since')
     group by source
     having count(*) >= 3
