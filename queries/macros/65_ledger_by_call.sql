@@ -16,7 +16,7 @@ from (
             0,
             if(is_total, 0, output_tokens),
             0,
-            if(is_total, coalesce(context_tokens, 0) + output_tokens, carried_unsplit + entered_unsplit)
+            coalesce(carried_unsplit + entered_unsplit, context_tokens, 0) + if(is_total, output_tokens, 0)
         ]) as tokens,
         unnest([
             start_usd,
@@ -28,7 +28,7 @@ from (
             if(is_total, null, output_usd),
             if(is_total or output_usd is null, null, fees_usd),
             case
-                when is_total is not true then carried_unsplit * kept_rate + entered_unsplit * entered_rate
+                when is_total is not true then coalesce(carried_unsplit * kept_rate + entered_unsplit * entered_rate, input_usd)
                 when not is_billed and cost_usd is null then api_equivalent_usd
             end
         ]) as usd

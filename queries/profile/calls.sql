@@ -1,6 +1,6 @@
 -- The model calls of the sessions that are being profiled.
 select
-    key, session_key, thread_key, in_child, coalesce(turn, owners_turn) as turn, path, branch,
+    session_key, key, thread_key, in_child, coalesce(turn, owners_turn) as turn, path, branch,
     ts, line, previous_key, stands_alone, model, is_output_only,
     input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens,
     output_bytes, prompt_bytes, follows_compaction, cache_miss_reason, started_at, finished_at

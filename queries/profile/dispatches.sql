@@ -3,4 +3,3 @@ select md5_number_lower(session_id) as session_key, agent, started_at, finished_
 from raw.session_dispatches
 semi join profiled_threads using (session_id)
 where finished_at is not null
-order by started_at, dispatch_id

@@ -1,6 +1,6 @@
 -- Their tool calls that have a result. A dispatch's id ends with the key of the call that made it.
 select
-    key, session_key, thread_key, in_child, coalesce(turn, owners_turn) as turn, path, branch,
+    session_key, key, thread_key, in_child, coalesce(turn, owners_turn) as turn, path, branch,
     response_key, uses.ts, began_at, results.ts as returned_at, tool, kind, task, child, result_bytes
 from raw.tool_uses as uses
 join profiled_threads using (thread_key)

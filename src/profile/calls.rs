@@ -96,8 +96,26 @@ pub(crate) struct Compaction {
 /// Work that was handed to a child, and has ended.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dispatch {
-    pub(crate) session: u64,
     pub(crate) agent: Option<Arc<str>>,
     pub(crate) starts: Micros,
     pub(crate) ends: Micros,
+}
+
+/// All that a lead and its children did.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Session {
+    pub(crate) calls: Vec<ModelCall>,
+    pub(crate) tools: Vec<ToolCall>,
+    pub(crate) compactions: Vec<Compaction>,
+    pub(crate) dispatches: Vec<Dispatch>,
+}
+
+impl Session {
+    /// Gives the lists the order that the loops expect, whatever order they were read in.
+    pub(crate) fn sort(&mut self) {
+        self.calls.sort_unstable_by_key(|call| (call.place.thread, call.stands_alone, call.at, call.line, call.key));
+        self.tools.sort_unstable_by_key(|tool| (tool.at, tool.key));
+        self.compactions.sort_by_key(|compaction| (compaction.ends, compaction.place.thread));
+        self.dispatches.sort_by(|a, b| (a.starts, a.ends, &a.agent).cmp(&(b.starts, b.ends, &b.agent)));
+    }
 }

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 
 use super::context::{Context, Step};
-use super::{ModelCall, ToolCall};
+use super::{ModelCall, Session, ToolCall};
 
 /// Below this, a new stretch begins, so that sizes stay far from the limits of a float.
 const LEAST_SCALE: f64 = 1e-30;
@@ -54,19 +54,21 @@ struct Position {
 }
 
 impl<'a> Chains<'a> {
-    /// `calls` must hold every call that one of them follows, and be sorted by [`order`].
-    pub(crate) fn follow(calls: &'a [ModelCall], tools: &[ToolCall]) -> Self {
-        let mut answers: Vec<_> = tools.iter().filter(|tool| tool.result_bytes > 0).collect();
+    /// The sessions must be sorted, and hold every call that one of theirs follows.
+    pub(crate) fn follow(sessions: &'a [Session]) -> Self {
+        let calls: Vec<_> = sessions.iter().flat_map(|session| &session.calls).collect();
+        let tools = sessions.iter().flat_map(|session| &session.tools);
+        let mut answers: Vec<_> = tools.filter(|tool| tool.result_bytes > 0).collect();
         answers.sort_unstable_by_key(|tool| (tool.asked_by, tool.key));
         let answers: HashMap<_, _> =
             answers.chunk_by(|a, b| a.asked_by == b.asked_by).map(|tools| (tools[0].asked_by, tools)).collect();
 
-        let (mut chains, predecessors) = (Self::default(), predecessors(calls));
+        let (mut chains, predecessors) = (Self::default(), predecessors(&calls));
         let mut positions = vec![Position::default(); calls.len()];
         for at in predecessors_first(&predecessors) {
             let from = predecessors[at].map(|earlier| positions[earlier]).unwrap_or_default();
             let read = from.last_step.and_then(|last| answers.get(&Some(chains.steps[last].call.key)));
-            positions[at] = chains.step(from, &calls[at], read.copied().unwrap_or_default());
+            positions[at] = chains.step(from, calls[at], read.copied().unwrap_or_default());
         }
         chains
     }
@@ -110,15 +112,26 @@ impl<'a> Chains<'a> {
     }
 }
 
-/// Sorts calls by session, and each thread's by time.
-pub(crate) fn order(call: &ModelCall) -> impl Ord + use<> {
-    (call.place.session, call.place.thread, call.stands_alone, call.at, call.line, call.key)
+/// For each session, whether one of its calls follows a call of another, or is followed by one.
+pub(crate) fn are_forked(sessions: &[Session]) -> Vec<bool> {
+    let mut followers: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (at, Session { calls, .. }) in sessions.iter().enumerate() {
+        let neighbours = [None].into_iter().chain(calls.iter().map(|call| Some(call.key)));
+        let links = calls.iter().zip(neighbours).filter(|(call, neighbour)| call.previous != *neighbour);
+        links.filter_map(|(call, _)| call.previous).for_each(|key| followers.entry(key).or_default().push(at));
+    }
+    let mut are_forked = vec![false; sessions.len()];
+    for (at, session) in sessions.iter().enumerate() {
+        let others = session.calls.iter().filter_map(|call| followers.get(&call.key)).flatten();
+        others.filter(|&&other| other != at).for_each(|&other| (are_forked[at], are_forked[other]) = (true, true));
+    }
+    are_forked
 }
 
 /// For each call, the one that it follows.
-fn predecessors(calls: &[ModelCall]) -> Vec<Option<usize>> {
+fn predecessors(calls: &[&ModelCall]) -> Vec<Option<usize>> {
     let by_key: HashMap<u64, usize> = calls.iter().enumerate().map(|(at, call)| (call.key, at)).collect();
-    let predecessor = |(at, call): (usize, &ModelCall)| match call.previous {
+    let predecessor = |(at, call): (usize, &&ModelCall)| match call.previous {
         Some(key) => by_key.get(&key).copied(),
         None if call.stands_alone => None,
         None => at.checked_sub(1).filter(|&earlier| calls[earlier].place.thread == call.place.thread),
@@ -152,6 +165,10 @@ mod tests {
         ToolCall { key, asked_by: Some(call), result_bytes, ..ToolCall::default() }
     }
 
+    fn one(calls: impl Into<Vec<ModelCall>>, tools: impl Into<Vec<ToolCall>>) -> [Session; 1] {
+        [Session { calls: calls.into(), tools: tools.into(), ..Session::default() }]
+    }
+
     /// The tokens of each tool result at a step.
     fn held(chains: &Chains, at: &Followed) -> Vec<(u64, f64)> {
         let is_held = |result: &&CarriedResult| result.stretch == at.stretch && result.step <= at.step.number;
@@ -162,7 +179,8 @@ mod tests {
     fn a_fork_carries_what_it_copied_and_nothing_that_came_later() {
         let fork = ModelCall { previous: Some(1), ..call(4, 1200, 0) };
         let calls = [call(0, 0, 1000), call(1, 1000, 400), call(2, 1400, 200), fork];
-        let chains = Chains::follow(&calls, &[result_of(0, 7, 300), result_of(1, 8, 100)]);
+        let sessions = one(calls, [result_of(0, 7, 300), result_of(1, 8, 100)]);
+        let chains = Chains::follow(&sessions);
         assert_eq!(held(&chains, &chains.steps[2]), [(7, 300.0), (8, 100.0)]);
         assert_eq!((chains.steps[3].step.number, held(&chains, &chains.steps[3])), (3, vec![(7, 150.0)]));
     }
@@ -170,7 +188,8 @@ mod tests {
     #[test]
     fn a_call_without_input_is_passed_over_and_a_circle_is_cut() {
         let calls = [ModelCall { previous: Some(2), ..call(0, 0, 1000) }, call(1, 0, 0), call(2, 0, 900)];
-        let steps = Chains::follow(&calls, &[]).steps;
+        let sessions = one(calls, []);
+        let steps = Chains::follow(&sessions).steps;
         assert_eq!(steps.iter().map(|it| (it.call.key, it.step.number)).collect::<Vec<_>>(), [(2, 1), (0, 2)]);
     }
 
@@ -178,7 +197,8 @@ mod tests {
     fn a_context_that_falls_again_and_again_keeps_its_results_countable() {
         let calls: Vec<_> = (0..2000).map(|at| call(at, 0, 100_000 + at.min(1) + at % 2 * 30_000)).collect();
         let tools: Vec<_> = (0..2000).map(|at| result_of(at, at, 900)).collect();
-        let chains = Chains::follow(&calls, &tools);
+        let sessions = one(calls, tools);
+        let chains = Chains::follow(&sessions);
         let tokens: f64 = held(&chains, &chains.steps[1999]).iter().map(|(_, tokens)| tokens).sum();
         assert!((tokens - 27_000.9).abs() < 1e-6, "{tokens}");
     }
@@ -193,8 +213,9 @@ mod tests {
                 calls.push(ModelCall { previous, ..call(at as i64, 0, context) });
                 tools.extend([result_of(at, 2 * at, result_bytes), result_of(at, 2 * at + 1, 50)]);
             }
-            let chains = Chains::follow(&calls, &tools);
-            prop_assert_eq!(chains.steps.len(), calls.len());
+            let sessions = one(calls, tools);
+            let chains = Chains::follow(&sessions);
+            prop_assert_eq!(chains.steps.len(), sessions[0].calls.len());
             for at in &chains.steps {
                 let tokens: f64 = held(&chains, at).iter().map(|(_, tokens)| tokens).sum();
                 prop_assert!((tokens - at.step.carried.tool_result - at.step.entered.tool_result).abs() < 1e-6);

@@ -7,7 +7,7 @@ pub(crate) mod context;
 pub(crate) mod price;
 pub(crate) mod time;
 
-pub(crate) use self::calls::{Compaction, Dispatch, Micros, ModelCall, Place, ToolCall, Usage};
+pub(crate) use self::calls::{Compaction, Dispatch, Micros, ModelCall, Place, Session, ToolCall, Usage};
 
 /// Raise it when a loop gives other rows for the same calls, so that stored sessions are followed again.
 pub(crate) const VERSION: u32 = 1;

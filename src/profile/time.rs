@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::clock::{Clock, Role, Share, Span};
-use super::{Compaction, Dispatch, Micros, ModelCall, Place, ToolCall};
+use super::{Compaction, Micros, Place, Session, ToolCall};
 
 const SECOND: Micros = 1_000_000;
 const MINUTE: Micros = 60 * SECOND;
@@ -72,15 +72,6 @@ pub(crate) struct Spent<'a> {
     pub(crate) micros: Micros,
 }
 
-/// All of one session that takes time.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Session<'a> {
-    pub(crate) calls: &'a [ModelCall],
-    pub(crate) tools: &'a [ToolCall],
-    pub(crate) compactions: &'a [Compaction],
-    pub(crate) dispatches: &'a [Dispatch],
-}
-
 /// A lead's turn, whose time belongs to the place where it ended.
 struct Turn<'a> {
     starts: Micros,
@@ -96,8 +87,8 @@ struct Timeline<'a> {
     turns: BTreeMap<i64, Turn<'a>>,
 }
 
-impl<'a> Session<'a> {
-    pub(crate) fn share_time(self) -> Vec<Spent<'a>> {
+impl Session {
+    pub(crate) fn share_time(&self) -> Vec<Spent<'_>> {
         let Timeline { mut spans, works, .. } = self.timeline();
         spans.sort_by_key(|span| span.starts);
         let (mut spent, mut latest) = (Vec::<Spent>::new(), vec![None; works.len()]);
@@ -114,7 +105,7 @@ impl<'a> Session<'a> {
         spent
     }
 
-    fn timeline(self) -> Timeline<'a> {
+    fn timeline(&self) -> Timeline<'_> {
         let (mut timeline, mut written_at) = (Timeline::default(), HashMap::new());
         for call in self.calls.iter().filter(|call| !call.stands_alone) {
             let Some(ends) = call.finished_at else { continue };
@@ -123,14 +114,14 @@ impl<'a> Session<'a> {
             timeline.add_step(work, call.started_at.unwrap_or(ends), ends);
             written_at.insert(call.key, ends);
         }
-        for tool in self.tools {
+        for tool in &self.tools {
             timeline.add_tool(tool, tool.asked_by.and_then(|call| written_at.get(&call).copied()));
         }
-        for Compaction { place, starts, ends } in self.compactions {
+        for Compaction { place, starts, ends } in &self.compactions {
             timeline.add_step(Work { place, call: None, activity: Activity::Compaction, item: None }, *starts, *ends);
         }
         for Turn { starts, ends, place } in std::mem::take(&mut timeline.turns).into_values() {
-            for child in self.dispatches {
+            for child in &self.dispatches {
                 let work = Work { place, call: None, activity: Activity::Subagent, item: child.agent.as_deref() };
                 timeline.add(work, Role::Background, starts.max(child.starts), ends.min(child.ends));
             }
@@ -203,6 +194,7 @@ fn approved_at(tool: &ToolCall, returned: Micros) -> Option<Micros> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::profile::Dispatch;
 
     fn tool(kind: &str, task: Option<&str>, second: i64, seconds: i64) -> ToolCall {
         ToolCall {
@@ -238,16 +230,15 @@ mod tests {
                 vec!["0 approval edit 7", "7 tool edit 2"],
             ),
         ] {
-            assert_eq!(shown(Session { tools: &[tool], ..Session::default() }), rows);
+            assert_eq!(shown(Session { tools: vec![tool], ..Session::default() }), rows);
         }
     }
 
     #[test]
     fn the_gaps_of_a_turn_go_to_a_background_child_or_to_no_item_with_one_row_a_minute() {
         let tools = [0, 10, 20, 70, 100].map(|second| tool("read", None, second, 2));
-        let dispatches =
-            [Dispatch { agent: Some("Explore".into()), starts: 80 * SECOND, ends: MINUTE * 9, session: 0 }];
-        let mut rows = shown(Session { tools: &tools, dispatches: &dispatches, ..Session::default() });
+        let dispatches = [Dispatch { agent: Some("Explore".into()), starts: 80 * SECOND, ends: MINUTE * 9 }];
+        let mut rows = shown(Session { tools: tools.into(), dispatches: dispatches.into(), ..Session::default() });
         rows.retain(|row| !row.contains("read"));
         assert_eq!(rows, ["2 tool - 64", "72 tool - 8", "80 subagent Explore 20"]);
     }

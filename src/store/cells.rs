@@ -87,11 +87,11 @@ impl Cells<'_> {
 }
 
 impl Store {
-    /// Runs a query and makes a value of each row. It suits many rows, where [`Self::rows`] suits few.
-    pub(crate) fn map_rows<T>(&self, sql: &str, mut make: impl FnMut(&mut Cells) -> Result<T>) -> Result<Vec<T>> {
+    /// Calls `visit` with each row of a query. It suits many rows, where [`Self::rows`] suits few.
+    pub(crate) fn each_row(&self, sql: &str, mut visit: impl FnMut(&mut Cells) -> Result<()>) -> Result<()> {
         let mut statement = self.connection.prepare(sql).map_err(plain)?;
-        statement.execute([]).map_err(plain)?;
-        let mut made = Vec::new();
+        // The stream's own iterator would hide an error that comes after the first rows.
+        drop(statement.stream_arrow([]).map_err(plain)?);
         while let Some(batch) = statement.step().map_err(plain)? {
             let mut cells = Cells { columns: Vec::new(), row: 0, next_column: 0 };
             for (field, array) in batch.fields().iter().zip(batch.columns()) {
@@ -107,9 +107,9 @@ impl Store {
             }
             for row in 0..batch.len() {
                 (cells.row, cells.next_column) = (row, 0);
-                made.push(make(&mut cells)?);
+                visit(&mut cells)?;
             }
         }
-        Ok(made)
+        Ok(())
     }
 }

@@ -57,6 +57,8 @@ fn mask(location: &Location, tz: Tz) -> Result<()> {
             ingest::team::drop_history(draft)?;
         }
         let changed = text::mask_all(draft)?;
+        // The stored seconds name tasks.
+        ingest::profiles::save_all(draft)?;
         // They go before the store counts as masked, so that a kill cannot leave them behind.
         leftovers.iter().try_for_each(|path| files::remove(path))?;
         draft.note_masked().map(|()| changed)

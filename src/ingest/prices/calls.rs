@@ -39,13 +39,13 @@ mod tests {
 
     use super::*;
     use crate::ingest::transcripts::facts::Response;
-    use crate::settings::{Location, config};
+    use crate::settings::Location;
     use crate::store::{Access, Store};
 
     #[test]
     fn a_call_costs_the_same_here_as_in_the_store_at_every_edge_of_every_card() {
         let (mut list, today) = (PriceList::built_in().unwrap(), DateTime::UNIX_EPOCH + TimeDelta::days(21_000));
-        let own_rates = config::Rates { input: Some(7.0), ..config::Rates::default() };
+        let own_rates = toml::from_str("input = 7.0").unwrap();
         list.configure("claude-haiku-4-5", &own_rates, today.date_naive()).unwrap();
         let mut calls = Vec::new();
         for card in list.cards() {

@@ -1,58 +1,32 @@
 //! Reads the stored facts of some sessions back as the values that `profile` takes.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use crate::base::queries;
-use crate::profile::time::Session;
-use crate::profile::{Compaction, Dispatch, Micros, ModelCall, Place, ToolCall, Usage, chains};
+use crate::profile::{Compaction, Dispatch, Micros, ModelCall, Place, Session, ToolCall, Usage};
 use crate::store::{Cells, Store};
 
-/// Each list is sorted by session.
-pub(super) struct Facts {
-    pub(super) calls: Vec<ModelCall>,
-    pub(super) tools: Vec<ToolCall>,
-    compactions: Vec<Compaction>,
-    dispatches: Vec<Dispatch>,
-}
-
-impl Facts {
-    /// Those of the temporary table `profiled_threads`.
-    pub(super) fn read(store: &Store) -> Result<Self> {
-        let mut facts = Self {
-            calls: store.map_rows(queries::text("profile/calls.sql"), model_call)?,
-            tools: store.map_rows(queries::text("profile/tools.sql"), tool_call)?,
-            compactions: store.map_rows(queries::text("profile/compactions.sql"), compaction)?,
-            dispatches: store.map_rows(queries::text("profile/dispatches.sql"), dispatch)?,
-        };
-        facts.calls.sort_by_cached_key(chains::order);
-        facts.tools.sort_by_cached_key(|tool| (tool.place.session, tool.at, tool.key));
-        facts.compactions.sort_by_key(|it| (it.place.session, it.ends, it.place.thread));
-        facts.dispatches.sort_by_key(|it| it.session);
-        Ok(facts)
-    }
-
-    pub(super) fn sessions(&self) -> impl Iterator<Item = Session<'_>> {
-        let places = self.calls.iter().map(|it| &it.place).chain(self.tools.iter().map(|it| &it.place));
-        let mut keys: Vec<u64> =
-            places.chain(self.compactions.iter().map(|it| &it.place)).map(|place| place.session).collect();
-        keys.sort();
-        keys.dedup();
-        keys.into_iter().map(|key| Session {
-            calls: of_session(&self.calls, key, |it| it.place.session),
-            tools: of_session(&self.tools, key, |it| it.place.session),
-            compactions: of_session(&self.compactions, key, |it| it.place.session),
-            dispatches: of_session(&self.dispatches, key, |it| it.session),
+/// The sessions of the temporary table `profiled_threads`, not yet sorted.
+pub(super) fn read(store: &Store) -> Result<Vec<Session>> {
+    let mut sessions: BTreeMap<u64, Session> = BTreeMap::new();
+    let mut add = |query: &str, add_row: fn(&mut Session, &mut Cells, u64) -> Result<()>| {
+        store.each_row(queries::text(query), |row| {
+            let key = row.take("session_key")?;
+            add_row(sessions.entry(key).or_default(), row, key)
         })
-    }
+    };
+    add("profile/calls.sql", |session, row, key| model_call(row, key).map(|call| session.calls.push(call)))?;
+    add("profile/tools.sql", |session, row, key| tool_call(row, key).map(|tool| session.tools.push(tool)))?;
+    add("profile/compactions.sql", |session, row, key| compaction(row, key).map(|it| session.compactions.push(it)))?;
+    add("profile/dispatches.sql", |session, row, _| dispatch(row).map(|it| session.dispatches.push(it)))?;
+    Ok(sessions.into_values().collect())
 }
 
-fn of_session<T>(sorted: &[T], key: u64, session: fn(&T) -> u64) -> &[T] {
-    &sorted[sorted.partition_point(|it| session(it) < key)..sorted.partition_point(|it| session(it) <= key)]
-}
-
-fn place(row: &mut Cells) -> Result<Place> {
+fn place(row: &mut Cells, session: u64) -> Result<Place> {
     Ok(Place {
-        session: row.take("session_key")?,
+        session,
         thread: row.take("thread_key")?,
         in_child: flag(row, "in_child")?,
         turn: row.take("turn")?,
@@ -82,10 +56,10 @@ fn usage(row: &mut Cells) -> Result<Usage> {
     Ok(if is_output_only { Usage { output: usage.output, ..Usage::default() } } else { usage })
 }
 
-fn model_call(row: &mut Cells) -> Result<ModelCall> {
+fn model_call(row: &mut Cells, session: u64) -> Result<ModelCall> {
     Ok(ModelCall {
         key: row.take("key")?,
-        place: place(row)?,
+        place: place(row, session)?,
         at: row.take("ts")?,
         line: count(row, "line")?,
         previous: row.take("previous_key")?,
@@ -101,10 +75,10 @@ fn model_call(row: &mut Cells) -> Result<ModelCall> {
     })
 }
 
-fn tool_call(row: &mut Cells) -> Result<ToolCall> {
+fn tool_call(row: &mut Cells, session: u64) -> Result<ToolCall> {
     Ok(ToolCall {
         key: row.take("key")?,
-        place: place(row)?,
+        place: place(row, session)?,
         asked_by: row.take("response_key")?,
         at: row.take("ts")?,
         began_at: row.take("began_at")?,
@@ -117,13 +91,12 @@ fn tool_call(row: &mut Cells) -> Result<ToolCall> {
     })
 }
 
-fn compaction(row: &mut Cells) -> Result<Compaction> {
-    Ok(Compaction { place: place(row)?, starts: row.take("starts")?, ends: row.take("ends")? })
+fn compaction(row: &mut Cells, session: u64) -> Result<Compaction> {
+    Ok(Compaction { place: place(row, session)?, starts: row.take("starts")?, ends: row.take("ends")? })
 }
 
 fn dispatch(row: &mut Cells) -> Result<Dispatch> {
     Ok(Dispatch {
-        session: row.take("session_key")?,
         agent: row.take("agent")?,
         starts: row.take::<Option<Micros>>("started_at")?.unwrap_or(Micros::MIN),
         ends: row.take("finished_at")?,

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
+use rayon::prelude::*;
 
-use super::facts::Facts;
-use crate::profile::Micros;
-use crate::profile::chains::{CarriedResult, Chains, Followed};
+use crate::profile::chains::{self, CarriedResult, Chains, Followed};
 use crate::profile::context::{Rebuild, Step};
-use crate::profile::time::{Session, Spent};
+use crate::profile::time::Spent;
+use crate::profile::{Micros, Session};
 use crate::store::{Batch, Store, table_row};
 
 table_row! {
@@ -63,23 +63,33 @@ table_row! {
     }
 }
 
-pub(super) fn append(store: &Store, facts: &Facts) -> Result<()> {
-    let (of_context, of_time) = rayon::join(
-        || {
-            let chains = Chains::follow(&facts.calls, &facts.tools);
-            let steps: Vec<_> = chains.steps.iter().map(step_row).collect();
-            let results: Vec<_> = chains.results.iter().map(result_row).collect();
-            anyhow::Ok((Batch::of(steps.iter())?, Batch::of(results.iter())?))
-        },
-        || Batch::of(facts.sessions().flat_map(Session::share_time).map(time_row).collect::<Vec<_>>().iter()),
-    );
-    let (steps, results) = of_context?;
-    for (table, batch) in [("raw.steps", steps), ("raw.carried_results", results), ("raw.spent_time", of_time?)] {
+const TABLES: [&str; 3] = ["raw.steps", "raw.carried_results", "raw.spent_time"];
+
+/// So many sessions are followed at a time, so that their rows stay in the processor's cache.
+const SESSIONS_PER_TASK: usize = 32;
+
+pub(super) fn append(store: &Store, mut sessions: Vec<Session>) -> Result<()> {
+    sessions.par_iter_mut().for_each(Session::sort);
+    sessions.sort_by_key(|session| session.calls.first().map(|call| call.at));
+    let mut are_forked = chains::are_forked(&sessions).into_iter();
+    let (forked, others): (Vec<_>, Vec<_>) = sessions.into_iter().partition(|_| are_forked.next() == Some(true));
+    let tasks = rayon::iter::once(forked).chain(others.into_par_iter().chunks(SESSIONS_PER_TASK));
+    let mut batches = tasks.map(|sessions| rows_of(&sessions)).collect::<Result<Vec<_>>>()?;
+    for (at, table) in TABLES.into_iter().enumerate() {
         let mut loader = store.loader(table);
-        batch.into_iter().try_for_each(|batch| loader.add(batch))?;
+        batches.iter_mut().filter_map(|of_task| of_task[at].take()).try_for_each(|batch| loader.add(batch))?;
         loader.finish()?;
     }
     Ok(())
+}
+
+/// The rows for each of [`TABLES`].
+fn rows_of(sessions: &[Session]) -> Result<[Option<Batch>; 3]> {
+    let chains = Chains::follow(sessions);
+    let steps: Vec<_> = chains.steps.iter().map(step_row).collect();
+    let results: Vec<_> = chains.results.iter().map(result_row).collect();
+    let time: Vec<_> = sessions.iter().flat_map(Session::share_time).map(time_row).collect();
+    Ok([Batch::of(steps.iter())?, Batch::of(results.iter())?, Batch::of(time.iter())?])
 }
 
 fn step_row<'a>(&Followed { call, step, stretch, scale }: &Followed<'a>) -> StepRow<'a> {

@@ -93,7 +93,8 @@ const LOSE_DERIVED_TABLES: &str =
 /// Takes from a store what later formats have added, and has older parsers read its files.
 fn make_format_12(store: &Path) {
     let sql = "drop table raw.shared_errors; drop table raw.forgotten_spans;
-        delete from raw.meta where name = 'forgotten until';
+        drop table raw.steps; drop table raw.carried_results; drop table raw.spent_time;
+        delete from raw.meta where name in ('forgotten until', 'profiled');
         update raw.meta set value = '12' where name = 'format';
         update raw.meta set value = '1' where name = 'masked';
         update raw.sources set parser_version = parser_version - 1, stamp = 0";

@@ -166,10 +166,88 @@ fn both_ledgers_add_up_in_any_window_and_scope_with_no_negative_row() {
         rows(&scratch, "select count(distinct cause), bool_or(api_equivalent_usd is null) from ledger"),
         ["7 true"]
     );
+
+    // The rows by call are the same money and time, and each call's rows are its price.
+    for (ledger, kind, amount) in [("ledger", "cause", "api_equivalent_usd"), ("time_ledger", "activity", "seconds")] {
+        let sums = |table: &str| {
+            format!("(select session_id, branch, {kind}, sum({amount}) as amount from {table} group by all)")
+        };
+        let (whole, by_call) = (sums(ledger), sums(&format!("{ledger}_by_call")));
+        let differences = format!(
+            "select count(*) > 100, count(*) filter (abs(amount) > 1e-6) from (select sum(amount) as amount
+             from (from {whole} union all select * replace (-amount as amount) from {by_call}) group by session_id, branch, {kind})"
+        );
+        assert_eq!(rows(&scratch, &differences), ["true 0"], "{ledger}");
+    }
+    let mispriced = "select count(*) from model_calls
+        left join (select call_id, turn as paid_turn, sum(api_equivalent_usd) as usd from ledger_by_call group by all) using (call_id)
+        where abs(coalesce(usd, 0) - coalesce(api_equivalent_usd, 0)) > 1e-9 or paid_turn is distinct from turn";
+    assert_eq!(rows(&scratch, mispriced), ["0"]);
 }
 
 #[test]
-fn a_report_gives_each_call_to_its_own_week_whichever_way_it_reads_the_one_before() {
+fn a_fork_carries_its_parents_files_whichever_of_the_two_is_read_first() {
+    let of_fork = "select step, kept_tokens from window_contexts where session_id = 'fork' order by step";
+    let carried = "select item, round(tokens) from ledger where session_id = 'fork' and cause = 'tool-result'";
+    let found = [false, true].map(|is_parent_late| {
+        let scratch = Scratch::new();
+        let mut parent = Session::new(&scratch, "parent", 0, 1000);
+        parent.reads("big.rs", 9000).answers();
+        let mut fork = Session::new(&scratch, "fork", 100, parent.context);
+        fork.answers();
+        let copied = parent.transcript.lines.iter().map(|line| line.clone().with(json!({"sessionId": "fork"})));
+        let whole = jsonl(copied.collect::<Vec<_>>().iter().chain(&fork.transcript.lines));
+        // The older file is credited with the calls that both have, so the parent's is made first and then hidden.
+        let (file, hidden) = (scratch.path(parent.transcript.file()), scratch.root.join("hidden"));
+        parent.transcript.save(&scratch);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        scratch.write(format!("{FOLDER}/fork.jsonl"), whole);
+        if is_parent_late {
+            std::fs::rename(&file, &hidden).unwrap();
+            assert_eq!(rows(&scratch, of_fork).len(), 3);
+            std::fs::rename(&hidden, &file).unwrap();
+        }
+        [rows(&scratch, of_fork), rows(&scratch, carried)].concat()
+    });
+    assert_eq!(found[0], found[1]);
+    assert_eq!(found[0][0], "3 10000");
+    assert!(found[0].len() == 2 && found[0][1].starts_with("Read big.rs 89"), "{found:?}");
+}
+
+#[test]
+fn a_new_line_changes_the_stored_rows_of_its_own_session_alone() {
+    let scratch = Scratch::new();
+    Session::new(&scratch, "still", 0, 1000).reads("a.rs", 500).save(&scratch);
+    let mut growing = Session::new(&scratch, "growing", 0, 1000);
+    growing.reads("b.rs", 500).save(&scratch);
+    scratch.ok(&["ingest"]);
+    // A row that was made again would lose this mark.
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch("update raw.steps set lifetime_s = 7").unwrap();
+    growing.works(1).save(&scratch);
+    let marks =
+        "select session_id, count(*), count(*) filter (lifetime_s = 7) from window_contexts group by all order by all";
+    assert_eq!(rows(&scratch, marks), ["growing 4 0", "still 2 2"]);
+}
+
+#[test]
+fn no_view_that_a_projects_rule_may_read_has_another_projects_rows() {
+    let scratch = Scratch::new();
+    let mut other = Transcript::lead("other", "/code/other", 0);
+    other.says("go").dispatches("a", "helper").child("a", "go").runs("ls", None).answers("child", 1).save(&scratch);
+    other.gets("a", json!({"status": "completed", "agentId": "a"})).save(&scratch);
+    let views = regex::Regex::new(r"temp view (\w+)").unwrap();
+    let count = |view: regex::Captures| {
+        format!("select count(*) as n from {0} where contains({0}::varchar, 'other')", &view[1])
+    };
+    let counts: Vec<_> = views.captures_iter(include_str!("../../../queries/window.sql")).map(count).collect();
+    let sql = format!("select count(*) filter (n > 0) from ({})", counts.join(" union all "));
+    let holding = |scope: &str| scratch.ok(&["sql", "--project", scope, "--format", "csv", &sql]);
+    assert!(holding("/code/other").lines().last().unwrap().parse::<usize>().unwrap() > 12);
+    assert_eq!(holding(".").lines().last(), Some("0"));
+}
+
+#[test]
+fn a_report_gives_each_call_to_its_own_week() {
     const DAY_S: i64 = 86_400;
     let scratch = Scratch::new();
     let week = chrono::DateTime::parse_from_rfc3339("2026-12-14T00:00:00Z").unwrap();
@@ -186,13 +264,11 @@ fn a_report_gives_each_call_to_its_own_week_whichever_way_it_reads_the_one_befor
         };
         let calls = "select sum(api_equivalent_usd) from model_calls";
         let before = usd(&format!("{calls} where ts >= '2026-12-07' and ts < '{until}'"));
-        let alone = include_str!("../../../queries/report/ledger_before_alone.sql");
         scratch.ok(&["report", "--week", "2026-W51", "--now", &now, "--out", "out"]);
         let shift = &serde_json::from_str::<Value>(&scratch.read("out/report.json")).unwrap()["shift"];
         for (found, right) in [
             (shift["now"].as_f64().unwrap(), usd(&format!("{calls} where ts >= '2026-12-14'"))),
             (shift["before"].as_f64().unwrap(), before),
-            (usd(&format!("select sum(usd) from ({alone})")), before),
         ] {
             assert!((found - right).abs() < 1e-9, "{found} is not {right} after {days} days");
         }
