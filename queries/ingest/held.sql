@@ -10,6 +10,8 @@ select
         union all select key from raw.session_names
         union all select key from raw.rate_limits
     ) as has_facts,
+    exists (select source_id from raw.sources) as has_sources,
+    exists (select key from raw.rejects) as has_rejects,
     exists (from raw.forgotten) as has_forgotten,
     exists (
         select key from raw.responses where output_bytes is null

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
 use super::export;
@@ -11,7 +12,7 @@ use crate::audits::dispatch::agents;
 use crate::base::queries;
 use crate::ingest::placement::own_view;
 use crate::ingest::team::layout;
-use crate::ingest::{self, Intake};
+use crate::ingest::{self, Intake, Listing};
 use crate::settings::team::Team;
 use crate::settings::{Location, Settings};
 use crate::sources;
@@ -26,9 +27,9 @@ pub(crate) fn open(mut settings: Settings, access: Access) -> Result<Archive> {
         return open_team(settings, &team, access);
     }
     let mut archive = if settings.ingest {
-        let (mut archive, intake) = updated(settings, access, |archive| take_in(archive, &[]))?;
+        let (mut archive, intake) = ingested(settings, access, &[])?;
         archive.settings.warnings.extend(intake.warnings);
-        archive
+        with_access(archive, access)?
     } else {
         super::upgrade::open(settings, access)?
     };
@@ -36,18 +37,43 @@ pub(crate) fn open(mut settings: Settings, access: Access) -> Result<Archive> {
     Ok(archive)
 }
 
-/// Opens the store with `access`, once `update` has brought it up to date.
+/// Opens the store, and takes in new lines from these files and folders, or from the usual places if there are none.
 ///
-/// A reader becomes a writer only if there is something to write. An update that finds nothing new writes nothing,
-/// and one that does fails at its first transaction, so it is first tried on the store as a reader has it.
+/// If there was something to write, the store is left open to write.
+pub(crate) fn ingested(settings: Settings, access: Access, paths: &[PathBuf]) -> Result<(Archive, Intake)> {
+    let listing = Listing::of(&settings, sources::ALL, paths);
+    // A log that has changed since the store was written is as good as certain to need a writer.
+    let has_news = written_at(&settings.store).is_none_or(|written_at| listing.has_changed_since(written_at));
+    let tries_reading = access == Access::ReadOnly && !has_news;
+    apply(settings, access, tries_reading, |archive| take_in(archive, &listing))
+}
+
+fn written_at(store: &Location) -> Option<DateTime<Utc>> {
+    let Location::File(path) = store else { return None };
+    path.metadata().and_then(|file| file.modified()).ok().map(DateTime::from)
+}
+
+/// Opens the store with `access`, once `update` has brought it up to date.
 pub(crate) fn updated<T>(
     settings: Settings,
     access: Access,
     update: impl Fn(&mut Archive) -> Result<T>,
 ) -> Result<(Archive, T)> {
-    let only_reads = access == Access::ReadOnly && settings.store != Location::Memory;
-    if only_reads {
-        let mut archive = super::upgrade::open(settings.clone(), access)?;
+    let tries_reading = access == Access::ReadOnly && written_at(&settings.store).is_some();
+    let (archive, value) = apply(settings, access, tries_reading, update)?;
+    Ok((with_access(archive, access)?, value))
+}
+
+/// A reader becomes a writer only if there is something to write. An update that finds nothing new writes nothing,
+/// and one that does fails at its first transaction, so it can first be tried on the store as a reader has it.
+fn apply<T>(
+    settings: Settings,
+    access: Access,
+    tries_reading: bool,
+    update: impl Fn(&mut Archive) -> Result<T>,
+) -> Result<(Archive, T)> {
+    if tries_reading {
+        let mut archive = super::upgrade::open(settings.clone(), Access::ReadOnly)?;
         // Only a writer folds in the commits that a killed run has left beside the store.
         if !archive.store.has_wal()
             && let Ok(value) = update(&mut archive)
@@ -60,7 +86,12 @@ pub(crate) fn updated<T>(
     if access == Access::Sealed {
         archive.store.seal()?;
     }
-    Ok((if only_reads { reopen(archive, access)? } else { archive }, value))
+    Ok((archive, value))
+}
+
+/// Opens the store again if a command that only reads has it open to write.
+fn with_access(archive: Archive, access: Access) -> Result<Archive> {
+    if access == Access::ReadOnly && archive.store.writes_file() { reopen(archive, access) } else { Ok(archive) }
 }
 
 /// A team's folder is always looked at, since its copy is of no use without it.
@@ -112,9 +143,9 @@ pub(crate) fn focus(archive: &mut Archive) -> Result<()> {
     archive.name_projects()
 }
 
-/// Takes in new lines from these files and folders, or from the usual places if there are none.
-pub(crate) fn take_in(archive: &mut Archive, paths: &[PathBuf]) -> Result<Intake> {
-    let mut intake = ingest::ingest(&archive.store, &archive.settings, sources::ALL, paths)?;
+/// Takes in the new lines of the listed logs, and the agents' definitions.
+pub(super) fn take_in(archive: &mut Archive, listing: &Listing) -> Result<Intake> {
+    let mut intake = ingest::ingest(&archive.store, &archive.settings, listing)?;
     let projects = ingest::without_excluded(archive.projects_on_disk()?, &archive.settings)?;
     let agents = agents::refresh(&archive.store, &archive.settings.places, &projects)?;
     archive.problems = [intake.problems.clone(), agents.problems].concat();

@@ -7,8 +7,10 @@ use polars::prelude::DataFrame;
 
 use super::explore::Explorer;
 use crate::audits::{self, Request};
+use crate::ingest::Listing;
 use crate::rules::{Check, Finding};
 use crate::settings::{Defaults, GlobalFlags, Settings};
+use crate::sources;
 use crate::store::{Access, Archive};
 
 /// Which store to open, and what to cover. Each method stands for the program's flag of that name.
@@ -109,7 +111,8 @@ impl Store {
     }
 
     fn take_in(&mut self, paths: &[PathBuf]) -> Result<Vec<String>, Error> {
-        super::ingest::take_in(&mut self.archive, paths).map_err(Error)?;
+        let listing = Listing::of(&self.archive.settings, sources::ALL, paths);
+        super::ingest::take_in(&mut self.archive, &listing).map_err(Error)?;
         Ok(self.archive.problems.clone())
     }
 

@@ -35,8 +35,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     args.paths.iter().try_for_each(|path| ingest::refuse_tables(path))?;
     let settings = super::settings(flags, Defaults::Everything)?;
-    let (archive, intake) =
-        ingest::updated(settings, Access::ReadOnly, |archive| ingest::take_in(archive, &args.paths))?;
+    let (archive, intake) = ingest::ingested(settings, Access::ReadOnly, &args.paths)?;
     super::warn(&intake.warnings);
     intake.skipped.iter().for_each(|why| tell(&format!("skipped {why}")));
     for path in intake.other_json.iter().take(MAX_OTHER_JSON_SHOWN) {

@@ -13,6 +13,8 @@ use crate::store::{Store, table_row};
 pub(super) struct Held {
     /// Whether it has any fact of a transcript.
     pub(super) has_facts: bool,
+    pub(super) has_sources: bool,
+    pub(super) has_rejects: bool,
     pub(super) has_forgotten: bool,
     /// Whether it has calls that format 6 stored, under keys of its own.
     pub(super) has_old_calls: bool,

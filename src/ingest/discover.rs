@@ -1,17 +1,20 @@
 //! Finds the files to read: in the usual places, or under the paths that the user named.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use rayon::prelude::*;
-use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::source::{Source, Sources};
+use super::walk::{self, Entry};
 use crate::base::bounds::Outside;
 use crate::base::files;
 use crate::settings::{Places, Settings};
@@ -30,17 +33,39 @@ pub(super) struct LogFile {
     pub(super) size: u64,
     /// Changes whenever the file does.
     pub(super) stamp: u64,
+    changed_at: DateTime<Utc>,
     pub(super) born_at: DateTime<Utc>,
     /// True when nothing writes to it any more, so that a last line without an end will not get one.
     pub(super) is_closed: bool,
 }
 
 /// The files found, and the places that could not be searched.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Found {
     pub(super) files: Vec<LogFile>,
     pub(super) problems: Vec<String>,
     pub(super) outside: Vec<Outside>,
+}
+
+/// The files that can be found without the store, so that they are listed once however often it is opened.
+pub(crate) struct Listing {
+    pub(super) sources: Sources,
+    pub(super) found: Found,
+    /// False if the user has named the places. Only then are the projects' own folders left out.
+    pub(super) is_usual: bool,
+}
+
+impl Listing {
+    /// Lists these files and folders, or the usual places if there are none.
+    pub(crate) fn of(settings: &Settings, sources: Sources, paths: &[PathBuf]) -> Self {
+        let is_usual = paths.is_empty();
+        let found = if is_usual { Found::in_usual_places(sources, settings) } else { Found::under(paths, sources) };
+        Self { sources, found, is_usual }
+    }
+
+    pub(crate) fn has_changed_since(&self, time: DateTime<Utc>) -> bool {
+        self.found.files.iter().any(|file| file.changed_at > time)
+    }
 }
 
 /// The search for one source's files.
@@ -63,13 +88,13 @@ impl Search<'_> {
     }
 
     /// Takes the wanted files down to this depth. A folder that does not exist holds none.
-    pub(crate) fn folder(&mut self, folder: &Path, depth: usize, is_wanted: impl Fn(&Path) -> bool) {
+    pub(crate) fn folder(&mut self, folder: &Path, depth: usize, is_wanted: impl Fn(&Path) -> bool + Sync) {
         self.found.search(folder, depth, Some(self.source), is_wanted);
     }
 
     /// Takes one file, if it exists.
     pub(crate) fn file(&mut self, path: PathBuf) {
-        self.found.add(vec![path], Some(self.source), false);
+        self.found.file(path, Some(self.source), false);
     }
 }
 
@@ -92,39 +117,40 @@ pub(crate) fn file_name(path: &Path) -> &str {
 }
 
 impl Found {
-    pub(super) fn in_usual_places(sources: &[&'static Source], settings: &Settings, projects: &[PathBuf]) -> Self {
-        Self::of(sources, settings, true, projects)
-    }
-
-    /// The logs that live inside projects' own folders.
-    pub(super) fn in_projects(sources: Sources, settings: &Settings, projects: &[PathBuf]) -> Self {
-        Self::of(sources, settings, false, projects)
-    }
-
-    fn of(sources: &[&'static Source], settings: &Settings, is_everywhere: bool, projects: &[PathBuf]) -> Self {
+    pub(super) fn in_usual_places(sources: &[&'static Source], settings: &Settings) -> Self {
         let mut found = Self::default();
+        for &source in sources.iter().filter(|source| settings.config.reads(source.name)) {
+            let mut search = Search { found: &mut found, source, places: &settings.places };
+            (source.find)(&settings.places, &mut search);
+            for folder in settings.config.added_folders(source.name, &settings.places) {
+                if folder.is_file() {
+                    search.file(folder);
+                } else {
+                    search.folder(&folder, usize::MAX, source.is_named_like);
+                }
+            }
+        }
+        found
+    }
+
+    /// Adds the logs that live inside projects' own folders, each after the other files of its source.
+    pub(super) fn and_in(mut self, projects: &[PathBuf], sources: &[&'static Source], settings: &Settings) -> Self {
+        let earlier = self.files.len();
         // A logged path may lead anywhere, and a folder that we may not enter is not our project.
         let projects: Vec<_> = projects.iter().filter(|project| project.read_dir().is_ok()).collect();
         for &source in sources.iter().filter(|source| settings.config.reads(source.name)) {
-            let mut search = Search { found: &mut found, source, places: &settings.places };
-            if is_everywhere {
-                (source.find)(&settings.places, &mut search);
-                for folder in settings.config.added_folders(source.name, &settings.places) {
-                    if folder.is_file() {
-                        search.file(folder);
-                    } else {
-                        search.folder(&folder, usize::MAX, source.is_named_like);
-                    }
-                }
-            }
-            if let Some(find) = source.find_in_project {
-                projects.iter().for_each(|project| search.in_project(project, |search| find(project, search)));
-            }
+            let Some(find) = source.find_in_project else { continue };
+            let mut search = Search { found: &mut self, source, places: &settings.places };
+            projects.iter().for_each(|project| search.in_project(project, |search| find(project, search)));
         }
-        found.finish()
+        if self.files.len() > earlier {
+            let name = |file: &LogFile| file.source.map(|source| source.name);
+            self.files.sort_by_key(|file| sources.iter().position(|source| Some(source.name) == name(file)));
+        }
+        self.without_twins()
     }
 
-    pub(super) fn under(paths: &[PathBuf], sources: Sources) -> Self {
+    fn under(paths: &[PathBuf], sources: Sources) -> Self {
         let may_be_log = |path: &Path| {
             if is_document(path) {
                 let is_package = path.components().any(|part| part.as_os_str() == "node_modules");
@@ -139,10 +165,10 @@ impl Found {
             if path.is_dir() {
                 found.search(&path, usize::MAX, None, |path| may_be_log(path) && !is_spilled_output(path));
             } else {
-                found.add(vec![path], None, true);
+                found.file(path, None, true);
             }
         }
-        found.finish()
+        found
     }
 
     fn search(
@@ -150,28 +176,22 @@ impl Found {
         folder: &Path,
         depth: usize,
         source: Option<&'static Source>,
-        is_wanted: impl Fn(&Path) -> bool,
+        is_wanted: impl Fn(&Path) -> bool + Sync,
     ) {
-        let mut paths = Vec::new();
-        for entry in WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true) {
-            match entry {
-                Ok(entry) if !entry.file_type().is_dir() && is_wanted(entry.path()) => paths.push(entry.into_path()),
-                // A link back to a folder above it leads to nothing new.
-                Err(error) if error.loop_ancestor().is_some() => {}
-                Err(error) if !error.io_error().is_some_and(files::is_absent) => {
-                    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                    self.problems.push(format!("cannot read {}: {cause}", error.path().unwrap_or(folder).display()));
-                }
-                _ => {}
-            }
-        }
-        paths.sort_by_cached_key(|path| reading_order(path));
-        self.add(paths, source, false);
+        let mut entries = walk::files_under(folder, depth, &is_wanted);
+        entries.par_sort_unstable_by(|(one, _), (other, _)| {
+            reading_order(one).cmp(&reading_order(other)).then_with(|| one.cmp(other))
+        });
+        self.add(entries, source, false);
     }
 
-    fn add(&mut self, paths: Vec<PathBuf>, source: Option<&'static Source>, is_named: bool) {
-        let described: Vec<_> = paths.into_par_iter().map(|path| (fs::metadata(&path), path)).collect();
-        for (metadata, path) in described {
+    fn file(&mut self, path: PathBuf, source: Option<&'static Source>, is_named: bool) {
+        let metadata = fs::metadata(&path);
+        self.add(vec![(path, metadata)], source, is_named);
+    }
+
+    fn add(&mut self, entries: Vec<Entry>, source: Option<&'static Source>, is_named: bool) {
+        for (path, metadata) in entries {
             match metadata {
                 Ok(metadata) if metadata.is_file() => self.files.push(LogFile::new(path, source, is_named, &metadata)),
                 Ok(_) => self.problems.push(format!("cannot read {}: not a regular file", path.display())),
@@ -182,16 +202,19 @@ impl Found {
     }
 
     /// Drops files found twice, and a compressed transcript whose plain twin exists.
-    fn finish(mut self) -> Self {
-        let mut seen = HashSet::new();
-        self.files.retain(|file| seen.insert(file.path.clone().into_os_string()));
-        self.files.retain(|file| {
-            let is_compressed = file.source.is_some_and(|source| !source.rotates())
-                && file.path.extension().is_some_and(|end| end == "zst");
-            !is_compressed || !seen.contains(file.path.with_extension("").as_os_str())
-        });
+    fn without_twins(mut self) -> Self {
+        let mut seen: HashSet<&OsStr> = HashSet::with_capacity(self.files.len());
+        let is_first: Vec<bool> = self.files.iter().map(|file| seen.insert(file.path.as_os_str())).collect();
+        let has_plain_twin = |file: &LogFile| {
+            file.source.is_some_and(|source| !source.rotates())
+                && file.path.extension().is_some_and(|end| end == "zst")
+                && seen.contains(file.path.with_extension("").as_os_str())
+        };
+        let stays: Vec<bool> =
+            self.files.iter().zip(is_first).map(|(it, first)| first && !has_plain_twin(it)).collect();
         // A link to a log that is read anyway costs nothing.
         self.outside.retain(|link| link.0.canonicalize().is_ok_and(|real| !seen.contains(real.as_os_str())));
+        self.files = self.files.into_iter().zip(stays).filter_map(|(file, stays)| stays.then_some(file)).collect();
         self.problems.sort();
         self.problems.dedup();
         self
@@ -204,12 +227,14 @@ pub(crate) fn is_spilled_output(path: &Path) -> bool {
 }
 
 /// Oldest first: `x.ndjson.5` down to `x.ndjson.1`, then `x.ndjson`.
-fn reading_order(path: &Path) -> (String, std::cmp::Reverse<u32>) {
-    let text = path.to_string_lossy();
-    let uncompressed = text.trim_end_matches(".gz").trim_end_matches(".zst");
-    let rotation = uncompressed.rsplit_once('.').and_then(|(base, number)| Some((base, number.parse().ok()?)));
+fn reading_order(path: &Path) -> (&[u8], Reverse<u32>) {
+    let name = path.as_os_str().as_bytes();
+    let uncompressed = name.strip_suffix(b".gz").or_else(|| name.strip_suffix(b".zst")).unwrap_or(name);
+    let digits = uncompressed.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let (base, number) = uncompressed.split_at(uncompressed.len() - digits);
+    let rotation = base.strip_suffix(b".").and_then(|base| Some((base, str::from_utf8(number).ok()?.parse().ok()?)));
     let (base, number) = rotation.unwrap_or((uncompressed, 0));
-    (base.to_owned(), std::cmp::Reverse(number))
+    (base, Reverse(number))
 }
 
 impl LogFile {
@@ -226,6 +251,7 @@ impl LogFile {
             is_named,
             size: metadata.len(),
             stamp: xxh3_64(marks.map(u64::to_le_bytes).as_flattened()),
+            changed_at: DateTime::from_timestamp(metadata.ctime(), metadata.ctime_nsec() as u32).unwrap_or_default(),
             born_at: born.map_or(DateTime::UNIX_EPOCH, DateTime::from),
         }
     }

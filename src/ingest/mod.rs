@@ -18,6 +18,7 @@ pub(crate) mod signature;
 mod source;
 pub(crate) mod team;
 pub(crate) mod transcripts;
+mod walk;
 
 use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
@@ -29,6 +30,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 pub(crate) use self::advice::Advice;
 use self::changes::{Changes, Held};
+pub(crate) use self::discover::Listing;
 use self::discover::{Found, LogFile};
 use self::placement::{Placement, SeenPaths};
 use self::positions::{Job, Progress, SourceRow};
@@ -118,16 +120,17 @@ impl ReadSoFar {
     }
 }
 
-/// Takes in new lines from `paths`, or from the usual places and these projects' folders.
+/// Takes in new lines from the listed files and, unless the user named those, from the projects' folders.
 ///
 /// Rows and read positions are written in one transaction, so a kill loses and doubles nothing.
-pub(crate) fn ingest(store: &Store, settings: &Settings, sources: Sources, paths: &[PathBuf]) -> Result<Intake> {
+pub(crate) fn ingest(store: &Store, settings: &Settings, listing: &Listing) -> Result<Intake> {
+    let sources = listing.sources;
     let mut intake = Intake::default();
     check_config(settings, sources)?;
     // What is derived and stored must not depend on a project's own view.
     store.clear_view()?;
     let placement = Placement::new(settings)?;
-    prices::save(store, settings)?;
+    let new_prices = prices::NewPrices::unless_stored(store, settings)?;
     let context = Context {
         sources,
         switched_off: sources.iter().map(|source| source.name).filter(|name| !settings.config.reads(name)).collect(),
@@ -137,18 +140,22 @@ pub(crate) fn ingest(store: &Store, settings: &Settings, sources: Sources, paths
         host: host_name(),
         now: settings.clock.now,
     };
-    if !paths.is_empty() {
-        take_in(store, Found::under(paths, sources), &context, &mut intake)?;
+    let projects = if listing.is_usual { project_folders(store, settings)? } else { Vec::new() };
+    let changed = changed_of(store, listing.found.clone().and_in(&projects, sources, settings), sources, &mut intake)?;
+    if !changed.is_empty() || new_prices.is_some() || context.placement.is_outdated(store)? {
+        take_in(store, changed, new_prices, &context, &mut intake)?;
+    }
+    if !listing.is_usual {
         return Ok(intake);
     }
-    let projects = project_folders(store, settings)?;
-    take_in(store, Found::in_usual_places(sources, settings, &projects), &context, &mut intake)?;
     // The logs may have named projects for the first time, and those have logs of their own.
     if intake.files_read > 0 {
         let mut new_projects = project_folders(store, settings)?;
         new_projects.retain(|project| !projects.contains(project));
-        if !new_projects.is_empty() {
-            take_in(store, Found::in_projects(sources, settings, &new_projects), &context, &mut intake)?;
+        let changed =
+            changed_of(store, Found::default().and_in(&new_projects, sources, settings), sources, &mut intake)?;
+        if !changed.is_empty() {
+            take_in(store, changed, None, &context, &mut intake)?;
         }
     }
     intake.warnings = context.placement.idle_aliases(store, settings)?;
@@ -181,7 +188,8 @@ fn check_config(settings: &Settings, sources: Sources) -> Result<()> {
 
 /// How many files a source has in its places right now, and why some places could not be searched.
 pub(crate) fn count_files(store: &Store, settings: &Settings, source: &'static Source) -> Result<(usize, Vec<String>)> {
-    let found = Found::in_usual_places(&[source], settings, &project_folders(store, settings)?);
+    let found =
+        Found::in_usual_places(&[source], settings).and_in(&project_folders(store, settings)?, &[source], settings);
     Ok((found.files.len(), found.problems))
 }
 
@@ -215,15 +223,25 @@ fn project_folders(store: &Store, settings: &Settings) -> Result<Vec<PathBuf>> {
     Ok(folders)
 }
 
-fn take_in(store: &Store, found: Found, context: &Context, intake: &mut Intake) -> Result<()> {
+/// Notes what was found, and returns the files that have changed since they were read.
+fn changed_of(store: &Store, found: Found, sources: Sources, intake: &mut Intake) -> Result<Vec<LogFile>> {
     intake.files_found += found.files.len();
     intake.problems.extend(found.problems);
     intake.outside.extend(found.outside);
-    let changed = positions::changed(store, context.sources, found.files)?;
-    if changed.is_empty() && !context.placement.is_outdated(store)? {
-        return Ok(());
-    }
-    let loaded = store.transaction(|| load(store, changed, context, intake));
+    positions::changed(store, sources, found.files)
+}
+
+fn take_in(
+    store: &Store,
+    changed: Vec<LogFile>,
+    new_prices: Option<prices::NewPrices>,
+    context: &Context,
+    intake: &mut Intake,
+) -> Result<()> {
+    let loaded = store.transaction(|| {
+        new_prices.map_or(Ok(()), |prices| prices.save(store))?;
+        load(store, changed, context, intake)
+    });
     context.progress.finish_and_clear();
     loaded.with_context(|| match store.location() {
         Location::File(path) => format!("cannot write to the store {}, so it is as it was", path.display()),
@@ -234,7 +252,7 @@ fn take_in(store: &Store, found: Found, context: &Context, intake: &mut Intake) 
 fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut Intake) -> Result<()> {
     let held = Held::by(store)?;
     let mut so_far = ReadSoFar { changes: Changes::since(held), ..ReadSoFar::default() };
-    let jobs = positions::plan(store, context, changed, &mut so_far.changes, intake)?;
+    let jobs = positions::plan(store, context, changed, held, &mut so_far.changes, intake)?;
     let bytes: u64 = jobs.iter().map(|job| job.file.size.saturating_sub(job.from.bytes)).sum();
     let (mut line_logs, mut transcripts) = (Vec::new(), Vec::new());
     for job in jobs {
@@ -244,16 +262,13 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
         }
     }
 
-    let mut read = || {
+    if bytes >= LARGE_LOAD_BYTES {
+        show_progress(&context.progress, bytes);
+    }
+    store.on_one_thread(|| {
         logs::load(store, &line_logs, context, &mut so_far)?;
         transcripts::load(store, &transcripts, held, context, &mut so_far)
-    };
-    if bytes < LARGE_LOAD_BYTES {
-        read()?;
-    } else {
-        show_progress(&context.progress, bytes);
-        store.on_one_thread(read)?;
-    }
+    })?;
 
     intake.files_read += so_far.sources.len();
     intake.lines_read += so_far.lines_read;
@@ -268,7 +283,7 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     if held.has_forgotten {
         forgotten::withhold_names(store, &mut so_far)?;
     }
-    positions::save(store, &so_far.sources)?;
+    positions::save(store, held, &so_far.sources)?;
     let has_moved_paths = context.placement.save(store, &so_far.paths)?;
     so_far.changes.alters_runs = has_moved_paths || !line_logs.is_empty();
     if !transcripts.is_empty() {

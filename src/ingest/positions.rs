@@ -11,7 +11,7 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::changes::Changes;
+use super::changes::{Changes, Held};
 use super::discover::{LogFile, is_document};
 use super::reader::{Database, Fault, LineReader, MARK_BYTES, Position};
 use super::source::{self, Claim, Source, Sources};
@@ -133,7 +133,10 @@ fn waiting_stamp(read_stamp: u64) -> u64 {
 
 /// The files that changed since they were last read.
 pub(super) fn changed(store: &Store, sources: Sources, files: Vec<LogFile>) -> Result<Vec<LogFile>> {
-    let mut stamps = HashSet::new();
+    if files.is_empty() {
+        return Ok(files);
+    }
+    let mut stamps = HashSet::with_capacity(files.len());
     store.each_key("select stamp from raw.sources where current", &[], |stamp| stamps.extend([stamp]))?;
     let has_changed = |file: &LogFile| {
         let candidates = file.source.as_ref().map_or(sources, std::slice::from_ref);
@@ -175,14 +178,18 @@ pub(super) fn plan(
     store: &Store,
     context: &Context,
     changed: Vec<LogFile>,
+    held: Held,
     changes: &mut Changes,
     intake: &mut Intake,
 ) -> Result<Vec<Job>> {
     let sources = context.sources;
     let hashes: HashSet<u64> = changed.iter().map(|file| file_hash(&file.path)).collect();
-    store.fill_keys("changed_files", hashes.iter().copied())?;
     let rotating: Vec<&str> = sources.iter().filter(|source| source.rotates()).map(|source| source.name).collect();
-    let known: Vec<Known> = store.rows(queries::text("ingest/known_sources.sql"), &[rotating.join(" ").into()])?;
+    let mut known: Vec<Known> = Vec::new();
+    if held.has_sources {
+        store.fill_keys("changed_files", hashes.iter().copied())?;
+        known = store.rows(queries::text("ingest/known_sources.sql"), &[rotating.join(" ").into()])?;
+    }
     let by_name: HashMap<u64, &Known> = known.iter().map(|source| (source.file_hash, source)).collect();
     let own: Vec<Option<&Known>> = (changed.iter())
         .map(|file| by_name.get(&file_hash(&file.path)).copied().filter(|source| continues(source, file)))
@@ -244,7 +251,7 @@ pub(super) fn plan(
         super::logs::drop_outdated(store, sources)?;
         store.script(queries::text("ingest/drop_outdated_rows.sql"))?;
     }
-    if !known.is_empty() {
+    if held.has_rejects {
         // A file that is read afresh shows its bad lines again, unless they have been mended.
         let resumed: HashSet<u64> = jobs.iter().filter(|job| job.from.bytes > 0).map(|job| job.source_id).collect();
         let afresh =
@@ -332,8 +339,10 @@ impl Job {
 }
 
 /// Saves the new read positions.
-pub(super) fn save(store: &Store, rows: &[SourceRow]) -> Result<()> {
-    store.script("create or replace temp table read_sources as from raw.sources limit 0")?;
-    store.append("read_sources", rows)?;
-    store.script(queries::text("ingest/save_sources.sql"))
+pub(super) fn save(store: &Store, held: Held, rows: &[SourceRow]) -> Result<()> {
+    if held.has_sources {
+        store.fill_keys("read_sources", rows.iter().flat_map(|row| [row.source_id, row.file_hash]))?;
+        store.script(queries::text("ingest/retire_sources.sql"))?;
+    }
+    store.append("raw.sources", rows)
 }

@@ -24,7 +24,6 @@ mod results;
 mod rewrite;
 pub(crate) mod statements;
 mod tables;
-mod threads;
 mod view_variables;
 mod window;
 
@@ -106,10 +105,24 @@ impl Store {
         result.and_then(|value| undone.map(|()| value))
     }
 
+    /// Runs `work` without DuckDB's own threads. While one of those has a query's only task, the calling thread
+    /// spins, and takes a core from the parsers.
+    pub(crate) fn on_one_thread<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.script("set threads = 1")?;
+        let result = work();
+        let restored = self.script("reset threads");
+        result.and_then(|value| restored.map(|()| value))
+    }
+
     /// Fails before any work is done for rows that could not be kept.
     pub(crate) fn require_writing(&self) -> Result<()> {
         ensure!(!matches!(self.hold.as_deref(), Some(lock::Hold::Reading { .. })), "the store is open only to read");
         Ok(())
+    }
+
+    /// Whether this connection has a file open to write, and so keeps other processes waiting.
+    pub(crate) fn writes_file(&self) -> bool {
+        matches!(self.hold.as_deref(), Some(lock::Hold::Writing))
     }
 
     fn roll_back(&self) -> Result<()> {

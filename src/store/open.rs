@@ -26,6 +26,10 @@ const BLOCK_SIZE: &str = "65536";
 /// The oldest DuckDB that can open a store. It is pinned so that an upgrade does not move it.
 const STORAGE_VERSION: &str = "v2.0.0";
 
+/// A commit of more than this goes straight into the store's file, as a checkpoint. Through the WAL its rows would be
+/// written and synced twice, since the store is closed soon after. Until a checkpoint ends, the file is as it was.
+const MOST_THROUGH_WAL: &str = "256KiB";
+
 impl Store {
     /// Opens the store, first creating or migrating it if need be.
     pub(crate) fn open(location: &Location, access: Access, tz: Tz) -> Result<Self> {
@@ -34,7 +38,7 @@ impl Store {
                 // Nothing is kept, so nothing may spill into the current folder either.
                 let config = base_config()?.with("temp_directory", "")?;
                 let store = Self::over(Connection::open_in_memory_with_flags(config)?, location);
-                store.on_one_thread(|| store.migrate())?;
+                store.migrate()?;
                 store
             }
             Location::File(path) => {
@@ -92,6 +96,7 @@ pub(super) fn base_config() -> Result<Config> {
         .with("disabled_optimizers", "top_n_window_elimination")?
         // Each full row group is compressed at once, while the next lines are being parsed.
         .with("write_buffer_row_group_count", "1")?
+        .with("checkpoint_threshold", MOST_THROUGH_WAL)?
         .with("default_block_size", BLOCK_SIZE)?
         .with("storage_compatibility_version", STORAGE_VERSION)?)
 }

@@ -53,19 +53,35 @@ fn users_list(settings: &Settings) -> Result<PriceList> {
 
 /// Brings the stored cards in line with this version, the updates and the user's config.
 pub(crate) fn save(store: &Store, settings: &Settings) -> Result<()> {
-    let updates = files::read_text(&updates_file(settings))?;
-    let inputs = format!("{SPELLING_VERSION}{}{updates:?}{:?}", queries::text("prices.csv"), settings.config.prices);
-    let digest = format!("{:x}", xxh3_64(inputs.as_bytes()));
-    if store.meta("prices")?.as_ref() == Some(&digest) {
-        return Ok(());
+    NewPrices::unless_stored(store, settings)?.map_or(Ok(()), |prices| prices.save(store))
+}
+
+/// The cards that are to replace the stored ones.
+pub(super) struct NewPrices {
+    list: PriceList,
+    digest: String,
+}
+
+impl NewPrices {
+    pub(super) fn unless_stored(store: &Store, settings: &Settings) -> Result<Option<Self>> {
+        let updates = files::read_text(&updates_file(settings))?;
+        let inputs =
+            format!("{SPELLING_VERSION}{}{updates:?}{:?}", queries::text("prices.csv"), settings.config.prices);
+        let digest = format!("{:x}", xxh3_64(inputs.as_bytes()));
+        if store.meta("prices")?.as_ref() == Some(&digest) {
+            return Ok(None);
+        }
+        Ok(Some(Self { list: users_list(settings)?, digest }))
     }
-    let list = users_list(settings)?;
-    store.transaction(|| {
-        store.script("delete from raw.prices; delete from raw.model_names")?;
-        store.insert("raw.prices", list.cards())?;
-        look_up_models(store)?;
-        store.set_meta("prices", &digest)
-    })
+
+    pub(super) fn save(&self, store: &Store) -> Result<()> {
+        store.transaction(|| {
+            store.script("delete from raw.prices; delete from raw.model_names")?;
+            store.insert("raw.prices", self.list.cards())?;
+            look_up_models(store)?;
+            store.set_meta("prices", &self.digest)
+        })
+    }
 }
 
 /// Finds the listed model behind each logged name that has not been looked up yet.

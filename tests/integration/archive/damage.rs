@@ -169,7 +169,8 @@ fn the_store_its_wal_and_its_spill_files_are_private_under_any_umask() {
     let store_flag = ["--db", store.to_str().unwrap()];
     let spill = "set memory_limit = '80MB'; create temp table big as select md5(range::varchar) from range(4000000)";
     let mut modes = std::collections::BTreeMap::new();
-    for args in [&["ingest"][..], &["sql", spill]] {
+    // The first ingest is too large to go through the WAL, and the run that an audit records is not.
+    for args in [&["ingest"][..], &["audit", "dispatch", "--fail-on", "never"], &["sql", spill]] {
         let mut run = spawn(after(&scratch, "umask 000", &[args, &store_flag].concat()));
         while run.try_wait().unwrap().is_none() {
             for entry in walkdir::WalkDir::new(scratch.root.join("data")).into_iter().flatten() {
@@ -178,6 +179,7 @@ fn the_store_its_wal_and_its_spill_files_are_private_under_any_umask() {
             std::thread::sleep(Duration::from_millis(1));
         }
         finish(run).expect(0);
+        assert!(args != ["ingest"] || !format!("{modes:?}").contains(".wal"), "{modes:?}");
     }
     let names = format!("{modes:?}");
     ["store.duckdb.wal", ".tmp/duckdb_temp"].iter().for_each(|name| assert_has(&names, name));
