@@ -7,19 +7,20 @@ use duckdb::arrow::datatypes::{FieldRef, Schema};
 use super::query::plain;
 use super::{Batch, Param, Row, Store, table_row};
 
-/// The size of DuckDB's row groups.
-const ROWS_PER_GROUP: usize = 122_880;
+/// The appender copies its rows and later reads them back, which is quick while they are in the processor's cache.
+/// Each flush is a query, though, so it must not come too often.
+const ROWS_PER_FLUSH: usize = 16_384;
 
 /// Streams batches into one table. The rows are visible to queries after [`Self::finish`].
 ///
 /// The appender pays for each NULL that it is handed, so it is only given the columns that have had
-/// a value. It is flushed by whole row groups, so that two loaders of one table do not mix their rows.
+/// a value.
 pub(crate) struct Loader<'a> {
     store: &'a Store,
     table: &'a str,
     columns: Vec<FieldRef>,
     appender: Option<duckdb::Appender<'a>>,
-    rows_in_group: usize,
+    unflushed_rows: usize,
 }
 
 impl Loader<'_> {
@@ -36,17 +37,10 @@ impl Loader<'_> {
             None => new_null_array(field.data_type(), batch.num_rows()),
         };
         let columns = self.columns.iter().map(column).collect();
-        let mut rest = RecordBatch::try_new(Schema::new(self.columns.clone()).into(), columns)?;
-        while let (Some(appender), 1..) = (&mut self.appender, rest.num_rows()) {
-            let taken = rest.num_rows().min(ROWS_PER_GROUP - self.rows_in_group);
-            appender.append_record_batch(rest.slice(0, taken)).map_err(plain)?;
-            rest = rest.slice(taken, rest.num_rows() - taken);
-            self.rows_in_group = (self.rows_in_group + taken) % ROWS_PER_GROUP;
-            if self.rows_in_group == 0 {
-                self.flush()?;
-            }
-        }
-        Ok(())
+        let batch = RecordBatch::try_new(Schema::new(self.columns.clone()).into(), columns)?;
+        self.unflushed_rows += batch.num_rows();
+        self.appender.as_mut().context("the rows have no values")?.append_record_batch(batch).map_err(plain)?;
+        if self.unflushed_rows < ROWS_PER_FLUSH { Ok(()) } else { self.flush() }
     }
 
     pub(crate) fn finish(mut self) -> Result<()> {
@@ -54,6 +48,7 @@ impl Loader<'_> {
     }
 
     fn flush(&mut self) -> Result<()> {
+        self.unflushed_rows = 0;
         self.appender.as_mut().map_or(Ok(()), |appender| appender.flush().map_err(plain))
     }
 
@@ -71,7 +66,7 @@ impl Loader<'_> {
 impl Store {
     /// Starts a load into `schema.table`, or into a temporary table if there is no schema.
     pub(crate) fn loader<'a>(&'a self, table: &'a str) -> Loader<'a> {
-        Loader { store: self, table, columns: Vec::new(), appender: None, rows_in_group: 0 }
+        Loader { store: self, table, columns: Vec::new(), appender: None, unflushed_rows: 0 }
     }
 
     /// Appends rows that are all at hand.

@@ -24,7 +24,7 @@ use super::{Context, ReadSoFar, Reader, Sources};
 use crate::store::{Batch, Store};
 
 /// Enough chunks to keep parsing while DuckDB compresses a row group.
-const QUEUE_LENGTH: usize = 128;
+const QUEUE_LENGTH: usize = 64;
 
 /// What a source makes of its lines. A value lasts for one ingest, and sees the new lines in the order of the logs.
 pub(crate) trait Log: Send + Sized {
