@@ -1,12 +1,9 @@
 //! Decides whether a line is new. A line counts as often as it occurs in any one file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-/// Stands for "some file that an earlier run read".
-const EARLIER_RUN: u32 = 0;
 
 /// The keys are hashes already.
 #[derive(Default)]
@@ -26,47 +23,48 @@ impl Hasher for Unhashed {
     }
 }
 
+type Keys = HashSet<u64, BuildHasherDefault<Unhashed>>;
+
 /// The keys of the lines that the store holds or is about to, as far as they could recur.
 ///
 /// A key is the hash of a line and of how many identical lines came before it in its file.
 #[derive(Default)]
 pub(super) struct Seen {
-    /// Each key, with the last file that showed it.
-    keys: HashMap<u64, u32, BuildHasherDefault<Unhashed>>,
+    in_this_file: Keys,
+    /// The keys from other files and from earlier runs.
+    elsewhere: Keys,
     /// For each line that this file has shown more than once, how many times more.
     repeats: HashMap<u64, u64>,
-    file: u32,
 }
 
 impl Seen {
     pub(super) fn start_file(&mut self) {
-        self.file += 1;
+        // The smaller set goes into the larger, so that no large one is held twice.
+        if self.elsewhere.len() < self.in_this_file.len() {
+            std::mem::swap(&mut self.elsewhere, &mut self.in_this_file);
+        }
+        self.elsewhere.extend(std::mem::take(&mut self.in_this_file));
         self.repeats.clear();
     }
 
     pub(super) fn add_stored(&mut self, keys: Vec<u64>) {
-        self.keys.reserve(keys.len());
-        for key in keys {
-            self.keys.entry(key).or_insert(EARLIER_RUN);
-        }
+        self.elsewhere.extend(keys);
     }
 
     /// Whether this line has turned up in another file or run, but not yet in this read.
     pub(super) fn is_known_elsewhere(&self, hash: u64) -> bool {
-        self.keys.get(&hash).is_some_and(|file| *file != self.file)
+        self.elsewhere.contains(&hash) && !self.in_this_file.contains(&hash)
     }
 
     /// Counts one occurrence of a line in this file, and returns its key if it is new.
     pub(super) fn count(&mut self, hash: u64) -> Option<u64> {
-        let (key, last_file) = match self.keys.insert(hash, self.file) {
-            Some(file) if file == self.file => {
-                let repeats = self.repeats.entry(hash).and_modify(|count| *count += 1).or_insert(1);
-                let key = xxh3_64_with_seed(&hash.to_le_bytes(), *repeats);
-                (key, self.keys.insert(key, self.file))
-            }
-            last_file => (hash, last_file),
-        };
-        last_file.is_none().then_some(key)
+        let mut key = hash;
+        if !self.in_this_file.insert(hash) {
+            let repeats = self.repeats.entry(hash).and_modify(|count| *count += 1).or_insert(1);
+            key = xxh3_64_with_seed(&hash.to_le_bytes(), *repeats);
+            self.in_this_file.insert(key);
+        }
+        (!self.elsewhere.contains(&key)).then_some(key)
     }
 }
 
