@@ -15,7 +15,7 @@ use crate::base::{queries, text};
 use crate::settings::Settings;
 use crate::settings::config::{Config, Ignore};
 use crate::settings::projects::Project;
-use crate::store::{Archive, Store, mask_row};
+use crate::store::{Archive, Store, mask_row, statements};
 
 const MAX_FINDINGS_PER_RULE: usize = 100_000;
 
@@ -139,11 +139,12 @@ impl<'a> Checker<'a> {
         (failed.unwrap_or_else(|| if ready.is_empty() { nothing() } else { Input::Ready }), Some(ready))
     }
 
-    /// A need's query returns a reason when there is nothing to examine, and else no row.
+    /// A need's queries are asked in turn. Each returns a reason when there is nothing to examine, and else no row.
     fn ask(&mut self, need: &str) -> Input {
-        let store = &self.archive.store;
-        let answer = || match queries::find(&format!("needs/{need}.sql")).map(|sql| store.column(sql, &[])) {
-            Some(Ok(mut reasons)) => reasons.pop().map_or(Input::Ready, Input::Absent),
+        let reason = |query| self.archive.store.column(query, &[]).map(|mut reasons| reasons.pop()).transpose();
+        let first_reason = |sql| statements::split(sql).into_iter().find_map(reason).transpose();
+        let answer = || match queries::find(&format!("needs/{need}.sql")).map(first_reason) {
+            Some(Ok(reason)) => reason.map_or(Input::Ready, Input::Absent),
             Some(Err(error)) => Input::Failed(format!("{error:#}")),
             None => {
                 let known: Vec<_> = queries::folder("needs").iter().map(|file| file.name).collect();

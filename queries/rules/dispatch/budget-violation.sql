@@ -11,15 +11,22 @@
 -- cap in its agent's file. A dispatch that shows both counts once. It is only info when no money
 -- was spent, and the API equivalent alone is over.
 -- False positives: a cap that was lowered after the dispatches ran.
-with over_cap as (
-    select
-        dispatch_id, dispatches.project, dispatches.agent, person, ts, dispatches.file, line, max_cost_usd,
-        coalesce(cost_usd, api_equivalent_usd) as usd,
-        cost_usd is not null as is_spend
-    from window_dispatches as dispatches
-    join (from window_agents where max_cost_usd is not null) as agents
-        on agents.agent = dispatches.agent and agents.project is not distinct from dispatches.project
-    where coalesce(cost_usd, api_equivalent_usd) > max_cost_usd
+with lowest_cap as (select min(max_cost_usd) from window_agents),
+-- DuckDB applies a bound on a plain column while it scans, so each of the two amounts is asked for by itself.
+expensive as (
+    select dispatch_id, project, agent, person, ts, file, line, cost_usd as usd, true as is_spend
+    from window_dispatches
+    where cost_usd > (from lowest_cap)
+    union all
+    select dispatch_id, project, agent, person, ts, file, line, api_equivalent_usd, false
+    from window_dispatches
+    where cost_usd is null and api_equivalent_usd > (from lowest_cap)
+),
+over_cap as (
+    select dispatch_id, expensive.project, expensive.agent, person, ts, expensive.file, line, max_cost_usd, usd, is_spend
+    from expensive
+    join window_agents as agents on agents.agent = expensive.agent and agents.project is not distinct from expensive.project
+    where usd > max_cost_usd
 ),
 logged as (
     select dispatch_id, project, agent, person, ts, file, line, max_cost_usd, cost_usd as usd, true as is_spend

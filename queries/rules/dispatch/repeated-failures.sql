@@ -14,33 +14,47 @@
 -- False positives: an outage of the provider that has passed.
 with runs as not materialized (
     -- Sorting by a hash of the two names is twice as fast as by the names.
-    select hash(project, agent) as who, project, agent, ts, log_order, outcome, exit_code, error, file, line, person
+    select hash(project, agent) as who, project, agent, ts, log_order, outcome = 'failed' as has_failed, exit_code, error, file, line, person
     from window_dispatches
     where outcome in ('ok', 'failed')
 ),
-successes as (
-    select who, (ts, log_order) as place, ts as recovered_at
+-- Only these few columns are sorted. The others are looked up for the failures that make a streak.
+numbered as (
+    select who, ts, log_order, row_number() over in_order as nth_run, lead(ts) over in_order as next_at
     from runs
-    where outcome = 'ok'
+    window in_order as (partition by who order by ts, log_order, has_failed)
+    qualify has_failed
 ),
--- The failures of one streak share the success that follows them.
+failures as materialized (
+    select *, nth_run - row_number() over (partition by who order by nth_run) as successes_before
+    from numbered
+),
+long_enough as (
+    select who, successes_before, arg_max_null(next_at, nth_run) as recovered_at
+    from failures
+    group by who, successes_before
+    having count(*) >= getvariable('min_failure_streak')
+),
+in_streaks as (
+    select distinct who, ts, log_order, successes_before, recovered_at
+    from failures
+    join long_enough using (who, successes_before)
+),
 streaks as (
     select
-        failures.project,
-        failures.agent,
+        project,
+        agent,
         recovered_at,
         count(*) as failures,
         count(distinct person) as people,
         min(ts) as first_at,
         list_sort(list_distinct(list(exit_code))) as exit_codes,
-        arg_max(struct_pack(ts, file, line), failures.place) as latest,
-        arg_max(error, failures.place) as last_error
-    from (select *, (ts, log_order) as place from runs where outcome = 'failed') as failures
-    asof left join successes
-        on successes.who = failures.who
-        and failures.place < successes.place
-    group by failures.project, failures.agent, successes.place, recovered_at
-    having count(*) >= getvariable('min_failure_streak')
+        arg_max(struct_pack(ts, file, line), (ts, log_order)) as latest,
+        arg_max(error, (ts, log_order)) as last_error
+    from runs
+    join in_streaks using (who, ts, log_order)
+    where has_failed
+    group by project, agent, successes_before, recovered_at
 )
 select
     project,
