@@ -69,6 +69,10 @@ impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for LooseVisitor<'a, T> {
         Ok(Loose::Text(Cow::Borrowed(text)))
     }
 
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        self.visit_string(text.to_owned())
+    }
+
     fn visit_string<E: de::Error>(self, text: String) -> Result<Self::Value, E> {
         Ok(Loose::Text(Cow::Owned(text)))
     }
