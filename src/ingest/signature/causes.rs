@@ -21,17 +21,25 @@ enum Take {
     WithNext,
 }
 
+/// Windows' words for a missing program.
+const NOT_RECOGNIZED: &str = r"^[^ ].* is not recognized as (?:an internal|the name of|a name of)";
+/// Further into a line, those words do not follow a program's name.
+const MAX_PROGRAM_BYTES: usize = 81;
+
 /// The shapes of causes, the most telling first.
+///
+/// They become one automaton, which is twenty times slower unless each begins with `^` and none counts many
+/// characters of any kind, as `.{0,80}` does.
 const CAUSES: &[(Take, &str)] = &[
     // The shell could not start the program.
     (Take::First, r"^[^ ]+(?: line [0-9]+:| [0-9]+:)? (?:command not found: [^ ]+|[^ ]+: (?:command )?not found)$"),
-    (Take::Before(", "), r"^[^ ].{0,80} is not recognized as (?:an internal|the name of|a name of)"),
+    (Take::Before(", "), NOT_RECOGNIZED),
     // Compilers and type checkers.
     (Take::First, r"^error\[E[0-9]+\]: "),
     (Take::First, r"^[^ ]+(?:\([0-9]+,[0-9]+\):|:[0-9]+(?::[0-9]+)?(?::| -)) (?:fatal )?error\b"),
     (Take::First, r"^(?:\[ERROR\] [^ ]+:\[[0-9,]+\] |e: [^ ]+\.kts?:|error TS[0-9]+: )"),
     (Take::First, r"^(?:vet: )?[^ \t:]+\.go:[0-9]+:[0-9]+: [^ \t]"),
-    (Take::First, r"import cycle not allowed$"),
+    (Take::First, r"^.*import cycle not allowed$"),
     // Tests, by name.
     (Take::First, r"^panic: test timed out"),
     (Take::First, r"^ *--- FAIL: [^ ]"),
@@ -166,8 +174,11 @@ fn bytes_pattern(source: &str) -> Regex {
 /// The line in which a runner says that the run has failed. A bare `FAIL` is taken only if there is no other.
 pub(super) fn failed_summary(output: &str) -> Option<String> {
     static SUMMARY: LazyLock<Regex> =
-        LazyLock::new(|| bytes_pattern(&format!(r"^(?:\[[a-z][a-z0-9:_./-]*\] )? *(?:{})", SUMMARIES.join("|"))));
-    let lines = SUMMARY.find_iter(output.as_bytes()).filter_map(|found| output[found.start()..].lines().next());
+        LazyLock::new(|| bytes_pattern(&format!(r"\A(?:\[[a-z][a-z0-9:_./-]*\] )? *(?:{})", SUMMARIES.join("|"))));
+    // Most lines are ruled out by their first bytes, which is much faster than searching through all of them.
+    let starts = std::iter::once(0).chain(memchr::memchr2_iter(b'\n', b'\r', output.as_bytes()).map(|end| end + 1));
+    let rests = starts.map(|start| &output[start..]);
+    let lines = rests.filter(|rest| SUMMARY.is_match(rest.as_bytes())).filter_map(|rest| rest.lines().next());
     let line = lines.min_by_key(|line| line.ends_with("FAIL"))?.trim_matches(['=', ' ']);
     let task = line.strip_prefix('[').and_then(|line| line.strip_suffix("] ERROR task failed"));
     Some(task.map_or(line.to_owned(), |task| format!("task {task} failed")))
@@ -193,7 +204,11 @@ pub(super) fn best(lines: &[&str]) -> Option<String> {
     });
     let ranked = lines.iter().enumerate().filter_map(|(at, line)| {
         let shapes = SHAPES.matches(line.as_bytes());
-        Some((shapes.iter().next().filter(|_| !shapes.matched(CAUSES.len()))?, at))
+        let holds = |rank: &usize| {
+            CAUSES.get(*rank).is_some_and(|(_, pattern)| *pattern != NOT_RECOGNIZED)
+                || line.find(" is not recognized as ").is_some_and(|at| at <= MAX_PROGRAM_BYTES)
+        };
+        Some((shapes.iter().find(holds).filter(|_| !shapes.matched(CAUSES.len()))?, at))
     });
     let (rank, at) =
         ranked.min_by_key(|&(rank, at)| (rank, if CAUSES[rank].0 == Take::Last { lines.len() - at } else { at }))?;

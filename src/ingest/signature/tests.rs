@@ -11,6 +11,22 @@ fn check(cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn a_missing_program_on_windows_is_named_near_the_start_of_its_line() {
+    let signature = |name_bytes: usize| {
+        let line = format!("{} is not recognized as an internal or external command, or file", "x".repeat(name_bytes));
+        of_failure(&format!("{line}\npackage a: import cycle not allowed"), CWD).unwrap()
+    };
+    assert!(signature(81).ends_with("x is not recognized as an internal or external command"));
+    assert_eq!(signature(82), "package a: import cycle not allowed");
+}
+
+#[test]
+fn a_summary_begins_a_line_or_overwrites_one() {
+    let outputs = ["2 failing", "ok\r\n2 failing\r\n", "50%\r2 failing\n", "not 2 failing", "2 failing before"];
+    assert_eq!(outputs.map(|output| of_passed(output, CWD).is_some()), [true, true, true, false, false]);
+}
+
+#[test]
 fn the_cause_is_picked_from_the_output_of_common_tools() {
     check(&[
         ("Exit code 1\n# shop/cart\ncart/sum.go:12:3: undefined: total\nFAIL", "cart/sum.go: undefined: total"),
