@@ -1,5 +1,7 @@
 //! Finds the secrets that give themselves away: by a vendor's prefix, or by looking random.
 
+use std::sync::LazyLock;
+
 use super::Span;
 
 /// No token is shorter, so shorter words are not looked at.
@@ -28,6 +30,20 @@ const LIKELY_PREFIXES: &[&str] = &[
 
 /// These are followed by 32 hexadecimal digits, which alone would pass for a hash.
 const HEX_PREFIXES: &[&str] = &["SK", "key-", "dapi"];
+
+const AWS_PREFIXES: &[&str] = &["AKIA", "ASIA"];
+
+/// A JSON Web Token begins with `{"` in base64.
+const JWT_PREFIXES: &[&str] = &["eyJ"];
+
+/// For each first byte of a prefix, a bit for each second byte. It rules out most words at once.
+static OPENINGS: LazyLock<[u128; 128]> = LazyLock::new(|| {
+    let mut openings = [0; 128];
+    for prefix in [SURE_PREFIXES, LIKELY_PREFIXES, HEX_PREFIXES, AWS_PREFIXES, JWT_PREFIXES].concat() {
+        openings[usize::from(prefix.as_bytes()[0])] |= 1 << prefix.as_bytes()[1];
+    }
+    openings
+});
 
 /// The clients' ids of sessions, messages and calls are random too. They open nothing, and say where to look.
 const ID_PREFIXES: &[&str] = &["toolu_", "srvtoolu_", "msg_", "req_", "resp_", "call_", "ses_", "chatcmpl-"];
@@ -74,13 +90,16 @@ fn private_key(text: &str) -> Option<Span> {
 
 fn prefixed(text: &str, word: Span, found: &mut Vec<Span>) {
     let bytes = text.as_bytes();
-    let mut at = word.start;
+    let (mut at, openings) = (word.start, &*OPENINGS);
     while at + MIN_TOKEN_BYTES <= word.end {
         // A token may follow an escape, such as `\n` or `%20`.
-        let opens = at == word.start
-            || !bytes[at - 1].is_ascii_alphanumeric()
-            || matches!(bytes[..at], [.., b'\\', _] | [.., b'%', _, _]);
-        let length = if opens { token_length(&text[at..word.end]) } else { None };
+        let opens = || {
+            at == word.start
+                || !bytes[at - 1].is_ascii_alphanumeric()
+                || matches!(bytes[..at], [.., b'\\', _] | [.., b'%', _, _])
+        };
+        let may_be_prefix = openings[usize::from(bytes[at])] >> bytes[at + 1] & 1 == 1;
+        let length = if may_be_prefix && opens() { token_length(&text[at..word.end]) } else { None };
         found.extend(length.map(|length| at..at + length));
         at += length.unwrap_or(1);
     }
@@ -106,11 +125,10 @@ fn token_length(word: &str) -> Option<usize> {
         body.split(['-', '_']).any(is_long).then(|| through(rest, &['/', '+']))
     } else if let Some(rest) = after(HEX_PREFIXES) {
         (rest.bytes().take(33).take_while(u8::is_ascii_hexdigit).count() == 32).then(|| word.len() - rest.len() + 32)
-    } else if let Some(rest) = after(&["AKIA", "ASIA"]) {
+    } else if let Some(rest) = after(AWS_PREFIXES) {
         rest.get(..16)?.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit()).then_some(20)
     } else {
-        // A JSON Web Token begins with `{"` in base64.
-        after(&["eyJ"]).filter(|rest| !rest[..12].contains(['.', '/'])).map(|rest| through(rest, &['/']))
+        after(JWT_PREFIXES).filter(|rest| !rest[..12].contains(['.', '/'])).map(|rest| through(rest, &['/']))
     }
 }
 

@@ -19,14 +19,26 @@ mod tests;
 mod tools;
 mod words;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use xxhash_rust::xxh3::xxh3_128;
+
 use self::bodies::Bodies;
 use self::invocation::Invocation;
 use crate::base::secrets;
 
 const MAX_COMMAND_CHARS: usize = 500;
+const MAX_REMEMBERED: usize = 4096;
+
+thread_local! {
+    /// The commands that were read lately, by the hash of their script. Agents repeat about a third of theirs, and
+    /// clients log some twice.
+    static REMEMBERED: RefCell<HashMap<u128, Command>> = RefCell::default();
+}
 
 /// What the store keeps of a command.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Command {
     /// Its shape: without bodies, comments, sentences and assigned values, masked and capped.
     pub(crate) text: Option<String>,
@@ -56,7 +68,13 @@ pub(crate) fn script_of(words: &[&str]) -> String {
 
 impl Command {
     pub(crate) fn of(script: Option<&str>) -> Self {
-        script.map(|script| Self::read(script, Bodies::Present)).unwrap_or_default()
+        let Some(script) = script else { return Self::default() };
+        REMEMBERED.with_borrow_mut(|remembered| {
+            if remembered.len() == MAX_REMEMBERED {
+                remembered.clear();
+            }
+            remembered.entry(xxh3_128(script.as_bytes())).or_insert_with(|| Self::read(script, Bodies::Present)).clone()
+        })
     }
 
     /// What is still to be kept of a command that an earlier release has stored.

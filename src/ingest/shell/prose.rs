@@ -31,13 +31,15 @@ fn is_unspaced(c: char) -> bool {
 pub(super) fn word_count(text: &str) -> usize {
     let is_query = text.contains('?') && text.contains('=');
     let pieces = text.split(|c: char| c.is_whitespace() || is_query && c == '+');
-    let pieces = pieces.flat_map(|piece| piece.split("\\n")).flat_map(|piece| piece.split("%20"));
     let count = |piece: &str| {
         let is_variable = piece.trim_start_matches(['(', '[', '"', '\'']).starts_with('$');
         let is_word = !is_variable && piece.contains(|c: char| c.is_alphanumeric() && !is_unspaced(c));
-        usize::from(is_word) + piece.chars().filter(|c| is_unspaced(*c)).count().div_ceil(2)
+        let unspaced = if piece.is_ascii() { 0 } else { piece.chars().filter(|c| is_unspaced(*c)).count() };
+        usize::from(is_word) + unspaced.div_ceil(2)
     };
-    pieces.map(count).sum()
+    // Setting up the search for an escaped space costs more than counting a piece.
+    let count_escaped = |piece: &str| piece.split("\\n").flat_map(|piece| piece.split("%20")).map(count).sum();
+    pieces.map(|piece| if piece.contains(['\\', '%']) { count_escaped(piece) } else { count(piece) }).sum()
 }
 
 /// The runs of a command's words that are sentences without quotes around them.

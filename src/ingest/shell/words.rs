@@ -24,14 +24,23 @@ impl Reader<'_> {
                 [b'$', b'\'', ..] => self.single_quoted(&mut word, true),
                 [b'"', ..] => self.double_quoted(&mut word),
                 [b'[', ..] if !word.is_empty() && self.skip_index() => {}
+                _ if is_ordinary(byte) => self.take_while(&mut word, is_ordinary),
                 _ => self.expansion_or_byte(&mut word),
             }
         }
-        String::from_utf8_lossy(&word).into_owned()
+        String::from_utf8(word).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 
     fn take(&mut self, word: &mut Vec<u8>, byte: u8, length: usize) {
         word.push(byte);
+        self.at += length;
+    }
+
+    /// Takes the next byte, and those after it that pass a test.
+    fn take_while(&mut self, word: &mut Vec<u8>, is_taken: impl Fn(u8) -> bool) {
+        let rest = self.rest();
+        let length = 1 + rest[1..].iter().take_while(|byte| is_taken(**byte)).count();
+        word.extend(&rest[..length]);
         self.at += length;
     }
 
@@ -45,7 +54,7 @@ impl Reader<'_> {
                 [b'\\', b'n', ..] if has_escapes => self.take(word, b'\n', 2),
                 [b'\\', b't', ..] if has_escapes => self.take(word, b'\t', 2),
                 [b'\\', escaped, ..] if has_escapes => self.take(word, escaped, 2),
-                [byte, ..] => self.take(word, byte, 1),
+                _ => self.take_while(word, |byte| !matches!(byte, b'\'' | b'*' | b'\\')),
             }
         }
     }
@@ -59,7 +68,8 @@ impl Reader<'_> {
                 [b'*', b'*', b'*', ..] if self.drop_patch(Some(b'"')) => {}
                 [b'\\', b'\n', ..] => self.at += 2,
                 [b'\\', escaped @ (b'"' | b'\\' | b'$' | b'`'), ..] => self.take(word, escaped, 2),
-                _ => self.expansion_or_byte(word),
+                [b'$' | b'`', ..] => self.expansion_or_byte(word),
+                _ => self.take_while(word, |byte| !matches!(byte, b'"' | b'*' | b'\\' | b'$' | b'`')),
             }
         }
     }
@@ -116,6 +126,11 @@ impl Reader<'_> {
             self.commands.truncate(known);
         }
     }
+}
+
+/// Whether a byte outside quotes stands for itself, wherever it is in a word.
+fn is_ordinary(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b',')
 }
 
 /// From the bracket that `text` begins with to the one that closes it.
