@@ -21,14 +21,13 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
     let stop_reason = message.stop_reason.text();
     let skill =
         line.attribution_skill.string().or_else(|| state.thread(at).skill.clone().filter(|_| !names_skills(line)));
-    let mut own_key = key(&[&at.id_of(line)]);
 
     // A synthetic message is the client's own filler, not a response.
     let is_response = model.as_deref() != Some("<synthetic>");
     let mut response_key = None;
     if let Some(usage) = message.usage.object().filter(|_| is_response) {
         let mut response = counted(usage, model.as_deref(), place, sink)?;
-        own_key = identify(line, message, &response, at, state, sink);
+        let own_key = identify(line, message, &response, at, state, sink);
         response_key = Some(own_key);
         let reason = message.diagnostics.object().map(|diagnostics| &diagnostics.cache_miss_reason);
         response.cache_miss_reason =
@@ -59,6 +58,7 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
         sink.without_usage += 1;
     }
 
+    let own_key = response_key.unwrap_or_else(|| key(&[&at.id_of(line)]));
     let is_error = line.is_api_error_message.is_true();
     if is_error {
         state.thread(at).conversation.event(EventKind::ApiError, &at.id_of(line), place, sink);

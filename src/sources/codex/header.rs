@@ -66,7 +66,8 @@ pub(super) fn task_name_hash(path: &str) -> u64 {
 /// The time in a version 7 UUID, which is what Codex gives its threads and turns.
 fn made_at(id: &str) -> Option<u64> {
     let is_timed = id.len() == 36 && id.get(13..15) == Some("-7");
-    u64::from_str_radix(&id.get(..13).filter(|_| is_timed)?.replace('-', ""), 16).ok()
+    let mut digits = id.get(..13).filter(|_| is_timed)?.chars().filter(|c| *c != '-');
+    digits.try_fold(0, |millis, digit| Some(millis << 4 | u64::from(digit.to_digit(16)?)))
 }
 
 impl Header {
