@@ -1,6 +1,9 @@
 //! Collects the keys of a line that have no column of their own, masked and capped.
 
+use std::cell::RefCell;
+
 use serde_json::Value as Json;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Entries, Raw};
 use crate::base::{secrets, text};
@@ -38,11 +41,7 @@ impl Extra {
         }
         let is_short_and_plain =
             json.len() <= MAX_STRING_CHARS && !json.starts_with(['{', '[']) && !json.contains('\\');
-        if is_short_and_plain
-            && !names_command(key)
-            && without_arguments(&json) == json
-            && !holds_secret(key, json.trim_matches('"'), json.starts_with('"'))
-        {
+        if is_short_and_plain && is_harmless(key, &json) {
             return self.push(key, &json);
         }
         // A number that is out of range does not parse, and its text is kept instead.
@@ -74,6 +73,28 @@ impl Extra {
         }
         (!self.json.is_empty()).then(|| self.json + "}")
     }
+}
+
+/// Whether a value can be kept as it is. A log repeats a few pairs on most lines, so recent ones are not searched again.
+fn is_harmless(key: &str, json: &str) -> bool {
+    const SLOTS: usize = 64;
+    thread_local! {
+        static RECENT: RefCell<[(String, String); SLOTS]> = const { RefCell::new([const { (String::new(), String::new()) }; SLOTS]) };
+    }
+    RECENT.with_borrow_mut(|recent| {
+        let (last_key, last_json) = &mut recent[xxh3_64_with_seed(json.as_bytes(), key.len() as u64) as usize % SLOTS];
+        if last_key == key && last_json == json {
+            return true;
+        }
+        let is_harmless = !names_command(key)
+            && without_arguments(json) == json
+            && !holds_secret(key, json.trim_matches('"'), json.starts_with('"'));
+        if is_harmless {
+            key.clone_into(last_key);
+            json.clone_into(last_json);
+        }
+        is_harmless
+    })
 }
 
 /// A number is a secret only by its name, and is then long enough to be a PIN.
@@ -125,6 +146,13 @@ mod tests {
         let line = r#"{"n":1.50,"input_tokens":12345,"api_key":"abc","env":{"DB_PW":["abc"],"os":"linux"},"log":"a\nTOKEN=abc"}"#;
         let kept = r#"{"n":1.50,"input_tokens":12345,"api_key":"***","env":{"DB_PW":["***"],"os":"linux"},"log":"a\nTOKEN=***"}"#;
         assert_eq!(Extra::of_stored(line).unwrap(), kept);
+    }
+
+    #[test]
+    fn a_value_that_was_harmless_under_one_key_is_still_masked_under_another() {
+        let line = r#"{"comments":"abc","password":"abc"}"#;
+        let kept = r#"{"comments":"abc","password":"***"}"#;
+        assert_eq!([line, line].map(|json| Extra::of_stored(json).unwrap()), [kept, kept]);
     }
 
     #[test]

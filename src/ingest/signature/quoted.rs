@@ -42,6 +42,8 @@ const OPENINGS: &[(Extent, &str)] = &[
     (Extent::List, r"CalledProcessError\([0-9N-]+, \[|TimeoutExpired\(\["),
 ];
 
+static CUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&CUES.iter().copied().map(regex::escape).collect::<Vec<_>>().join("|")));
 static OPENING: LazyLock<Regex> =
     LazyLock::new(|| pattern(&OPENINGS.iter().map(|(_, source)| format!("({source})")).collect::<Vec<_>>().join("|")));
 static PYTHON_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"' (?:returned non-zero|timed out after|died with)"));
@@ -50,7 +52,7 @@ static CODEX_END: LazyLock<Regex> =
 
 /// The text with `***` for the arguments of each command that it quotes.
 pub(crate) fn without_arguments(text: &str) -> Cow<'_, str> {
-    if !CUES.iter().any(|cue| text.contains(cue)) {
+    if !CUE.is_match(text) {
         return text.into();
     }
     let mut done = headless_length(text);
