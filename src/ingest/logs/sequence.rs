@@ -70,8 +70,11 @@ impl<'a, L: Log> Sequence<'a, L> {
             self.count_start(start, file.parser)?;
         }
 
+        // Nearly every look into so large a set misses the cache, and in a loop of their own the misses overlap.
+        let keys: Vec<_> =
+            parsed.iter().map(|parsed| parsed.line.as_ref().ok().and_then(|_| self.seen.count(parsed.hash))).collect();
         let mut lines = Vec::with_capacity(parsed.len());
-        for Parsed { number, bytes, hash, line } in parsed {
+        for (Parsed { number, bytes, line, .. }, key) in parsed.iter_mut().zip(keys) {
             file.lines_read += 1;
             let line = match line {
                 Ok(line) => line,
@@ -81,7 +84,7 @@ impl<'a, L: Log> Sequence<'a, L> {
                 }
             };
             file.near_ts = L::time(line).or(file.near_ts);
-            let Some(key) = self.seen.count(*hash) else {
+            let Some(key) = key else {
                 file.lines_known += 1;
                 continue;
             };

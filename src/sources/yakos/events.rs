@@ -10,13 +10,13 @@ use crate::ingest::signature;
 const MAX_TASK_CHARS: usize = 200;
 const MAX_ERROR_CHARS: usize = 500;
 
-pub(super) fn parse<'a>(line: &Entries<'a>, kind: Cow<'a, str>) -> Result<Event<'a>, Reason> {
+pub(super) fn parse<'a>(line: &Entries<'a>, kind: Cow<'a, str>) -> Result<Box<Event<'a>>, Reason> {
     let is_finish = kind == FINISHED;
     // Go's starts hold zeros in the fields of a finish, and those would read as a success.
     let is_start = kind == STARTED;
     // In the launch log, `project` is a name and `repo` the path.
     let path_key = if kind == "session_launched" { "repo" } else { "project" };
-    let mut event = Event { ts: line.get("ts").time("ts")?, r#type: kind, ..Event::default() };
+    let mut event = Box::new(Event { ts: line.get("ts").time("ts")?, r#type: kind, ..Event::default() });
     let mut extra = Extra::default();
     let (mut models, mut usage) = ([Raw::default(); 3], Raw::default());
 

@@ -24,10 +24,10 @@ pub(super) struct Origin {
     hook: Option<String>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "nearly every line is the large variant")]
+/// The rows are large, and would otherwise be copied several times on their way from the parser.
 pub(super) enum Line<'a> {
-    Event(Event<'a>),
-    Hook(HookEvent<'a>),
+    Event(Box<Event<'a>>),
+    Hook(Box<HookEvent<'a>>),
 }
 
 impl Log for YakosLog {
@@ -56,7 +56,7 @@ impl Log for YakosLog {
         }
         let in_buffer = || line.has("input").then_some(Cow::Borrowed("supervisor-buffer"));
         let hook = named_hook.or_else(|| line.get("hook").text()).or_else(in_buffer);
-        hooks::parse(line, hook.ok_or("the line has no type")?, origin.folder.as_deref()).map(Line::Hook)
+        hooks::parse(line, hook.ok_or("the line has no type")?, origin.folder.as_deref()).map(Box::new).map(Line::Hook)
     }
 
     fn time(line: &Line) -> Option<DateTime<Utc>> {
@@ -96,10 +96,10 @@ impl Log for YakosLog {
         let (mut starts, mut violations, mut other_events, mut hooks) = (vec![], vec![], vec![], vec![]);
         for line in lines {
             match line {
-                Line::Event(event) if event.r#type == STARTED => starts.push(event),
-                Line::Event(event) if event.r#type == VIOLATION => violations.push(event),
-                Line::Event(event) => other_events.push(event),
-                Line::Hook(event) => hooks.push(event),
+                Line::Event(event) if event.r#type == STARTED => starts.push(&**event),
+                Line::Event(event) if event.r#type == VIOLATION => violations.push(&**event),
+                Line::Event(event) => other_events.push(&**event),
+                Line::Hook(event) => hooks.push(&**event),
             }
         }
         let of_events = [starts, violations, other_events].map(|events| Batch::of(events.into_iter()));

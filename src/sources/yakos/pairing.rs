@@ -11,10 +11,10 @@ use super::rows::{Event, FINISHED, STARTED, VIOLATION};
 use crate::store::{Store, table_row};
 
 /// Times are logged in whole seconds, at both ends.
-const TOLERANCE: TimeDelta = TimeDelta::seconds(2);
+const TOLERANCE_NS: i64 = 2_000_000_000;
 
 /// How far back a finish without a duration looks for its start.
-const LONGEST_RUN: TimeDelta = TimeDelta::hours(24);
+const LONGEST_RUN_NS: i64 = 24 * 3600 * 1_000_000_000;
 
 /// Keeps a flood of starts in one second from making pairing quadratic.
 const MAX_CANDIDATES: usize = 256;
@@ -56,7 +56,8 @@ struct LoneFinish {
     conversation_id: Option<String>,
 }
 
-type StartsByTime = BTreeMap<(DateTime<Utc>, i64), OpenStart>;
+/// By the time in nanoseconds, which are quicker to reckon with than dates, and then by the order of the log.
+type StartsByTime = BTreeMap<(i64, i64), Box<OpenStart>>;
 
 /// The starts that are waiting for their finish.
 #[derive(Debug, Default)]
@@ -72,6 +73,11 @@ pub(super) struct Pairing {
 
 fn agent_key(agent: Option<&str>, runtime: Option<&str>) -> u64 {
     xxh3_64_with_seed(agent.unwrap_or_default().as_bytes(), xxh3_64(runtime.unwrap_or_default().as_bytes()))
+}
+
+/// A line whose time is too far off for this has been rejected.
+fn nanos(time: DateTime<Utc>) -> i64 {
+    time.timestamp_nanos_opt().unwrap_or_default()
 }
 
 /// A value that only one side logged is no reason to doubt the match.
@@ -91,7 +97,7 @@ impl Pairing {
 
     fn wait(&mut self, start: OpenStart) {
         let starts = self.open.entry(agent_key(start.agent.as_deref(), start.runtime.as_deref())).or_default();
-        starts.insert((start.ts, start.log_order), start);
+        starts.insert((nanos(start.ts), start.log_order), Box::new(start));
     }
 
     /// Takes the start nearest to where the finish says it was; of equals, the first logged.
@@ -104,8 +110,8 @@ impl Pairing {
     ) -> Option<OpenStart> {
         let starts = self.open.get_mut(&agent_key)?;
         let (began, before, after) = match duration_s {
-            Some(seconds) => (ended - TimeDelta::microseconds((seconds * 1e6) as i64), TOLERANCE, TOLERANCE),
-            None => (ended, LONGEST_RUN, TimeDelta::zero()),
+            Some(seconds) => (nanos(ended) - (seconds * 1e6) as i64 * 1000, TOLERANCE_NS, TOLERANCE_NS),
+            None => (nanos(ended), LONGEST_RUN_NS, 0),
         };
         let earlier = starts.range((began - before, i64::MIN)..(began, i64::MIN)).rev().take(MAX_CANDIDATES);
         let later = starts.range((began, i64::MIN)..=(began + after, i64::MAX)).take(MAX_CANDIDATES);
@@ -113,8 +119,8 @@ impl Pairing {
             .filter(|(_, start)| {
                 agree(start.path.as_deref(), path) && agree(start.conversation_id.as_deref(), conversation)
             })
-            .min_by_key(|(_, start)| ((start.ts - began).abs(), start.log_order))?;
-        starts.remove(&best)
+            .min_by_key(|((at, log_order), _)| ((at - began).abs(), *log_order))?;
+        starts.remove(&best).map(|start| *start)
     }
 
     /// Sees each new event in the order of the log, and completes a finish from its start.
@@ -183,9 +189,9 @@ impl Pairing {
             store.script("delete from raw.open_starts where key in (from claimed_starts)")?;
         }
         new.sort_by_key(|start| start.log_order);
-        store.append("raw.open_starts", &new)?;
+        store.append("raw.open_starts", new.iter().map(Box::as_ref))?;
 
-        let since = [(earliest - LONGEST_RUN).into()];
+        let since = [(earliest - TimeDelta::nanoseconds(LONGEST_RUN_NS)).into()];
         let has_violations = "select exists (from new_violations) \
             or exists (from raw.yakos_events where type = 'budget_violation' and ts >= ?::timestamptz)";
         if store.column::<bool>(has_violations, &since)? == [true] {
