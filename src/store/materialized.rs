@@ -19,6 +19,8 @@ impl Store {
     /// Both must keep to one scope and window, and the logs must not change.
     pub(crate) fn share_window(&self, twin: &Self) -> Result<()> {
         self.script(&format!("attach ':memory:' as {SHARED_DATABASE}"))?;
+        // Each connection's own thread works on its queries, so DuckDB needs that many fewer of its own.
+        self.script("set external_threads = least(2, current_setting('threads'))")?;
         let shared = Arc::<SharedWindow>::default();
         twin.shared_window.replace(Some(Arc::clone(&shared)));
         self.shared_window.replace(Some(shared));

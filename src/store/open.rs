@@ -55,7 +55,7 @@ impl Store {
     /// Keeps the connection from other files and locks its configuration, for good.
     pub(crate) fn seal(&self) -> Result<()> {
         self.script(
-            "set enable_external_access = false; set allowed_configs = ['threads']; set lock_configuration = true",
+            "set enable_external_access = false; set allowed_configs = ['threads', 'external_threads']; set lock_configuration = true",
         )
     }
 
