@@ -48,8 +48,17 @@ create or replace temp view window_sessions as materialized
 
 -- What each session in scope has cost, from the first one to the window's end.
 create or replace temp view sessions_in_scope as materialized
-    select session_id, project, repository, person, file, started_at, last_at, model_calls, api_equivalent_usd
-    from sessions
+    with calls as (
+        select session_id, sum(usd) as api_equivalent_usd, sum(calls)::bigint as model_calls, min(person) as person
+        from (select thread_key, sum(api_equivalent_usd) as usd, count(*) filter (is_total is not true) as calls from raw.priced_responses group by thread_key)
+        join raw.thread_owners using (thread_key)
+        group by session_id
+    )
+    select session_id, project, coalesce(repository, logged_repository) as repository, calls.person, file, started_at, spans.last_at, model_calls, api_equivalent_usd
+    from raw.session_spans as spans
+    join calls using (session_id)
+    left join raw.paths using (path)
+    left join raw.sources using (source_id)
     where in_scope(project) and api_equivalent_usd is not null and started_at < getvariable('until');
 
 -- The model calls in scope, of all times, with a few columns and no price, which is much quicker to plan.

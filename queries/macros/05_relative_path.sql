@@ -1,8 +1,9 @@
 -- A file's path from the top of its checkout, or as it was logged if it lies elsewhere. `path` is the working folder.
 create or replace macro raw.relative_path(file_path, project, path, branch) as
     case
+        when file_path is null then null
         -- A step upwards may leave the checkout.
-        when regexp_matches(file_path, '[/\\]\.\.([/\\]|$)') then file_path
+        when contains(file_path, '..') and regexp_matches(file_path, '[/\\]\.\.([/\\]|$)') then file_path
         -- A worktree is the project's if it is kept in or beside the project, or if the session works in it.
         when contains(file_path, 'worktrees/') and raw.in_worktree(file_path, branch) <> file_path and (
             regexp_replace(file_path, '[/.-]*(\.claude/)?worktrees/.*', '') in (project, path)

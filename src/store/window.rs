@@ -159,8 +159,8 @@ mod tests {
     fn a_query_gets_what_it_names_and_what_that_needs() {
         let names = |sql| definitions_for(sql).iter().map(|definition| definition.name).collect::<Vec<_>>();
         assert_eq!(
-            names("from WINDOW_DISPATCH_COUNTS"),
-            ["in_scope", "in_window", "window_dispatches", "window_dispatch_counts"]
+            names("from WINDOW_CONTEXTS"),
+            ["in_scope", "in_window", "in_session", "window_steps", "window_contexts"]
         );
         assert_eq!(names("from dispatches -- not window_dispatches"), [""; 0]);
     }
