@@ -43,16 +43,23 @@ impl StoredResponse {
 
 /// A response counts once, at its largest, and is credited to the earliest transcript. A lead's copy wins over a
 /// child's, which is a replay. `None` if there is no copy.
+///
+/// A team folder holds whole rows, so there the `weight` of `queries/team/tables/model_calls.sql` picks the same copy.
 pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
     let all = || copies.iter().map(|copy| copy.response);
     let in_thread = |thread_key| all().filter(move |copy| copy.thread_key == thread_key);
+    // The parts of a response in one file date from the first of them, even if the clock went back meanwhile.
+    let logged_at = |copy: &Response| {
+        let is_part = |it: &&Response| (it.source_id, it.file_born_at) == (copy.source_id, copy.file_born_at);
+        in_thread(copy.thread_key).filter(is_part).map(|part| (part.line, part.ts)).min().map(|(_, ts)| ts)
+    };
     let credited = first(copies, |copy, is_old| {
         let thread_born_at = in_thread(copy.thread_key).map(|copy| copy.file_born_at).min();
-        (copy.in_child, copy.ts, thread_born_at, copy.thread_key, is_old, copy.file_born_at, copy.line)
+        (copy.in_child, logged_at(copy), thread_born_at, copy.thread_key, is_old, copy.file_born_at, copy.line, copy.ts)
     })?;
     // That a call was a compaction's may only show in a later read.
     let described = first(copies, |copy, is_old| {
-        (is_old, copy.in_child, copy.ts, !copy.stands_alone, copy.file_born_at, copy.thread_key, copy.line)
+        (is_old, copy.in_child, logged_at(copy), !copy.stands_alone, copy.file_born_at, copy.thread_key, copy.line)
     })?;
     let largest = first(copies, |copy, is_old| {
         (copy.in_child, Reverse(copy.output_tokens), is_old, !copy.overlaps_calls, copy.ts, copy.file_born_at)
@@ -105,4 +112,54 @@ pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
 /// The copy that comes first in an order, which is told whether a copy is old.
 fn first<'a, O: Ord>(copies: &[Telling<'a>], order: impl Fn(&Response, bool) -> O) -> Option<&'a Response> {
     copies.iter().min_by_key(|copy| order(copy.response, copy.is_old)).map(|copy| copy.response)
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::{DateTime, TimeDelta};
+
+    use super::*;
+    use crate::base::queries;
+    use crate::settings::Location;
+    use crate::store::{Access, Store};
+
+    /// Each line gives its copy an input of its own, which shows whose counts were taken.
+    fn copy(line: i64, in_child: bool, output_tokens: i64) -> Response {
+        let at = DateTime::UNIX_EPOCH + TimeDelta::seconds(line);
+        let plain = Response { ts: at, file_born_at: at, input_tokens: line, speed: "standard", ..Response::default() };
+        Response { line, in_child, output_tokens, thread_key: line as u64, ..plain }
+    }
+
+    fn merge(one: &Response, other: &Response) -> Response {
+        merged(&[one.into(), other.into()]).unwrap()
+    }
+
+    #[test]
+    fn a_response_dates_from_its_first_part_and_counts_as_its_largest() {
+        let first = copy(1, false, 5);
+        let earlier_by_the_clock = first.ts - TimeDelta::seconds(1);
+        let second = Response { line: 2, ts: earlier_by_the_clock, output_tokens: 9, ..first.clone() };
+        for whole in [merge(&first, &second), merge(&second, &first)] {
+            assert_eq!((whole.line, whole.ts, whole.output_tokens), (1, first.ts, 9));
+        }
+    }
+
+    #[test]
+    fn a_team_folder_counts_the_same_copy() {
+        let store = Store::open(&Location::Memory, Access::Sealed, chrono_tz::UTC).unwrap();
+        let kinds = [(false, 5), (false, 9), (true, 5), (true, 9)];
+        let pairs = kinds.iter().flat_map(|one| kinds.iter().map(move |other| (one, other)));
+        let mut expected = Vec::new();
+        for (key, (one, other)) in (0..).zip(pairs) {
+            let both = [copy(1, one.0, one.1), copy(2, other.0, other.1)].map(|copy| Response { key, ..copy });
+            expected.push(merge(&both[0], &both[1]).input_tokens);
+            store.append("raw.responses", &both).unwrap();
+        }
+        let sql = format!(
+            "with shared_paths as (select null::varchar as logged, 'shop' as project, true as is_named)
+             select first(input_tokens order by weight desc, born_at) from ({}) group by key order by key",
+            queries::text("team/tables/model_calls.sql")
+        );
+        assert_eq!(store.column::<i64>(&sql, &[]).unwrap(), expected);
+    }
 }
