@@ -9,14 +9,19 @@ with recursive ties(one, other) as materialized (
     select key, child_key from raw.tool_results where child_key is not null
     union all
     select launch_key, thread_key from raw.endings where launch_key is not null
-    union all
-    -- What was tied before this ingest may have come apart.
-    select thread_key, hash(session_id) from raw.thread_owners
-    union all
-    select thread_key, hash(session_id) from raw.session_dispatches
+),
+altered as (
+    select key from touched where alters_links
 ),
 reached(key) as (
-    select key from touched where alters_links
+    -- A thread may have left the session or the call that it was tied to.
+    from (
+        from altered
+        union
+        select hash(session_id) from raw.thread_owners where thread_key in (from altered)
+        union
+        select hash(session_id) from raw.session_dispatches where thread_key in (from altered)
+    )
     union
     select there
     from (select one as here, other as there from ties union all select other, one from ties)

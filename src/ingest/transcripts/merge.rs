@@ -19,6 +19,9 @@ use crate::store::{Row, Store};
 /// How many rivals may wait; this bounds the memory.
 const MAX_RIVALS: usize = 100_000;
 
+/// A row that is read back takes ten times the memory of the fact that it becomes.
+const ROWS_PER_READ: usize = 20_000;
+
 /// Takes the facts of one ingest into the store.
 pub(super) struct Merger<'a> {
     store: &'a Store,
@@ -104,21 +107,18 @@ impl<'a> Merger<'a> {
     /// Which of two results counts depends on the threads and responses, so those come first.
     fn merge_rivals(&mut self) -> Result<()> {
         let (store, tables, changes) = (self.store, &mut self.tables, &mut *self.changes);
-        let replaced = |has_replaced: bool, query: &str| {
-            if has_replaced && !changes.is_everything { keys(store, query) } else { Ok(Vec::new()) }
-        };
-        let relinked = [
-            replaced(tables.threads.merge_in_sql(store)?, queries::text("ingest/altered_threads.sql"))?,
-            replaced(tables.tool_uses.merge_in_sql(store)?, "select unnest([key, thread_key]) from replaced")?,
-            replaced(tables.endings.merge_in_sql(store)?, "select unnest([launch_key, thread_key]) from replaced")?,
-        ];
-        let touched = replaced(tables.session_events.merge_in_sql(store)?, "select thread_key from replaced")?;
-        changes.relink(relinked.concat());
-        changes.touch(touched);
+        // The keys that a query finds in `replaced`, unless no row was replaced or no key is needed.
+        let is_tracked = !changes.is_everything;
+        let found = |has_replaced, query| if has_replaced && is_tracked { keys(store, query) } else { Ok(Vec::new()) };
+        changes.relink(found(tables.threads.merge_in_sql(store)?, queries::text("ingest/altered_threads.sql"))?);
         tables.responses.merge(store, changes)?;
-        if tables.tool_results.merge_in_sql(store)? && !changes.is_everything {
-            changes.relink(keys(store, "select child_key from replaced")?);
-        }
+        changes.relink(found(tables.tool_uses.merge_in_sql(store)?, "select unnest([key, thread_key]) from replaced")?);
+        changes.touch(found(tables.session_events.merge_in_sql(store)?, "select thread_key from replaced")?);
+        changes.relink(found(tables.tool_results.merge_in_sql(store)?, "select child_key from replaced")?);
+        changes.relink(found(
+            tables.endings.merge_in_sql(store)?,
+            "select unnest([launch_key, thread_key]) from replaced",
+        )?);
         tables.session_names.merge_in_sql(store)?;
         tables.rate_limits.merge_in_sql(store)?;
         self.rival_count = 0;
@@ -272,10 +272,12 @@ impl Table<Response> {
     fn merge(&mut self, store: &Store, changes: &mut Changes) -> Result<()> {
         let (rivals, stored_keys) = self.take_rivals();
         let mut stored = Vec::new();
-        if !stored_keys.is_empty() {
-            store.fill_keys("contested", stored_keys)?;
-            let rows = store.records("delete from raw.responses where key in (from contested) returning *", &[])?;
-            stored = rows.into_iter().map(StoredResponse::of).collect::<Result<_>>()?;
+        for keys in stored_keys.chunks(ROWS_PER_READ) {
+            store.fill_keys("contested", keys.iter().copied())?;
+            for row in store.records("from raw.responses semi join contested using (key)", &[])? {
+                stored.push(StoredResponse::of(row)?);
+            }
+            store.script("delete from raw.responses where key in (from contested)")?;
         }
         for StoredResponse { response, .. } in &stored {
             changes.touch([response.thread_key]);

@@ -39,7 +39,7 @@ use super::{Context, ReadSoFar};
 use crate::store::Store;
 
 /// Facts are stored while the next files are parsed, but fewer than this are not worth the statements.
-const LEAST_FACTS_PER_MERGE: usize = 8_000;
+const LEAST_FACTS_PER_MERGE: usize = 16_000;
 
 /// How many facts are gathered if they come faster than they are stored; this bounds the memory.
 const MOST_FACTS_PER_MERGE: usize = 100_000;

@@ -1,5 +1,6 @@
 //! The log readers, and the rules and figures that rest on them.
 
+mod changed_sessions;
 mod claude;
 mod claude_facts;
 mod codex;
