@@ -1,6 +1,6 @@
 -- A transcript that was written in the window, in any project.
 select 'no transcripts cover the window'
-where not exists (from raw.responses where is_total is not true and in_window(ts))
+where not exists (from model_calls where in_window(ts))
     and not exists (
         from sources
         where without_usage is not null
