@@ -11,7 +11,7 @@ use crate::store::Store;
 /// How many calls are in memory at once, unless one session and its forks have more.
 const CALLS_PER_BATCH: i64 = 300_000;
 
-/// Replaces the rows of the sessions in the temporary table `changed_sessions`, and of their forks. It empties that table.
+/// Replaces the rows of the sessions in the temporary table `changed_sessions`, and of their forks.
 pub(super) fn save(store: &Store) -> Result<()> {
     save_in_batches(store, CALLS_PER_BATCH)
 }
@@ -20,14 +20,15 @@ fn save_in_batches(store: &Store, calls: i64) -> Result<()> {
     let holds = |sql: &str| anyhow::Ok(store.column::<bool>(sql, &[])? == [true]);
     let has_others = "select count(*) > (select count(thread_key) from profiled_threads) from raw.thread_owners";
     let has_old_rows = holds("select exists (from raw.steps) or exists (from raw.spent_time)")?;
-    while holds("select count(session_id) > 0 from changed_sessions")? {
+    store.script("create or replace temp table sessions_left as select distinct session_id from changed_sessions")?;
+    while holds("select count(session_id) > 0 from sessions_left")? {
         store.execute(queries::text("profile/threads.sql"), &[calls.into()])?;
         while holds(has_others)? && store.execute(queries::text("profile/add_forks.sql"), &[])? > 0 {}
         if has_old_rows {
             store.script(queries::text("profile/clear.sql"))?;
         }
         rows::append(store, facts::read(store)?)?;
-        store.script("delete from changed_sessions where session_id in (select session_id from profiled_threads)")?;
+        store.script("delete from sessions_left where session_id in (select session_id from profiled_threads)")?;
     }
     Ok(())
 }
