@@ -32,16 +32,33 @@ impl<'a> Scanner<'a> {
         let value = visit(Items { scanner: self, closer, is_first: true });
         if value.is_ok() && !self.close(closer) { Err(Error::Invalid) } else { value }
     }
+}
+
+/// A string that has been passed over.
+struct Text<'a>(Written<'a>);
+
+impl<'de> Deserializer<'de> for Text<'de> {
+    type Error = Error;
 
     #[inline(always)]
-    fn visit_string<V: Visitor<'a>>(&mut self, visitor: V) -> Result<V::Value> {
-        match self.string()? {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.0 {
             Written::Plain(text) => visitor.visit_borrowed_str(text),
             Written::Escaped(written) => match strings::decoded(written, LoneSurrogate::Refuse) {
                 Some(text) => visitor.visit_string(text),
                 None => Err(de::Error::custom("half of a surrogate pair")),
             },
         }
+    }
+
+    #[inline(always)]
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_any(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map struct enum ignored_any
     }
 }
 
@@ -51,7 +68,7 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.peek() {
-            Some(b'"') => self.visit_string(visitor),
+            Some(b'"') => Text(self.string()?).deserialize_any(visitor),
             Some(b'{') => self.within(b'}', |entries| visitor.visit_map(entries)),
             Some(b'[') => self.within(b']', |items| visitor.visit_seq(items)),
             _ => match self.value()? {
@@ -66,16 +83,6 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
                 }
             },
         }
-    }
-
-    #[inline(always)]
-    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.visit_string(visitor)
-    }
-
-    #[inline(always)]
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.visit_string(visitor)
     }
 
     #[inline]
@@ -94,8 +101,8 @@ impl<'de> Deserializer<'de> for &mut Scanner<'de> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char string bytes byte_buf unit unit_struct seq tuple
-        tuple_struct map struct enum
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct seq
+        tuple tuple_struct map struct enum identifier
     }
 }
 
@@ -109,13 +116,15 @@ struct Items<'s, 'de> {
 impl Items<'_, '_> {
     #[inline(always)]
     fn has_next(&mut self) -> Result<bool> {
-        if self.scanner.peek() == Some(self.closer) {
-            return Ok(false);
+        let is_first = std::mem::take(&mut self.is_first);
+        if !is_first && self.scanner.take(b',') {
+            return Ok(true);
         }
-        if !std::mem::take(&mut self.is_first) {
-            self.scanner.expect(b',')?;
+        match self.scanner.peek() {
+            Some(byte) if byte == self.closer => Ok(false),
+            _ if is_first => Ok(true),
+            _ => Err(Error::Invalid),
         }
-        Ok(true)
     }
 }
 
@@ -127,12 +136,7 @@ impl<'de> MapAccess<'de> for Items<'_, 'de> {
         if !self.has_next()? {
             return Ok(None);
         }
-        if self.scanner.peek() != Some(b'"') {
-            return Err(Error::Invalid);
-        }
-        let key = seed.deserialize(&mut *self.scanner)?;
-        self.scanner.expect(b':')?;
-        Ok(Some(key))
+        seed.deserialize(Text(self.scanner.key()?)).map(Some)
     }
 
     #[inline(always)]

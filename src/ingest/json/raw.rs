@@ -89,7 +89,7 @@ impl<'a> Raw<'a> {
         let Some(written) = self.written() else {
             return json.starts_with(|c: char| c.is_ascii_digit()).then_some(Cow::Borrowed(json));
         };
-        if strings::plain_end(json.as_bytes(), 1) == Some(json.len() - 1) {
+        if memchr::memchr(b'\\', written.as_bytes()).is_none() {
             return (!written.is_empty()).then_some(Cow::Borrowed(written));
         }
         strings::decoded(written, LoneSurrogate::Replace).map(Cow::Owned)

@@ -53,15 +53,8 @@ impl<'a> Scanner<'a> {
 
     /// Passes over a byte of punctuation, if it comes next.
     #[inline(always)]
-    fn take(&mut self, byte: u8) -> bool {
-        let is_next = self.peek() == Some(byte);
-        self.at += usize::from(is_next);
-        is_next
-    }
-
-    #[inline(always)]
-    pub(super) fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.take(byte) { Ok(()) } else { Err(Error::Invalid) }
+    pub(super) fn take(&mut self, byte: u8) -> bool {
+        after(self.text.as_bytes(), self.at, byte).map(|at| self.at = at).is_some()
     }
 
     /// Passes over the bracket that comes next.
@@ -81,12 +74,18 @@ impl<'a> Scanner<'a> {
     /// Passes over the string that comes next.
     #[inline(always)]
     pub(super) fn string(&mut self) -> Result<Written<'a>> {
-        self.expect(b'"')?;
-        let start = self.at;
+        let start = after(self.text.as_bytes(), self.at, b'"').ok_or(Error::Invalid)?;
         let (end, is_plain) = string_end(self.text.as_bytes(), start).ok_or(Error::Invalid)?;
         self.at = end + 1;
         let written = &self.text[start..end];
         Ok(if is_plain { Written::Plain(written) } else { Written::Escaped(written) })
+    }
+
+    /// Passes over the key that comes next, and its colon.
+    #[inline(always)]
+    pub(super) fn key(&mut self) -> Result<Written<'a>> {
+        let key = self.string()?;
+        if self.take(b':') { Ok(key) } else { Err(Error::Invalid) }
     }
 
     /// Passes over the value that comes next, and gives it as it was written.
@@ -156,7 +155,7 @@ fn scalar_end(bytes: &[u8], first: u8, at: usize) -> Option<usize> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn number_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     let digits = |at: usize| match bytes.get(at..)?.iter().take_while(|byte| byte.is_ascii_digit()).count() {
         0 => None,
