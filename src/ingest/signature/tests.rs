@@ -13,10 +13,10 @@ fn check(cases: &[(&str, &str)]) {
 #[test]
 fn a_missing_program_on_windows_is_named_near_the_start_of_its_line() {
     let signature = |name_bytes: usize| {
-        let line = format!("{} is not recognized as an internal or external command, or file", "x".repeat(name_bytes));
+        let line = format!("{:-<name_bytes$} is not recognized as an internal or external command, or file", "x");
         of_failure(&format!("{line}\npackage a: import cycle not allowed"), CWD).unwrap()
     };
-    assert!(signature(81).ends_with("x is not recognized as an internal or external command"));
+    assert!(signature(81).ends_with("- is not recognized as an internal or external command"));
     assert_eq!(signature(82), "package a: import cycle not allowed");
 }
 
