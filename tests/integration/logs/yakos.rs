@@ -112,6 +112,22 @@ fn partners_that_arrive_in_later_ingests_complete_their_dispatch() {
     assert_eq!(rows(&scratch, sql), ["a /a failed /b", "b /b ok /b"]);
 }
 
+/// Each chunk of 1 MiB goes to another thread, and every finish here lies two chunks after its start.
+#[test]
+fn a_log_of_many_chunks_keeps_its_order_its_pairs_and_its_twins() {
+    let scratch = Scratch::new();
+    let padded = |line: serde_json::Value| line.with(json!({"task_preview": "word ".repeat(38)}));
+    let starts = (0..8000).map(|second| padded(start("worker", "/p", second)));
+    let finishes = (0..8000).map(|second| finish("worker", "/p", second + 10, 0));
+    let twin = || [refusal("twin", 0)];
+    scratch.write(LOG, jsonl(&Vec::from_iter(twin().into_iter().chain(starts).chain(finishes).chain(twin()))));
+
+    let sql = "select count(*) as lines, count(*) filter (log_order = line) as in_order from events";
+    assert_eq!(rows(&scratch, sql), ["16002 16002"]);
+    let sql = "select outcome, count(*) as runs, max(epoch(ts - started_at)) as longest_s from dispatches group by all order by all";
+    assert_eq!(rows(&scratch, sql), ["ok 8000 10", "refused 2 0"]);
+}
+
 #[test]
 fn a_newer_parser_reads_the_surviving_files_again_and_keeps_their_pairs() {
     let scratch = Scratch::new();
