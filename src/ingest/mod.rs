@@ -302,6 +302,9 @@ pub(crate) fn derive_again(store: &Store) -> Result<()> {
 
 /// Brings what follows from the sessions' rows up to date, inside the transaction that changed them.
 fn derive(store: &Store, changes: &Changes) -> Result<()> {
+    if store.column::<bool>(queries::text("ingest/has_sessions.sql"), &[])? == [false] {
+        return Ok(());
+    }
     link::update(store, changes)?;
     profiles::save(store)
 }
