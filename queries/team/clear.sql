@@ -1,4 +1,5 @@
 -- Empties the copy of a team folder. The findings of earlier runs stay, unless drop_history.sql follows.
+-- So do the profiles, of which those of changed sessions are then replaced.
 delete from raw.responses;
 delete from raw.tool_uses;
 delete from raw.tool_results;

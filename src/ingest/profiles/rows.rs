@@ -66,7 +66,7 @@ table_row! {
 const TABLES: [&str; 3] = ["raw.steps", "raw.carried_results", "raw.spent_time"];
 
 /// So many sessions are followed at a time, so that their rows stay in the processor's cache.
-const SESSIONS_PER_TASK: usize = 32;
+const SESSIONS_PER_TASK: usize = 8;
 
 pub(super) fn append(store: &Store, mut sessions: Vec<Session>) -> Result<()> {
     sessions.par_iter_mut().for_each(Session::sort);

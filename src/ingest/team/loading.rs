@@ -61,6 +61,8 @@ impl Loading<'_> {
             person: String,
         }
         let Self { store, settings, team, .. } = *self;
+        let digests = queries::text("team/session_digests.sql");
+        store.script(&format!("create or replace temp table digests_before as {digests}"))?;
         store.script(queries::text("team/clear.sql"))?;
         let source = |(source_id, part, _): (u64, &Part, _)| Source { source_id, person: team.person(&part.person) };
         store.insert("raw.sources", &usable(parts).map(source).collect::<Vec<_>>())?;
@@ -73,7 +75,12 @@ impl Loading<'_> {
         queries::folder("team/load").into_iter().try_for_each(|table| self.load_table(table, parts))?;
         bounds::check(store)?;
         merge::settle(store, false)?;
-        profiles::save_all(store)?;
+        store.script(&format!(
+            "create or replace temp table changed_sessions as
+             select session_id from digests_before full join ({digests}) as now using (session_id)
+             where now.digest is distinct from digests_before.digest"
+        ))?;
+        profiles::save(store)?;
         prices::look_up_models(store)
     }
 

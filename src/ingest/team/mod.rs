@@ -26,7 +26,7 @@ use crate::store::Store;
 
 /// DuckDB would take most of the machine's memory before it used the disk.
 const LEAST_MEMORY_BYTES: u64 = 1_450_000_000;
-const MEMORY_BYTES_PER_ROW: u64 = 300;
+const MEMORY_BYTES_PER_ROW: u64 = 120;
 
 /// The entry in `raw.meta` of a copy whose file still has the bytes of text that has left the folder.
 const HAS_REMOVED_TEXT: &str = "has removed text";
