@@ -157,6 +157,13 @@ impl<'a> Checker<'a> {
     fn findings(&self, rule: &Rule) -> Result<Vec<Finding>> {
         let Archive { store, settings, .. } = self.archive;
         self.catalog.check_variables(&rule.sql)?;
+        if let Some(condition) = &rule.only_if {
+            let query = format!("select true where ({condition}\n)");
+            self.catalog.check_variables(&query)?;
+            if run_confined(store, settings, rule, &query).context("its only_if failed")?.is_empty() {
+                return Ok(Vec::new());
+            }
+        }
         let records = run_confined(store, settings, rule, &rule.sql)?;
         records.into_iter().map(|record| self.finding(rule, record)).collect()
     }

@@ -23,6 +23,8 @@ pub(crate) struct Rule {
     pub(crate) severity: Severity,
     /// Each names a query in `queries/needs`, or an input that the audit's inspector reports.
     pub(crate) needs: Vec<String>,
+    /// A SQL condition without which the rule can find nothing. It then passes, and its query need not be planned.
+    pub(crate) only_if: Option<String>,
     pub(crate) fix: String,
     pub(crate) settings: Vec<Setting>,
     /// Set for a fault that stops work or costs money; 1 is the most urgent.
@@ -46,7 +48,7 @@ pub(crate) struct Rule {
 
 impl Rule {
     pub(crate) fn parse(audit: Audit, name: &str, sql: &str) -> Result<Self> {
-        let (mut title, mut severity, mut fix) = (None, None, None);
+        let (mut title, mut severity, mut fix, mut only_if) = (None, None, None, None);
         let (mut needs, mut settings, mut prose) = (Vec::new(), Vec::new(), Vec::new());
         let (mut urgency, mut private, mut section) = (None, Private::EVERYTHING, None);
         let (mut resolved_when, mut is_required, mut gives_way_to) = (Vec::new(), false, Vec::new());
@@ -56,6 +58,7 @@ impl Rule {
                 Some(("severity", value)) => severity = Some(value),
                 Some(("fix", value)) => fix = Some(value),
                 Some(("needs", value)) => needs.extend(words(value)),
+                Some(("only_if", value)) => only_if = Some(value.to_owned()),
                 Some(("setting", value)) => settings.push(parse_setting(value)?),
                 Some(("urgency", value)) if let Ok(rank) = value.parse() => urgency = Some(rank),
                 Some(("private", value)) => private = Private::parse(value),
@@ -75,6 +78,7 @@ impl Rule {
             severity: Severity::parse(severity)
                 .with_context(|| format!("its severity is {severity}, but must be info, warn or err"))?,
             needs,
+            only_if,
             fix: fix.ok_or_else(|| missing("fix"))?.to_owned(),
             settings,
             urgency,

@@ -23,6 +23,18 @@ fn a_custom_rule_gives_findings_with_evidence() {
 }
 
 #[test]
+fn a_rule_whose_condition_does_not_hold_passes_without_being_run() {
+    let scratch = Scratch::new();
+    rule(&scratch, "skipped", "-- only_if: exists (from window_dispatches)\nfrom no_such_table");
+    rule(&scratch, "run", &format!("-- only_if: not exists (from window_dispatches)\n{ONE_FINDING}"));
+    let audit = scratch.audit(&["custom"]);
+    assert_eq!((audit.status, audit.findings("custom/run").len()), (1, 1), "{}", audit.stderr);
+
+    rule(&scratch, "run", &format!("-- only_if: exists (from read_text('a.txt'))\n{ONE_FINDING}"));
+    assert_has(scratch.run(&["audit", "custom"]).expect(2).stderr, "its only_if failed");
+}
+
+#[test]
 fn a_hostile_or_broken_rule_fails_alone() {
     let scratch = Scratch::new();
     scratch.write("~/.config/retrolog/config.toml", "rule_time_limit_s = 1");

@@ -1,6 +1,7 @@
 -- title: The same kind of call keeps being blocked
 -- severity: info
 -- needs: commands, tool-calls
+-- only_if: exists (from window_tool_calls where outcome = 'blocked')
 -- fix: Allow the call in .claude/settings.json, or tell the agents not to try it.
 -- private: subject as command
 -- setting: min_blocks = 3 # Blocks of one kind of call that make a finding.

@@ -1,6 +1,7 @@
 -- title: Agent fails again and again
 -- severity: err
 -- needs: finished-dispatches
+-- only_if: exists (from window_dispatch_counts where outcome = 'failed')
 -- fix: Read the last error, then fix the agent's definition or its runtime before dispatching it again.
 -- private: none
 -- urgency: 1

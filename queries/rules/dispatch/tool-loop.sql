@@ -1,6 +1,7 @@
 -- title: The same call fails again and again
 -- severity: warn
 -- needs: commands, tool-calls
+-- only_if: exists (select 1 from window_tool_calls where outcome = 'failed' group by session_id, tool, input_hash having count(*) >= getvariable('min_loop_failures'))
 -- fix: Mend what the call needs, or tell the agent in its instructions what to do when it fails.
 -- private: none
 -- resolved_when: false

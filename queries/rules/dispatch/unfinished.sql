@@ -1,6 +1,7 @@
 -- title: Dispatch never finished
 -- severity: warn
 -- needs: dispatches
+-- only_if: exists (from window_dispatch_counts where outcome = 'unfinished')
 -- fix: Check whether the work was done, and dispatch it again if not.
 -- private: none
 -- resolved_when: false

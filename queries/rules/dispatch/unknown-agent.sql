@@ -1,6 +1,7 @@
 -- title: Dispatched by a name that does not exist
 -- severity: warn
 -- needs: session-dispatches
+-- only_if: exists (from window_dispatch_counts where outcome = 'failed' and is_subagent)
 -- fix: Define the agent in .claude/agents, or correct its name in the lead's instructions.
 -- private: none
 -- resolved_when: false

@@ -1,6 +1,7 @@
 -- title: Calls to a tool often fail
 -- severity: warn
 -- needs: mcp_calls
+-- only_if: exists (from window_mcp_calls where outcome = 'failed')
 -- fix: Read the errors in `tool_calls`; check the service behind the server, and the credential that it uses there.
 -- private: none
 -- setting: failing_calls_min = 3 # how many calls to one MCP server must have failed

@@ -148,3 +148,32 @@ fn the_readers_aliases_and_prices_apply() {
     assert_eq!(in_checkout.lines().last(), Some("example.com/tide/shop,6.0"));
     assert_eq!(ann.run(&["cost"]).stderr, "", "an alias for the team is no idle alias");
 }
+
+#[test]
+fn a_readers_copy_follows_again_only_the_sessions_that_changed() {
+    let (ann, bob, reader, team) = (person("ann"), Scratch::new(), Scratch::new(), TeamFolder::new());
+    let mut growing = Session::new(&bob, "bob", 0, 1000);
+    growing.runs("make", 5, Ok(10)).save(&bob);
+    team.share(&ann, "ann", &[]);
+    team.share(&bob, "bob", &[]);
+    let marks =
+        "select person, count(*), count(*) filter (lifetime_s = 7) from window_contexts group by all order by all";
+    let seen = |sql: &str| -> Vec<String> {
+        reader.ok(&["sql", "--team", &team.path, "--format", "csv", sql]).lines().skip(1).map(String::from).collect()
+    };
+    assert_eq!(seen(marks), ["ann,3,0", "bob,2,0"]);
+    // A row that was made again would lose this mark.
+    let is_copy = |path: &std::path::PathBuf| path.to_str().unwrap().contains("store.team-");
+    let copy = reader.root.read_dir().unwrap().map(|entry| entry.unwrap().path()).find(is_copy).unwrap();
+    duckdb::Connection::open(copy).unwrap().execute_batch("update raw.steps set lifetime_s = 7").unwrap();
+
+    growing.works(1).save(&bob);
+    team.share(&bob, "bob", &[]);
+    team.share(&person("abe"), "abe", &[]);
+    assert_eq!(seen(marks), ["abe,3,0", "ann,3,3", "bob,4,0"]);
+    team.share(&ann, "ann", &["--withdraw"]);
+    assert_eq!(
+        seen("select count(*), (select count(distinct session_key) from raw.spent_time) from raw.steps"),
+        ["7,2"]
+    );
+}
