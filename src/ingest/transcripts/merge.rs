@@ -80,8 +80,9 @@ impl<'a> Merger<'a> {
             + tables.endings.add(&target, facts.endings)?
             + tables.session_names.add(&target, facts.session_names)?
             + tables.rate_limits.add(&target, facts.rate_limits)?;
-        // Whether a thread with rivals has news for the links shows once they are merged.
-        self.changes.relink(thread_keys.into_iter().filter(|key| !tables.threads.contested.contains(key)));
+        // Whether a stored thread's rivals have news for the links shows once they are merged. Any other thread is new.
+        let Table { stored, contested, .. } = &tables.threads;
+        self.changes.relink(thread_keys.into_iter().filter(|key| !(stored.contains(key) && contested.contains(key))));
         if self.rival_count >= MAX_RIVALS { self.merge_rivals() } else { Ok(()) }
     }
 

@@ -105,3 +105,18 @@ fn a_run_of_yakos_changes_the_session_that_it_ran() {
     watched.scratch.write(yakos::LOG, jsonl(&run));
     assert_eq!(watched.ingest(), ["headless"]);
 }
+
+#[test]
+fn a_new_session_whose_thread_comes_twice_in_one_ingest_is_linked() {
+    let mut watched = Watched::new();
+    let mut twice = watched.lead("twice", 100);
+    twice.says("PRIVATE").answers("first", 3).save(&watched.scratch);
+    watched.scratch.write("~/.claude/projects/moved/twice.jsonl", jsonl(&twice.answers("second", 3).lines));
+    assert_eq!(watched.ingest(), ["twice"]);
+
+    // A long file hands its facts over in several parts.
+    let mut long = watched.lead("long", 200);
+    (0..6000).for_each(|turn| _ = long.says("PRIVATE").answers(&format!("long-{turn}"), 3));
+    long.save(&watched.scratch);
+    assert_eq!(watched.ingest(), ["long"]);
+}
