@@ -21,7 +21,7 @@ create or replace temp view window_dispatches as
     from dispatches_in_scope where in_window(ts);
 
 -- `retrolog show` narrows the window further, to one session.
-create or replace temp macro in_session(id) as getvariable('only_session') is null or id = getvariable('only_session');
+create or replace temp macro in_session(id) as getvariable('view.only_session') is null or id = getvariable('view.only_session');
 
 create or replace temp view window_model_calls as
     from model_calls where in_scope(project) and in_window(ts);

@@ -76,7 +76,7 @@ impl Session {
         let store = &archive.store;
         store.narrow(&archive.settings, &[])?;
         store.expect_many_queries();
-        store.set_variable("only_session", "varchar", session_id.into())?;
+        store.set_variable("view.only_session", "varchar", session_id.into())?;
 
         let row: Record = store.row(queries::text("show/totals.sql"), &[])?;
         let tables = queries::folder("show/tables").into_iter().map(|file| ReportTable::of(store, file));

@@ -35,6 +35,15 @@ fn a_rule_whose_condition_does_not_hold_passes_without_being_run() {
 }
 
 #[test]
+fn no_setting_of_a_rule_narrows_the_window_to_one_session() {
+    let scratch = Scratch::new();
+    crate::ledger::Session::new(&scratch, "s", 0, 1000).save(&scratch);
+    let sql = "-- setting: only_session = \"other\"\nselect session_id as subject, 'ran' as message from window_usage";
+    rule(&scratch, "narrow", sql);
+    assert_eq!(scratch.audit(&["custom"]).findings("custom/narrow").len(), 1);
+}
+
+#[test]
 fn a_hostile_or_broken_rule_fails_alone() {
     let scratch = Scratch::new();
     scratch.write("~/.config/retrolog/config.toml", "rule_time_limit_s = 1");
