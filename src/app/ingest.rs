@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::export;
 use crate::audits::dispatch::agents;
-use crate::base::queries;
+use crate::base::{files, queries};
 use crate::ingest::placement::own_view;
 use crate::ingest::team::layout;
 use crate::ingest::{self, Intake, Listing};
@@ -44,7 +44,8 @@ pub(crate) fn ingested(settings: Settings, access: Access, paths: &[PathBuf]) ->
     let listing = Listing::of(&settings, sources::ALL, paths);
     // A log that has changed since the store was written is as good as certain to need a writer.
     let has_news = written_at(&settings.store).is_none_or(|written_at| listing.has_changed_since(written_at));
-    let tries_reading = access == Access::ReadOnly && !has_news;
+    let is_read_only = matches!(&settings.store, Location::File(path) if path.exists() && !files::is_writable(path));
+    let tries_reading = access == Access::ReadOnly && (!has_news || is_read_only);
     apply(settings, access, tries_reading, |archive| take_in(archive, &listing))
 }
 

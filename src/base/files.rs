@@ -138,6 +138,11 @@ pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     replace_with(path, |draft| fs::write(draft, contents).with_context(|| format!("cannot write {}", path.display())))
 }
 
+/// Whether this process may write to an existing file. The file is not opened, so no lock on it is lost.
+pub(crate) fn is_writable(path: &Path) -> bool {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
+}
+
 /// Like [`write_atomically`], for contents that `fill` writes to the path that it is given.
 pub(crate) fn replace_with<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
     let cannot_write = || format!("cannot write {}", path.display());

@@ -110,6 +110,16 @@ fn forget_rewrites_the_file_that_a_link_leads_to() {
 }
 
 #[test]
+fn a_read_only_store_that_seems_older_than_its_logs_can_be_read() {
+    let scratch = busy(2);
+    unprivileged(&scratch, &["ingest"]).expect(0);
+    fs::File::open(scratch.store()).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    chmod(&scratch.store(), 0o400);
+    let reading = unprivileged(&scratch, &["sql", "--format", "csv", "select count(*) as n from dispatches"]);
+    assert_eq!(reading.expect(0).stdout, "n\n2\n");
+}
+
+#[test]
 fn a_read_only_folder_can_be_read_and_says_why_it_takes_no_lines() {
     let scratch = busy(2);
     chmod(&scratch.root, 0o500);
