@@ -67,8 +67,12 @@ impl<'a> Chains<'a> {
         let mut positions = vec![Position::default(); calls.len()];
         for at in predecessors_first(&predecessors) {
             let from = predecessors[at].map(|earlier| positions[earlier]).unwrap_or_default();
-            let read = from.last_step.and_then(|last| answers.get(&Some(chains.steps[last].call.key)));
-            positions[at] = chains.step(from, calls[at], read.copied().unwrap_or_default());
+            let (call, asker) = (calls[at], from.last_step.map(|last| chains.steps[last].call));
+            let read = asker.and_then(|asker| answers.get(&Some(asker.key))).copied().unwrap_or_default();
+            // A result that only a third session holds is not in this context.
+            let sessions = [call.place.session, asker.unwrap_or(call).place.session];
+            let read: Vec<_> = read.iter().copied().filter(|tool| sessions.contains(&tool.place.session)).collect();
+            positions[at] = chains.step(from, call, &read);
         }
         chains
     }

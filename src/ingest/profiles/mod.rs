@@ -8,8 +8,8 @@ use anyhow::Result;
 use crate::base::queries;
 use crate::store::Store;
 
-/// How many calls are in memory at once, unless one session and its forks have more.
-const CALLS_PER_BATCH: i64 = 300_000;
+/// About how many calls are in memory at once, unless one session and its forks have more.
+const CALLS_PER_BATCH: i64 = 150_000;
 
 /// Replaces the rows of the sessions in the temporary table `changed_sessions`, and of their forks.
 pub(super) fn save(store: &Store) -> Result<()> {
