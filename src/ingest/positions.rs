@@ -344,6 +344,5 @@ pub(super) fn save(store: &Store, held: Held, rows: &[SourceRow]) -> Result<()> 
         store.fill_keys("read_sources", rows.iter().flat_map(|row| [row.source_id, row.file_hash]))?;
         store.script(queries::text("ingest/retire_sources.sql"))?;
     }
-    // A row holds its parser's state, and is copied twice on its way, so all at once would take much memory.
-    rows.chunks(16_384).try_for_each(|rows| store.append("raw.sources", rows))
+    store.append("raw.sources", rows)
 }

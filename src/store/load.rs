@@ -69,15 +69,16 @@ impl Store {
         Loader { store: self, table, columns: Vec::new(), appender: None, unflushed_rows: 0 }
     }
 
-    /// Appends rows that are all at hand.
+    /// Appends rows that are all at hand. They are copied twice on their way, so they go in portions.
     pub(crate) fn append<'r, R: Row + 'r>(
         &self,
         table: &str,
         rows: impl IntoIterator<Item = &'r R, IntoIter: ExactSizeIterator>,
     ) -> Result<()> {
-        let Some(batch) = Batch::of(rows.into_iter())? else { return Ok(()) };
-        let mut loader = self.loader(table);
-        loader.add(batch)?;
+        let (mut rows, mut loader) = (rows.into_iter(), self.loader(table));
+        while let Some(batch) = Batch::of(rows.by_ref().take(ROWS_PER_FLUSH))? {
+            loader.add(batch)?;
+        }
         loader.finish()
     }
 
