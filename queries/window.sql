@@ -98,8 +98,7 @@ create or replace temp view window_ledger_by_call as
 
 -- A dollar belongs to the time of the call that paid it, even if what it paid for entered the context earlier.
 create or replace temp view window_ledger as materialized
-    with steps as not materialized (from window_steps)
-    from raw.ledger('steps');
+    from raw.ledger('window_steps');
 
 create or replace temp view window_time_ledger_by_call as
     from time_ledger_by_call where in_scope(project) and in_window(ts) and in_session(session_id);
