@@ -1,6 +1,7 @@
 //! The SQL under `queries/`, embedded so that an installed binary needs no checkout.
 
 use include_dir::{Dir, include_dir};
+use xxhash_rust::xxh3::Xxh3;
 
 static QUERIES: Dir = include_dir!("$CARGO_MANIFEST_DIR/queries");
 
@@ -33,6 +34,13 @@ pub(crate) fn folder(path: &str) -> Vec<QueryFile> {
         .collect();
     found.sort_by_key(|file| file.name);
     found
+}
+
+/// Changes whenever the text of one of these files does.
+pub(crate) fn digest(files: &[QueryFile]) -> String {
+    let mut digest = Xxh3::new();
+    files.iter().for_each(|file| digest.update(file.sql.as_bytes()));
+    format!("{:x}", digest.digest())
 }
 
 /// The lines of the comment that opens a query, without their dashes.

@@ -109,7 +109,7 @@ fn project(store: &Store, settings: &Settings) -> Result<Option<String>> {
     }
     let named = files::path_text(named);
     let sql = "select exists (from raw.paths where project = ?)";
-    if store.column::<bool>(sql, &[named.as_str().into()])? == [false] {
+    if !store.holds(sql, &[named.as_str().into()])? {
         bail!("{named} is only a part of the project {project}; name the project, or use --match");
     }
     Ok(Some(named))

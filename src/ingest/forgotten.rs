@@ -10,7 +10,6 @@ use chrono::{DateTime, Utc};
 
 use super::ReadSoFar;
 use super::transcripts::facts::{Ending, Facts, Thread};
-use super::transcripts::merge::keys;
 use crate::base::queries;
 use crate::store::{Store, StoredTable, table_row};
 
@@ -93,7 +92,7 @@ pub(super) fn resume_threads(store: &Store, threads: &[Thread]) -> Result<Vec<u6
     store.append("rivals", threads)?;
     store.script(queries::text("ingest/resume_threads.sql"))?;
     store.script(&format!("insert into raw.threads by name {}", queries::text("ingest/best_threads.sql")))?;
-    keys(store, "select key from rivals")
+    store.keys("select key from rivals")
 }
 
 /// Leaves out the paths and the names of files that the store does not hold and no row needs.

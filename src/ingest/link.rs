@@ -4,7 +4,6 @@
 //! scripts are in `queries/ingest/link`.
 
 use anyhow::Result;
-use xxhash_rust::xxh3::Xxh3;
 
 use super::changes::Changes;
 use crate::base::queries;
@@ -16,10 +15,9 @@ const LINKED_BY: &str = "linked";
 /// Brings the links up to date, and leaves every session that changed in the temporary table `changed_sessions`.
 pub(super) fn update(store: &Store, changes: &Changes) -> Result<()> {
     let run = |name: &str| store.script(script(name));
-    let holds = |sql: &str| anyhow::Ok(store.column::<bool>(sql, &[])? == [true]);
-    let alters_links = || holds("select exists (from touched where alters_links)");
+    let alters_links = || store.holds("select exists (from touched where alters_links)", &[]);
 
-    let digest = scripts_digest();
+    let digest = queries::digest(&queries::folder("ingest/link"));
     let is_outdated = store.meta(LINKED_BY)?.as_ref() != Some(&digest);
     if is_outdated {
         store.set_meta(LINKED_BY, &digest)?;
@@ -32,7 +30,7 @@ pub(super) fn update(store: &Store, changes: &Changes) -> Result<()> {
     run("touched_sessions")?;
 
     let mut has_work = is_everything || alters_links()?;
-    if (has_work || changes.alters_runs) && holds(script("has_runs"))? {
+    if (has_work || changes.alters_runs) && store.holds(script("has_runs"), &[])? {
         run("runs")?;
         has_work = has_work || alters_links()?;
     }
@@ -42,7 +40,7 @@ pub(super) fn update(store: &Store, changes: &Changes) -> Result<()> {
     run(if is_everything { "all_keys" } else { "tied_keys" })?;
     run("linked_sessions")?;
     run("threads")?;
-    if holds(script("has_dispatches"))? {
+    if store.holds(script("has_dispatches"), &[])? {
         run("dispatches")?;
     }
     run("owners")?;
@@ -51,10 +49,4 @@ pub(super) fn update(store: &Store, changes: &Changes) -> Result<()> {
 
 fn script(name: &str) -> &'static str {
     queries::text(&format!("ingest/link/{name}.sql"))
-}
-
-fn scripts_digest() -> String {
-    let mut digest = Xxh3::new();
-    queries::folder("ingest/link").iter().for_each(|script| digest.update(script.sql.as_bytes()));
-    format!("{:x}", digest.digest())
 }

@@ -164,7 +164,7 @@ pub(crate) fn ingest(store: &Store, settings: &Settings, listing: &Listing) -> R
 
 /// Whether a migration has left projects and prices to be worked out again, or the threads have lost their owners.
 pub(crate) fn is_unsettled(store: &Store) -> Result<bool> {
-    Ok(store.column::<bool>(queries::text("ingest/is_unsettled.sql"), &[])? == [true])
+    store.holds(queries::text("ingest/is_unsettled.sql"), &[])
 }
 
 /// Works out projects, prices and the derived tables from the user's config alone, and reads no log.
@@ -302,7 +302,7 @@ pub(crate) fn derive_again(store: &Store) -> Result<()> {
 
 /// Brings what follows from the sessions' rows up to date, inside the transaction that changed them.
 fn derive(store: &Store, changes: &Changes) -> Result<()> {
-    if store.column::<bool>(queries::text("ingest/has_sessions.sql"), &[])? == [false] {
+    if !store.holds(queries::text("ingest/has_sessions.sql"), &[])? {
         return Ok(());
     }
     link::update(store, changes)?;

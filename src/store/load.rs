@@ -93,6 +93,13 @@ impl Store {
         self.append(table, &keys.into_iter().map(|key| Key { key }).collect::<Vec<_>>())
     }
 
+    /// The hashes in a query's only column.
+    pub(crate) fn keys(&self, sql: &str) -> Result<Vec<u64>> {
+        let mut keys = Vec::new();
+        self.each_key(sql, &[], |key| keys.push(key))?;
+        Ok(keys)
+    }
+
     /// Calls `visit` with each hash in a query's only column, without holding them all.
     pub(crate) fn each_key(&self, sql: &str, params: &[Param], mut visit: impl FnMut(u64)) -> Result<()> {
         let mut statement = self.connection.prepare(sql).map_err(plain)?;

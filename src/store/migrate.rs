@@ -8,7 +8,6 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use xxhash_rust::xxh3::Xxh3;
 
 use super::Store;
 use super::open::with_suffix;
@@ -30,9 +29,7 @@ fn views() -> Vec<QueryFile> {
 
 /// Views hold no data, so they are simply made again whenever their text has changed.
 fn views_digest() -> String {
-    let mut digest = Xxh3::new();
-    views().iter().for_each(|view| digest.update(view.sql.as_bytes()));
-    format!("{:x}", digest.digest())
+    queries::digest(&views())
 }
 
 impl Store {

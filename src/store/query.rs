@@ -112,6 +112,11 @@ impl Store {
         records.into_iter().filter_map(|record| record.into_values().next()).map(typed).collect()
     }
 
+    /// Runs a query of one value, such as `select exists (...)`, and tells whether that is true.
+    pub(crate) fn holds(&self, sql: &str, params: &[Param]) -> Result<bool> {
+        Ok(self.column::<bool>(sql, params)? == [true])
+    }
+
     /// Runs a query that may come from a cloned repository, on a sealed store.
     ///
     /// It must be a single SELECT, cannot change anything, and is stopped at the time limit. Unless the query

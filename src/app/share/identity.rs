@@ -42,9 +42,7 @@ impl Identity {
         Ok(Self {
             machine: machine.map_or_else(|| own_id(store), |id| Ok(id.to_owned()))?,
             place: format!("{host} {} {:?}", settings.places.home.display(), store.location()),
-            owns_layout_1: machine.is_none()
-                && names.is_none()
-                && store.column::<bool>(has_moved, &[host.into()])? == [false],
+            owns_layout_1: machine.is_none() && names.is_none() && !store.holds(has_moved, &[host.into()])?,
             names: names.unwrap_or_default(),
         })
     }

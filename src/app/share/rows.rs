@@ -136,7 +136,7 @@ impl<'a> NewRows<'a> {
         for (name, table) in tables.iter_mut().filter(|_| lists_text) {
             for column in columns_of_text(self.store, name)? {
                 let has_text = format!("select exists (from part_{name} where {} is not null)", identifier(&column));
-                table.columns_of_text.extend((self.store.column::<bool>(&has_text, &[])? == [true]).then_some(column));
+                table.columns_of_text.extend(self.store.holds(&has_text, &[])?.then_some(column));
             }
         }
         Ok(tables)

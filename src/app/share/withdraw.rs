@@ -102,7 +102,7 @@ fn own_names(
     }
     // Anyone can choose an id, so a store with sessions of its own must have one of the part's.
     let may_be_own = |person: &str| {
-        let has_threads = archive.store.column::<bool>("select exists (from raw.threads)", &[])? == [true];
+        let has_threads = archive.store.holds("select exists (from raw.threads)", &[])?;
         let part = || Part::open(layout::part_folder(team, person, &identity.machine))?.contents();
         anyhow::Ok(!is_id_chosen || !has_threads || !part()?.common_ground(&archive.store)?.is_empty())
     };

@@ -17,13 +17,12 @@ pub(super) fn save(store: &Store) -> Result<()> {
 }
 
 fn save_in_batches(store: &Store, calls: i64) -> Result<()> {
-    let holds = |sql: &str| anyhow::Ok(store.column::<bool>(sql, &[])? == [true]);
     let has_others = "select count(*) > (select count(thread_key) from profiled_threads) from raw.thread_owners";
-    let has_old_rows = holds("select exists (from raw.steps) or exists (from raw.spent_time)")?;
+    let has_old_rows = store.holds("select exists (from raw.steps) or exists (from raw.spent_time)", &[])?;
     store.script("create or replace temp table sessions_left as select distinct session_id from changed_sessions")?;
-    while holds("select count(session_id) > 0 from sessions_left")? {
+    while store.holds("select count(session_id) > 0 from sessions_left", &[])? {
         store.execute(queries::text("profile/threads.sql"), &[calls.into()])?;
-        while holds(has_others)? && store.execute(queries::text("profile/add_forks.sql"), &[])? > 0 {}
+        while store.holds(has_others, &[])? && store.execute(queries::text("profile/add_forks.sql"), &[])? > 0 {}
         if has_old_rows {
             store.script(queries::text("profile/clear.sql"))?;
         }

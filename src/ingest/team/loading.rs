@@ -32,7 +32,7 @@ impl Loading<'_> {
             store.script(&format!("create or replace temp table text_before as {copied_text}"))?;
             self.load(parts)?;
             let has_lost_text = format!("select exists (from text_before except from ({copied_text}))");
-            if store.column::<bool>(&has_lost_text, &[])? == [true] {
+            if store.holds(&has_lost_text, &[])? {
                 drop_history(store)?;
                 store.set_meta(HAS_REMOVED_TEXT, "true")?;
             }

@@ -65,7 +65,7 @@ impl<'a> Merger<'a> {
         let mut forgotten = HashSet::new();
         if held.has_forgotten {
             forgotten::follow_threads(store, &facts)?;
-            forgotten.extend(keys(store, "from raw.forgotten semi join incoming using (key)")?);
+            forgotten.extend(store.keys("from raw.forgotten semi join incoming using (key)")?);
             self.forgotten_threads.extend(facts.threads.iter().filter(|it| forgotten.contains(&it.key)).cloned());
         }
         self.note(&facts);
@@ -110,7 +110,7 @@ impl<'a> Merger<'a> {
         let (store, tables, changes) = (self.store, &mut self.tables, &mut *self.changes);
         // The keys that a query finds in `replaced`, unless no row was replaced or no key is needed.
         let is_tracked = !changes.is_everything;
-        let found = |has_replaced, query| if has_replaced && is_tracked { keys(store, query) } else { Ok(Vec::new()) };
+        let found = |has_replaced, query| if has_replaced && is_tracked { store.keys(query) } else { Ok(Vec::new()) };
         changes.relink(found(tables.threads.merge_in_sql(store)?, queries::text("ingest/altered_threads.sql"))?);
         tables.responses.merge(store, changes)?;
         changes.relink(found(tables.tool_uses.merge_in_sql(store)?, "select unnest([key, thread_key]) from replaced")?);
@@ -142,7 +142,7 @@ impl<'a> Merger<'a> {
 /// Returns the keys of the threads whose rows this changed.
 pub(in crate::ingest) fn settle(store: &Store, has_totals: bool) -> Result<Vec<u64>> {
     let mut affected = Vec::new();
-    if store.column::<bool>("select exists (from raw.threads where is_secondhand)", &[])? == [true] {
+    if store.holds("select exists (from raw.threads where is_secondhand)", &[])? {
         affected.extend(affected_by(store, "drop_secondhand_rows")?);
     }
     if has_totals {
@@ -154,13 +154,7 @@ pub(in crate::ingest) fn settle(store: &Store, has_totals: bool) -> Result<Vec<u
 /// Runs a script that lists in the table `affected` the threads and calls whose rows it changes.
 fn affected_by(store: &Store, script: &str) -> Result<Vec<u64>> {
     store.script(queries::text(&format!("ingest/{script}.sql")))?;
-    keys(store, "select key from affected")
-}
-
-pub(in crate::ingest) fn keys(store: &Store, query: &str) -> Result<Vec<u64>> {
-    let mut keys = Vec::new();
-    store.each_key(query, &[], |key| keys.push(key))?;
-    Ok(keys)
+    store.keys("select key from affected")
 }
 
 /// A fact with a key, and with a table in the schema `raw`.
@@ -228,7 +222,7 @@ impl<F: Fact> Table<F> {
         let (store, table) = (target.store, F::TABLE);
         facts.retain(|fact| !target.forgotten.contains(&fact.key()));
         if target.has_facts && !facts.is_empty() {
-            self.stored.extend(keys(store, &format!("select key from raw.{table} semi join incoming using (key)"))?);
+            self.stored.extend(store.keys(&format!("select key from raw.{table} semi join incoming using (key)"))?);
         }
         let mut seen = HashSet::with_capacity(facts.len());
         self.contested.extend(facts.iter().map(F::key).filter(|key| self.stored.contains(key) || !seen.insert(*key)));

@@ -194,7 +194,7 @@ impl Pairing {
         let since = [(earliest - TimeDelta::nanoseconds(LONGEST_RUN_NS)).into()];
         let has_violations = "select exists (from new_violations) \
             or exists (from raw.yakos_events where type = 'budget_violation' and ts >= ?::timestamptz)";
-        if store.column::<bool>(has_violations, &since)? == [true] {
+        if store.holds(has_violations, &since)? {
             store.execute(include_str!("sql/place_violations.sql"), &since)?;
             store.script(include_str!("sql/save_violations.sql"))?;
         }
