@@ -42,6 +42,8 @@
 -- cache_write_5m_rate: The same for a five-minute write.
 -- cache_write_1h_rate: The same for a one-hour write.
 -- person: Who shared it; NULL without --team.
-select * exclude (key, is_total)
+-- purpose: What it was for, by the tools that it asked for: answer (none), edit, shell, read, dispatch, plan (only a to-do list), wait (only waited for something running) or other.
+select calls.* exclude (key, is_total), purpose
 from raw.calls
+left join raw.steps on steps.key = calls.key and steps.ts = calls.ts
 where is_total is not true

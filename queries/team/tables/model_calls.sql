@@ -7,7 +7,7 @@ select
     file_born_at as born_at,
     thread_key, in_child, line, previous_key, request_key, model, speed, price_factor,
     input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens, fees_usd, cost_usd,
-    output_is_final, is_total, is_output_only, lacks_input, follows_compaction, stands_alone, cache_miss_reason,
+    output_is_final, is_total, is_output_only, lacks_input, follows_compaction, stands_alone, cache_miss_reason, disturbance,
     branch, turn, skill, client_version, started_at, finished_at, output_bytes, prompt_bytes, is_named
 from raw.responses
 join shared_paths on logged is not distinct from path

@@ -84,6 +84,7 @@ pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
         started_at: described.started_at,
         prompt_bytes: described.prompt_bytes,
         follows_compaction: described.follows_compaction,
+        disturbance: described.disturbance.clone(),
         stands_alone: described.stands_alone,
         is_total: described.is_total,
 

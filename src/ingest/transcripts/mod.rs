@@ -9,6 +9,7 @@ pub(super) mod merge;
 mod open_calls;
 pub(crate) mod outcome;
 mod reading;
+mod response;
 mod sink;
 mod threads;
 mod tokens;
