@@ -4,9 +4,12 @@
 //! takes exponential time on nested brackets and gives nothing for a broken script, and `tree-sitter-bash` ends a
 //! heredoc at an indented marker, which would put the rest of the body into the store.
 
+mod answers;
 mod assignments;
 mod bodies;
 mod invocation;
+mod launchers;
+mod names;
 mod paths;
 mod programs;
 mod prose;
@@ -17,6 +20,8 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod tools;
+mod typed;
+mod variables;
 mod words;
 
 use std::cell::RefCell;
@@ -24,6 +29,7 @@ use std::collections::HashMap;
 
 use xxhash_rust::xxh3::xxh3_128;
 
+pub(crate) use self::answers::ExitCodes;
 use self::bodies::Bodies;
 use self::invocation::Invocation;
 use crate::base::secrets;
@@ -46,6 +52,10 @@ pub(crate) struct Command {
     pub(crate) programs: Option<String>,
     /// What the command was for, as a person would name it: `npm run lint && go test`.
     pub(crate) task: Option<String>,
+    /// One line per part, as it was typed but without values or paths: `uv run pytest`, `timeout … cargo test`.
+    pub(crate) typed_programs: Option<String>,
+    /// The exit codes that are an answer and no failure, such as the 1 of a `grep` that finds nothing.
+    pub(crate) answers: ExitCodes,
 }
 
 /// The script of a command that is given as a list of words: the one that a shell is given, or else the words.
@@ -84,11 +94,15 @@ impl Command {
 
     fn read(script: &str, bodies: Bodies) -> Self {
         let script = reader::read(script, bodies, 0);
-        let invocations: Vec<_> = script.commands.iter().filter_map(Invocation::of).collect();
+        // The script that a shell is given has been read as commands of its own.
+        let invocations: Vec<_> =
+            script.commands.iter().filter(|command| !command.runs_string).filter_map(Invocation::of).collect();
         Self {
             text: Some(secrets::mask_and_cap(&script.text, MAX_COMMAND_CHARS)),
             programs: programs::of(&invocations),
             task: task::of(&invocations),
+            typed_programs: typed::of(&script.commands),
+            answers: if script.is_whole { answers::of(&script.commands) } else { ExitCodes::default() },
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Lists the programs that a shell script runs, each with its first plain words.
 
 use super::invocation::{Invocation, is_name};
+use super::names;
 use crate::base::secrets;
 
 pub(super) const MAX_PROGRAMS: usize = 32;
@@ -78,10 +79,18 @@ const HARMLESS_OPTIONS: &[&str] = &["--help", "--version", "--dry-run"];
 
 /// One line per program.
 pub(super) fn of(invocations: &[Invocation]) -> Option<String> {
+    let started = invocations.iter().filter(|invocation| !invocation.command.calls_function);
+    lines(started.filter_map(|&Invocation { program, arguments, .. }| {
+        let name = if is_plain(program) { program.to_owned() } else { names::of_program(program)? };
+        let line = [name.as_str()].into_iter().chain(subcommand(program, arguments)).collect::<Vec<_>>().join(" ");
+        Some(secrets::mask(&line).into_owned())
+    }))
+}
+
+/// The first lines that differ, as one text.
+pub(super) fn lines(all: impl Iterator<Item = String>) -> Option<String> {
     let mut lines = Vec::new();
-    for Invocation { program, arguments, .. } in invocations.iter().filter(|invocation| is_plain(invocation.program)) {
-        let line = [*program].into_iter().chain(subcommand(program, arguments)).collect::<Vec<_>>().join(" ");
-        let line = secrets::mask(&line).into_owned();
+    for line in all {
         if lines.len() < MAX_PROGRAMS && !lines.contains(&line) {
             lines.push(line);
         }

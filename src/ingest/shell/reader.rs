@@ -7,7 +7,8 @@ use std::ops::Range;
 use super::bodies::{Bodies, Heredoc};
 use super::roles::Role;
 use super::shape::DROPPED;
-use super::{invocation, tools};
+use super::variables::Variables;
+use super::{invocation, task, tools};
 
 /// What is nested deeper is dropped unread, which bounds the stack.
 pub(super) const MAX_NESTING: usize = 24;
@@ -21,10 +22,51 @@ const MAX_WORDS: usize = 64;
 #[derive(Debug, Default)]
 pub(super) struct SimpleCommand {
     pub(super) words: Vec<String>,
-    /// It reads the output of the command before it.
-    pub(super) is_piped: bool,
-    /// It only works out a value for another command, as in `$(date)`.
-    pub(super) is_substituted: bool,
+    /// How many of its first words were typed just as they are, without quotes, variables or redirections.
+    pub(super) literal_words: usize,
+    pub(super) join: Join,
+    pub(super) output: Output,
+    /// How deep it lies in substitutions and strings.
+    pub(super) nesting: usize,
+    /// It is part of a script that a shell is given as a string.
+    pub(super) is_in_string: bool,
+    /// It is a shell that is given such a script.
+    pub(super) runs_string: bool,
+    pub(super) is_bracketed: bool,
+    pub(super) is_background: bool,
+    /// Its program is a function that the script has defined.
+    pub(super) calls_function: bool,
+}
+
+impl SimpleCommand {
+    /// Whether it ends a loop, a condition or a list in braces.
+    pub(super) fn closes_group(&self) -> bool {
+        invocation::is_closing_keyword(&self.words[0])
+    }
+}
+
+/// How a command is joined to the one before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Join {
+    #[default]
+    Sequence,
+    And,
+    Or,
+    Pipe,
+}
+
+/// What becomes of a command's output.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Output {
+    /// It is not substituted.
+    #[default]
+    Shown,
+    /// It is printed, tested or read by another command, as in `echo "$(make)"` and `diff <(make) a`.
+    Examined,
+    /// It is kept in this variable.
+    Assigned(String),
+    /// It is a word of another command, as in `rg x $(go env GOPATH)`.
+    Argument,
 }
 
 /// A script that has been read.
@@ -32,6 +74,8 @@ pub(super) struct Script<'a> {
     /// The shape of the script.
     pub(super) text: Cow<'a, str>,
     pub(super) commands: Vec<SimpleCommand>,
+    /// It was not cut short, and its last command is among `commands`.
+    pub(super) is_whole: bool,
     /// A heredoc that the script ended in the middle of.
     pub(super) unfinished: Option<Heredoc>,
 }
@@ -40,7 +84,8 @@ pub(super) fn read(script: &str, bodies: Bodies, nesting: usize) -> Script<'_> {
     let mut reader = Reader { script, bodies, nesting, ..Reader::default() };
     reader.commands(None);
     reader.drop_joined_body();
-    Script { text: reader.edited(), commands: reader.commands, unfinished: reader.unfinished }
+    let is_whole = !reader.is_cut && !script.ends_with('…') && reader.commands.len() < MAX_COMMANDS;
+    Script { text: reader.edited(), commands: reader.commands, is_whole, unfinished: reader.unfinished }
 }
 
 #[derive(Default)]
@@ -57,6 +102,9 @@ pub(super) struct Reader<'a> {
     /// The script has ended inside a string.
     pub(super) is_cut: bool,
     pub(super) commands: Vec<SimpleCommand>,
+    variables: Variables,
+    /// The names of the functions that the script has defined.
+    functions: Vec<String>,
     /// What is to be replaced in the script.
     edits: Vec<(Range<usize>, String)>,
 }
@@ -75,6 +123,15 @@ struct List {
     is_in_test: bool,
     /// The words are the arguments of `apply_patch`.
     is_patch: bool,
+}
+
+impl List {
+    /// Forgets the words that have been read, which are no command.
+    fn clear(&mut self) {
+        self.command.words.clear();
+        self.command.literal_words = 0;
+        self.spans.clear();
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -140,8 +197,8 @@ impl<'a> Reader<'a> {
                     // The word before was the name of a function that is being defined.
                     self.at += 2;
                     self.drop_sentences(&mut list.command.words, &list.spans);
-                    list.command.words.clear();
-                    list.spans.clear();
+                    self.functions.extend(list.command.words.pop().filter(|_| self.functions.len() < MAX_WORDS));
+                    list.clear();
                 }
                 [b'<' | b'>', b'(', ..] => self.substitution(2, b')'),
                 [b'<' | b'>', ..] | [b'&', b'>', ..] | [b'0'..=b'9', b'<' | b'>', ..] => self.redirection(closer),
@@ -161,7 +218,10 @@ impl<'a> Reader<'a> {
             [b'(', ..] => list.open_brackets += 1,
             [b')', ..] => list.open_brackets = list.open_brackets.saturating_sub(1),
             [b';', ..] => list.is_in_pattern = is_double && list.open_cases > 0,
-            _ => list.command.is_piped = operator[0] == b'|' && !operator.starts_with(b"||"),
+            [b'&', b'&', ..] => list.command.join = Join::And,
+            [b'|', b'|', ..] => list.command.join = Join::Or,
+            [b'|', ..] => list.command.join = Join::Pipe,
+            _ => self.commands.last_mut().into_iter().for_each(|command| command.is_background = true),
         }
     }
 
@@ -189,6 +249,12 @@ impl<'a> Reader<'a> {
     fn argument(&mut self, list: &mut List, closer: Option<u8>) {
         let (start, known) = (self.at, self.commands.len());
         let word = self.word(closer);
+        if self.commands.len() > known {
+            let output = task::output_in(&word, &list.command);
+            // What supplies a word of a substituted command does so wherever that command's output goes.
+            let substituted = self.commands[known..].iter_mut().filter(|command| command.output == Output::Examined);
+            substituted.for_each(|command| command.output = output.clone());
+        }
         let words = &mut list.command.words;
         let is_first = words.last().is_none_or(|last| invocation::is_keyword(last));
         match word.as_str() {
@@ -197,8 +263,7 @@ impl<'a> Reader<'a> {
             }
             _ if list.is_in_pattern => self.shape_text(start, word, Role::Other),
             "in" if words.len() >= 2 && words[words.len() - 2] == "case" => {
-                words.clear();
-                list.spans.clear();
+                list.clear();
                 (list.open_cases, list.is_in_pattern) = (list.open_cases + 1, true);
             }
             _ if list.is_patch => self.replace(start..self.at, DROPPED),
@@ -208,6 +273,11 @@ impl<'a> Reader<'a> {
             }
             _ => {
                 list.is_in_test = if list.is_in_test { word != "]]" } else { is_first && word == "[[" };
+                let gap = list.spans.last().map_or("", |last| &self.script[last.end..start]);
+                let is_literal = self.script[start..self.at] == word && !word.contains('$') && gap.trim().is_empty();
+                list.command.literal_words += usize::from(is_literal && list.command.literal_words == words.len());
+                list.command.runs_string |= invocation::takes_script(words);
+                self.variables.note(&word, words);
                 let word = self.shape_argument(start, word, words);
                 if word.ends_with('…') {
                     // The shell runs what a sentence has between backticks, but that is mostly a name that it quotes.
@@ -226,7 +296,8 @@ impl<'a> Reader<'a> {
 
     pub(super) fn add_commands(&mut self, commands: Vec<SimpleCommand>) {
         let room = MAX_COMMANDS.saturating_sub(self.commands.len());
-        self.commands.extend(commands.into_iter().take(room));
+        self.commands
+            .extend(commands.into_iter().take(room).map(|command| SimpleCommand { is_in_string: true, ..command }));
     }
 
     /// Reads the commands of `$(…)` or the like, whose opening is `opening` bytes long.
@@ -241,9 +312,14 @@ impl<'a> Reader<'a> {
         list.is_patch = false;
         if !list.command.words.is_empty() {
             self.drop_sentences(&mut list.command.words, &std::mem::take(&mut list.spans));
-            let command = std::mem::take(&mut list.command);
+            let mut command = std::mem::take(&mut list.command);
+            self.variables.expand(&mut command.words);
+            command.calls_function = !self.functions.is_empty()
+                && invocation::split(&command.words).is_some_and(|(name, _)| self.functions.iter().any(|f| f == name));
+            command.output = if closer.is_some() { Output::Examined } else { Output::Shown };
+            (command.nesting, command.is_bracketed) = (self.nesting, list.open_brackets > 0);
             if self.commands.len() < MAX_COMMANDS {
-                self.commands.push(SimpleCommand { is_substituted: closer.is_some(), ..command });
+                self.commands.push(command);
             }
         }
     }

@@ -20,6 +20,9 @@ fn programs_are_found_through_options_chains_and_wrappers() {
         ("cat > f <<'EOF'\ngit commit\nEOF\ncargo +nightly build", "cat\ncargo build"),
         ("for f in a b; do case $f in a|b) make > log;; *) ls;; esac; done", "make\nls"),
         ("x=(one two); f() { go vet; }; [[ $x =~ (a|b) ]] && git push", "go vet\ngit push"),
+        ("fnm exec -- pnpm test && uv run pytest", "pnpm test\npytest"),
+        ("tool=bin/watcher; \"$tool\" private; $other private", "watcher\n$other"),
+        ("check() { go vet; }; check private", "go vet"),
     ] {
         assert_eq!(read(script).programs.unwrap(), programs, "{script}");
     }
@@ -62,6 +65,196 @@ fn a_task_is_named_as_a_person_would() {
         assert_eq!(read(script).task.unwrap(), task, "{script}");
     }
     assert_eq!(read("Please fix the build").task, None);
+}
+
+fn check(field: fn(Command) -> Option<String>, cases: &[(&str, &str)]) {
+    let found = cases.iter().map(|&(script, expected)| (script, expected, field(read(script)).unwrap_or_default()));
+    let wrong: Vec<_> = found.filter(|(_, expected, found)| expected != found).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_substitution_is_the_task_unless_it_only_supplies_a_word() {
+    check(
+        |command| command.task,
+        &[
+            ("rg x $(go env GOPATH)", "rg"),
+            ("wc -l $(git ls-files) | sort", "wc"),
+            ("for f in $(git diff --name-only); do cat $f; done", "cat"),
+            ("root=$(go env GOPATH) && dir=\"$root/pkg\" && grep -r x \"$dir\"", "grep"),
+            ("n=$(basename $d); ls $d", "ls"),
+            ("cd \"$(git rev-parse --show-toplevel)\" && make", "make"),
+            ("echo $(go env GOPATH)", "go env"),
+            ("out=$(cargo test); echo \"$out\" | tail; git status", "cargo test && git status"),
+            ("out=$(cargo test); mv a b; jq -n --arg a \"$out\"", "cargo test"),
+            ("id=$(gh run list); gh run watch $id", "gh run watch"),
+            ("until [[ \"$(gh pr checks | wc -l)\" = 0 ]]; do sleep 5; done", "gh pr checks"),
+            ("diff <(cargo tree) old", "cargo tree"),
+        ],
+    );
+}
+
+#[test]
+fn a_program_in_a_variable_is_named_by_its_value_or_else_by_the_variable() {
+    check(
+        |command| command.task,
+        &[
+            ("result=$(\"$tool\" watch); echo \"$result\"", "$tool"),
+            ("tool=/home/ann/bin/watcher\nresult=$(\"$tool\" watch); echo \"$result\" | jq .", "watcher"),
+            ("export PY=python3 S=\"$HOME/report.py\"; $PY \"${S}\"", "python3 report.py"),
+            ("run='go test -race'; $run ./...", "go test"),
+            ("${CARGO:-cargo} build", "cargo build"),
+            ("tool=bin/a; tool=swordfish; $tool", "$tool"),
+            ("tool='make the private thing'; $tool", "$tool"),
+            ("\"$(go env GOPATH)/bin/lint\" private", "lint"),
+            ("\"$@\"; echo done", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_launcher_is_named_by_what_it_launches() {
+    #[rustfmt::skip]
+    let launchers = [
+        "fnm exec --", "fnm exec --using=22", "fnm exec --using 22 --", "nvm exec 22", "nvm exec v22.1", "nvm exec --lts",
+        "nvm use 22 &&", "eval \"$(fnm env)\" && fnm use 22 &&", "volta run --node 22", "asdf exec", "mise exec --",
+        "mise x node@22 pnpm --", "direnv exec .", "direnv exec /home/ann/shop", "nix develop -c",
+        "nix develop .#ci --command", "nix shell nixpkgs#pnpm -c", "rustup run stable", "rustup run 1.91.0", "dotenv --",
+        "dotenv -e .env.test --", "dotenvx run -f .env --", "op run --", "op run --account private --",
+        "doppler run -p private --", "aws-vault exec private --", "conda run -n private", "devbox run", "corepack",
+        "rvm 3.3 do", "flock -n /tmp/private", "flock -w 5 /tmp/private", "uv tool run",
+        "timeout 9 mise x -- env A=1 op run --",
+    ];
+    for launcher in launchers {
+        assert_eq!(read(&format!("{launcher} pnpm test")).task.unwrap(), "pnpm test", "{launcher}");
+    }
+    check(
+        |command| command.task,
+        &[
+            ("npx -y jest -- private", "jest"),
+            ("uv run -m pytest private", "pytest"),
+            ("coverage run -m pytest private", "pytest"),
+            ("python3 -u -m pytest private", "pytest"),
+            ("python3 report.py -m private", "python3 report.py"),
+            ("mise x -- bash -c 'cd a && go test'", "go test"),
+            ("mise x node@22 -c 'npm test'", "npm test"),
+            ("nix-shell -p go --run 'go vet'", "go vet"),
+            ("fnm install 22", "fnm install"),
+            ("nix develop", "nix develop"),
+        ],
+    );
+}
+
+#[test]
+fn a_question_a_wait_and_a_function_are_not_mistaken_for_work() {
+    check(
+        |command| command.task,
+        &[
+            ("pytest --version", "pytest --version"),
+            ("cargo test --help | head", "cargo --help"),
+            ("gh --version && gh auth status", "gh auth status"),
+            ("npm test -- --help", "npm test"),
+            ("bash -n check.sh", "bash -n"),
+            ("cat a.json | python3 -m json.tool", "cat"),
+            ("sleep 60; tail log", "sleep"),
+            ("sleep 1; tail log", "tail"),
+            ("while kill -0 12; do sleep 2; done; tail log", "sleep"),
+            ("sleep 60; gh run view 1", "gh run view"),
+            ("check() { go vet; }; check a", "go vet"),
+        ],
+    );
+}
+
+#[test]
+fn a_typed_part_is_how_the_part_began() {
+    check(
+        |command| command.typed_programs,
+        &[
+            ("uv run pytest tests/private.py -k private", "uv run pytest"),
+            ("python3 -m pytest -q", "python3 -m pytest"),
+            ("cd /home/private && git commit -m private 2>&1 | tail -5", "cd\ngit commit\ntail"),
+            ("npm run -s lint -- private", "npm run -s lint"),
+            ("time fnm exec -- pnpm test", "time fnm exec -- pnpm test"),
+            (
+                "npx -y jest; git --no-pager log; cargo +nightly fmt",
+                "npx -y jest\ngit --no-pager log\ncargo +nightly fmt",
+            ),
+            ("./gradlew test", "./gradlew test"),
+            ("if [ -f a ]; then rg x $(go env GOPATH); fi", "[\ngo env\nrg"),
+            ("bash -c 'git push'", "bash"),
+            ("python3 private.py; ssh private ls", "python3\nssh"),
+            ("A=1", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_typed_part_marks_where_it_leaves_something_out() {
+    check(
+        |command| command.typed_programs,
+        &[
+            ("timeout 60 cargo test", "timeout … cargo test"),
+            ("TOKEN=private npm test", "… npm test"),
+            ("git -C /home/private status", "git -C … status"),
+            ("git 2>/dev/null status", "git … status"),
+            ("npm run \"lint\"", "npm run … lint"),
+            ("uv run --with private pytest", "uv run … pytest"),
+            ("mise x jq -- jq .", "mise x … -- jq"),
+            ("/home/private/bin/cargo test", "… cargo test"),
+            ("run='go test'; $run", "… go test"),
+            ("./private.sh; bin/private; private.example.com; $private", "…"),
+            ("uv run private.py", "uv run …"),
+            ("uv run --index private pytest", "uv run …"),
+            ("docker --host private ps", "docker …"),
+            ("make private/a.o", "make …"),
+            ("npm run $private", "npm run …"),
+            ("npm run ghp_abcdefghijklmnopqrstuvwxyz", "npm run …"),
+            ("Please fix private things", "…"),
+        ],
+    );
+}
+
+#[test]
+fn an_exit_code_is_an_answer_only_if_the_command_that_must_have_set_it_says_so() {
+    for (script, codes) in [
+        ("grep x f", &[1][..]),
+        ("cd a && timeout 5 rg x && echo found", &[1]),
+        ("cargo build | grep x", &[1]),
+        ("cargo build; grep x f\n", &[1]),
+        ("cargo build || grep x f", &[1]),
+        ("test -f a &&\n  diff a b", &[1]),
+        ("(cd a && [[ -f a && -f b ]])", &[1]),
+        ("bash -lc 'cd a && command -v go'", &[1]),
+        ("found=$(pgrep go)", &[1]),
+        ("grep x $(cargo pkgid)", &[1]),
+        ("git -C a diff --quiet", &[1]),
+        ("git merge-base --is-ancestor a b", &[1]),
+        ("jq -e .a f", &[1, 4]),
+        ("git push && sleep 30 && gh pr checks 12", &[8]),
+        ("git diff", &[]),
+        ("cargo build && grep x f", &[]),
+        ("cat f && grep x f", &[]),
+        ("curl h && gh pr checks", &[]),
+        ("grep x f && cargo build", &[]),
+        ("grep x f | head", &[]),
+        ("grep x f; echo done", &[]),
+        ("grep x f || cargo build", &[]),
+        ("grep x f &", &[]),
+        ("! grep x f", &[]),
+        ("ls | xargs grep x", &[]),
+        ("sudo grep x f", &[]),
+        ("set -e; cargo build; grep x f", &[]),
+        ("set -o pipefail; cargo build | grep x", &[]),
+        ("cargo build || exit 1; grep x f", &[]),
+        ("cargo build && (echo a; grep x f)", &[]),
+        ("cargo build && { echo a; echo b; } | grep x", &[]),
+        ("if grep x f; then cargo build; fi", &[]),
+        ("echo $(grep x f)", &[]),
+        ("grep x 'cut sho", &[]),
+    ] {
+        let answers = read(script).answers;
+        assert_eq!((-1..300).filter(|code| answers.contains(*code)).collect::<Vec<_>>(), codes, "{script}");
+    }
 }
 
 /// Ways to give a program a file's content. `@@` stands for it.
@@ -366,6 +559,7 @@ proptest! {
         for command in [read(&script), Command::of_stored(&script)] {
             prop_assert!(command.text.unwrap().chars().count() <= MAX_COMMAND_CHARS);
             prop_assert!(command.programs.unwrap_or_default().lines().count() <= programs::MAX_PROGRAMS);
+            prop_assert!(!command.typed_programs.unwrap_or_default().contains(['/', '=', '$', '"', '\'', '\\']));
         }
     }
 }

@@ -20,20 +20,27 @@ pub(super) const READERS: &[&str] = &[
     "sha256sum", "ls", "tree", "find", "fd", "stat", "file", "du", "df", "pwd", "realpath", "readlink", "basename",
     "dirname", "which", "whereis", "type", "command", "printenv", "date", "whoami", "id", "uname", "hostname", "nproc",
     "uuidgen", "ps", "pgrep", "lsof", "bc", "expr", "Get-Content", "Get-ChildItem", "Select-String", "Select-Object",
-    "Where-Object", "ForEach-Object", "Sort-Object", "Out-String", "Out-Null", "Format-Table",
+    "Where-Object", "ForEach-Object", "Sort-Object", "Out-String", "Out-Null", "Format-Table", "col", "man", "jobs", "eza", "json.tool",
+    "zgrep", "pidof",
 ];
 
 pub(super) const CHORES: &[&str] =
     &["mkdir", "rmdir", "rm", "cp", "mv", "ln", "touch", "chmod", "chown", "mktemp", "kill", "pkill", "killall"];
 
-/// These fetch or set up the program that follows them.
-pub(super) const LAUNCHERS: &[&str] = &["npx", "pnpx", "bunx", "uvx", "cross-env", "dotenv", "watch"];
-
+/// These choose the version of a tool, or the environment, for the commands after them.
 #[rustfmt::skip]
-pub(super) const LAUNCHING_SUBCOMMANDS: &[(&str, &str)] = &[
-    ("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("pipx", "run"), ("conda", "run"), ("doppler", "run"),
-    ("bundle", "exec"), ("npm", "exec"), ("pnpm", "exec"), ("pnpm", "dlx"), ("yarn", "exec"), ("yarn", "dlx"),
-    ("bun", "x"), ("mise", "exec"), ("mise", "x"),
+pub(super) const ACTIVATIONS: &[&str] = &[
+    "fnm use", "fnm env", "asdf shell", "pyenv shell", "rbenv shell", "rvm use", "sdk use", "conda activate",
+    "mise activate", "direnv export",
+];
+
+/// These only tell a path, a name or the time, which is mostly wanted as a word of another command.
+#[rustfmt::skip]
+pub(super) const LOOKUPS: &[&str] = &[
+    "date", "pwd", "basename", "dirname", "realpath", "readlink", "which", "command", "whoami", "id", "uname", "nproc",
+    "hostname", "uuidgen", "go env", "go list", "git rev-parse", "git merge-base", "git branch", "git symbolic-ref",
+    "git describe", "git config", "git remote get-url", "npm root", "npm prefix", "npm bin", "npm config", "brew",
+    "mise which", "mise where", "rustup which", "rustc", "gh auth token", "xcrun", "pkg-config", "poetry env",
 ];
 
 #[rustfmt::skip]
@@ -48,14 +55,14 @@ const FORGE_GROUPS: &[&str] = &[
 const OTHERS: &[&str] = &[
     "ssh", "scp", "rsync", "curl", "wget", "tar", "zip", "unzip", "sudo", "env", "timeout", "xargs", "pytest", "jest",
     "vitest", "eslint", "prettier", "tsc", "mypy", "gofmt", "rustc", "rustfmt", "gcc", "clang", "cmake", "java",
-    "shellcheck", "pacman", "yum", "asdf",
+    "shellcheck", "pacman", "yum", "npx", "pnpx", "bunx", "uvx", "cross-env", "dotenv", "watch",
 ];
 
 /// Whether a name is that of a common program.
 pub(super) fn is_known(program: &str) -> bool {
     !matches!(words_of(program), Words::None)
         || is_interpreter(program)
-        || [SETUP, REMARKS, READERS, CHORES, LAUNCHERS, OTHERS].iter().any(|list| list.contains(&program))
+        || [SETUP, REMARKS, READERS, CHORES, OTHERS].iter().any(|list| list.contains(&program))
 }
 
 /// Which words after a program belong to the name of its task.
@@ -81,6 +88,10 @@ pub(super) fn words_of(program: &str) -> Words {
         | "prisma" | "dotnet" | "bazel" | "brew" | "apt" | "apt-get" | "dnf" | "apk" | "nix" | "gem" | "bundle"
         | "rails" | "composer" | "mix" | "swift" | "flutter" | "dart" | "zig" | "next" | "ng" | "playwright"
         | "cypress" | "biome" | "pre-commit" | "systemctl" | "tmux" | "buf" | "yakos" => Words::Subcommand,
+        "fnm" | "volta" | "asdf" | "pyenv" | "rbenv" | "rvm" | "sdk" | "direnv" | "op" | "doppler" => {
+            Words::Listed(&["exec", "run", "use", "env", "shell", "install", "list", "allow", "export"])
+        }
+        "hk" | "lefthook" | "prek" => Words::Listed(&["run", "check", "fix", "install"]),
         "ruff" => Words::Listed(&["check", "format"]),
         "vite" => Words::Listed(&["build", "dev", "preview"]),
         "claude" | "codex" | "gemini" => Words::Listed(&["mcp", "plugin", "config", "exec", "doctor", "update"]),
@@ -122,7 +133,11 @@ pub(super) fn is_group(program: &str, subcommand: &str) -> bool {
 pub(super) fn takes_value(program: &str, option: &str) -> bool {
     match option {
         "-w" => program != "pnpm",
+        "-e" => matches!(program, "dotenv" | "env-cmd"),
+        "--using" | "--node" | "--npm" | "--yarn" | "--name" | "--with-requirements" | "--with-editable" => true,
+        "-n" | "-x" if program == "flock" => false,
         "-n" => !matches!(program, "make" | "just"),
+        "-m" if matches!(program, "uv" | "coverage") => false,
         _ => {
             matches!(
                 option,
@@ -171,19 +186,22 @@ pub(super) fn takes_value(program: &str, option: &str) -> bool {
     }
 }
 
+/// Options that no common program follows with a value.
+#[rustfmt::skip]
+pub(super) const SWITCHES: &[&str] = &[
+    "--", "-q", "-v", "-y", "--quiet", "--verbose", "--yes", "--silent", "--frozen", "--locked", "--offline",
+    "--recursive", "--parallel", "--if-present", "--force", "--debug", "--release", "--dry-run", "--bun", "--bare",
+    "--isolated", "--all-extras", "--dev", "--workspaces", "--batch-mode", "--stacktrace", "--info", "--keep-going",
+];
+
 /// Whether this option stands alone, so that the word after it is not its value.
 pub(super) fn is_switch(program: &str, option: &str) -> bool {
-    #[rustfmt::skip]
-    const SWITCHES: &[&str] = &[
-        "--", "-q", "-v", "-y", "--quiet", "--verbose", "--yes", "--silent", "--frozen", "--locked", "--offline",
-        "--recursive", "--parallel", "--if-present", "--force", "--debug", "--release", "--dry-run", "--bun", "--bare",
-        "--isolated", "--all-extras", "--dev", "--workspaces", "--batch-mode", "--stacktrace", "--info", "--keep-going",
-    ];
     let letters: &[&str] = match program {
         "make" | "gmake" | "just" => &["-s", "-k", "-n", "-B", "-j"],
         "npm" | "pnpm" | "yarn" => &["-s", "-r", "-w", "-g"],
         "mvn" | "mvnw" => &["-B", "-U", "-X", "-e", "-o", "-am"],
         "git" => &["-P"],
+        "uv" | "coverage" => &["-m"],
         "systemctl" => &["--user"],
         _ => &[],
     };
@@ -196,7 +214,37 @@ pub(super) fn is_switch(program: &str, option: &str) -> bool {
 
 /// Whether the program runs a script that is given as a file, or as text.
 pub(super) fn is_interpreter(program: &str) -> bool {
-    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     is_shell(program)
-        || matches!(unversioned, "python" | "node" | "tsx" | "ts-node" | "ruby" | "perl" | "php" | "Rscript")
+        || is_python(program)
+        || matches!(unversioned(program), "node" | "tsx" | "ts-node" | "ruby" | "perl" | "php" | "Rscript")
+}
+
+pub(super) fn is_python(program: &str) -> bool {
+    matches!(unversioned(program), "python" | "pypy" | "py")
+}
+
+fn unversioned(program: &str) -> &str {
+    program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+}
+
+/// The words from the first on that is neither an option, nor the value of one, nor an assignment.
+///
+/// There are none if that word follows an unknown option, since it may then be a value such as a host.
+pub(super) fn past_options<'a>(program: &str, mut words: &'a [String]) -> &'a [String] {
+    while let Some((word, rest)) = words.split_first() {
+        words = if takes_value(program, word) {
+            rest.get(1..).unwrap_or_default()
+        } else if word.starts_with('-')
+            && !is_switch(program, word)
+            && !is_interpreter(program)
+            && rest.first().is_some_and(|next| !next.starts_with(|c: char| c == '-' || c.is_ascii_digit()))
+        {
+            &[]
+        } else if word.starts_with(|c: char| matches!(c, '-' | '+') || c.is_ascii_digit()) || word.contains('=') {
+            rest
+        } else {
+            break;
+        };
+    }
+    words
 }
