@@ -83,7 +83,7 @@ fn rename_programs(store: &Store, table: &StoredTable) -> Result<usize> {
     let (may_have_bodies, mut changed) = (!store.was_ever_masked()?, 0);
     for column in ["programs", "task"].into_iter().filter(|column| table.has("command") && table.has(column)) {
         changed += store.change_texts(&table.name, ("command", column), |old| {
-            let Command { text, programs, task } = Command::of_stored(old);
+            let Command { text, programs, task, .. } = Command::of_stored(old);
             let is_outdated = text.as_deref() != Some(&secrets::mask(old)) && (may_have_bodies || !old.ends_with('…'));
             is_outdated.then_some(if column == "task" { task } else { programs })
         })?;
