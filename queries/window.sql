@@ -89,7 +89,7 @@ create or replace temp view window_contexts as
         call_id, previous_call_id, thread_id, session_id, dispatch_id, project, source, agent, branch, person, is_subagent, turn, ts, model,
         step, context_tokens, start_tokens, kept_tokens, rebuilt_tokens, is_compacted, gap_s, lifetime_s, rebuild_reason,
         input_usd, start_usd, rebuild_usd, cache_write_tokens, cache_write_1h_tokens,
-        cache_read_rate, cache_write_5m_rate, cache_write_1h_rate, file, line, api_equivalent_usd, duration_s
+        cache_read_rate, cache_write_5m_rate, cache_write_1h_rate, file, line, api_equivalent_usd, duration_s, purpose
     from window_steps
     where step is not null;
 
@@ -151,8 +151,8 @@ create or replace temp view window_lead_calls as
     from window_tool_calls
     where agent = 'lead'
         and (
-            -- Only a hook log leaves a call without an outcome.
-            outcome is null
+            -- Only a hook log does not say whether a child made a call.
+            is_subagent is null and outcome is null
             or project in (select project from agents where origin = 'project' and not is_lead)
             or project in (select project from projects where has_hook_log)
         );
@@ -175,6 +175,37 @@ create or replace temp macro counted(n, noun) as
         when noun like '%ch' or noun like '%sh' then noun || 'es'
         else noun || 's'
     end);
+
+-- Whether a call is one run of its task. A command that was denied, stopped or only started is none.
+create or replace temp macro is_run(outcome, duration_s) as coalesce(outcome, 'ok') in ('ok', 'failed') and duration_s is not null;
+
+create or replace temp macro purpose_in_words(purpose) as
+    case purpose
+        when 'answer' then 'answering'
+        when 'edit' then 'editing files'
+        when 'shell' then 'running commands'
+        when 'read' then 'reading and searching'
+        when 'dispatch' then 'handing over to subagents'
+        when 'plan' then 'keeping a to-do list'
+        when 'wait' then 'waiting for something running'
+        when 'other' then 'other tools'
+        else 'not logged'
+    end;
+
+create or replace temp macro rebuild_in_words(reason) as
+    case reason
+        when 'idle' then 'after a break'
+        when 'model-switch' then 'after a change of model'
+        when 'client-upgrade' then 'after an upgrade of the client'
+        when 'resume' then 'after a resume'
+        when 'tool-search' then 'after a search loaded tools'
+        when 'slash-command' then 'after a slash command'
+        when 'skill' then 'as a skill began or ended'
+        when 'compaction' then 'after a compaction'
+        when 'trimmed' then 'after the client trimmed earlier messages'
+        when 'granularity' then 'the cache''s granularity'
+        when 'unknown' then 'for an unknown reason'
+    end;
 
 -- What the report calls a project. No two projects in scope have the same name.
 create or replace temp macro short_name(project) as coalesce(getvariable('view.names')[project], parse_filename(project));

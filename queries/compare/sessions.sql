@@ -37,7 +37,7 @@ calls as (
 tools as (
     select session_id as unit, count(*) filter (outcome = 'failed') as tool_error_rate_top, count(*) as tool_error_rate_bottom
     from tool_calls
-    where outcome in ('ok', 'failed') and coalesce(agent = $3, true) and ts >= $1::timestamptz
+    where outcome in ('ok', 'failed') and not is_wait and coalesce(agent = $3, true) and ts >= $1::timestamptz
     group by session_id
 ),
 handed_over as (

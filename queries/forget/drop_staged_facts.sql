@@ -2,6 +2,7 @@
 delete from staged_facts where key not in (from raw.forgotten);
 delete from raw.session_events where key in (select key from staged_facts);
 delete from raw.session_names where key in (select key from staged_facts);
+delete from raw.start_parts where key in (select key from staged_facts);
 delete from raw.rate_limits where key in (select key from staged_facts);
 delete from raw.endings where key in (select key from staged_facts);
 

@@ -4,6 +4,7 @@ select key, thread_key, ts, path, source_id, false as is_call
 from (
     from raw.session_events
     union all by name from raw.session_names
+    union all by name from raw.start_parts
     union all by name from raw.rate_limits
     union all by name from raw.endings
 )

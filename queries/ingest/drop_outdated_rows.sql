@@ -6,4 +6,5 @@ delete from raw.tool_results where source_id in (from outdated_sources);
 delete from raw.endings where source_id in (from outdated_sources);
 delete from raw.session_events where source_id in (from outdated_sources);
 delete from raw.session_names where source_id in (from outdated_sources);
+delete from raw.start_parts where source_id in (from outdated_sources);
 delete from raw.rate_limits where source_id in (from outdated_sources);

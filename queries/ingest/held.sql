@@ -8,6 +8,7 @@ select
         union all select key from raw.tool_results
         union all select key from raw.endings
         union all select key from raw.session_names
+        union all select key from raw.start_parts
         union all select key from raw.rate_limits
     ) as has_facts,
     exists (select source_id from raw.sources) as has_sources,

@@ -21,8 +21,25 @@ results as (
     join raw.tool_uses on key = tool_key
     left join raw.paths using (path)
 ),
+starts as (
+    select
+        session_id, dispatch_id, project, source, agent, branch, person, thread_id, start_tokens, stands_alone is true as stands_alone,
+        count(*) as calls, sum(start_usd) as usd, start_usd is null as is_unpriced
+    from query_table(steps)
+    where start_tokens > 0
+    group by all
+),
 parts as (
-    select * exclude (ts, call_id, turn) from raw.ledger_by_call(steps) where cause <> 'tool-result'
+    select * exclude (ts, call_id, turn) from raw.ledger_by_call(steps) where cause not in ('start', 'tool-result')
+    union all
+    -- The items are those of a thread's first call. They say nothing of a larger start, which only a broken chain can have.
+    select
+        session_id, dispatch_id, project, source, agent, branch, 'start',
+        case when stands_alone then 'side-call' when kind is null then 'unitemised' else concat_ws(' ', kind, name) end,
+        calls * starts.start_tokens * coalesce(tokens / items.start_tokens, 1), usd * coalesce(tokens / items.start_tokens, 1), person
+    from starts
+    left join raw.start_items as items
+        on hex(thread_key) = thread_id and not stands_alone and items.start_tokens >= starts.start_tokens and tokens > 0
     union all
     select
         session_id, dispatch_id, project, source, agent, branch, 'tool-result', item,

@@ -8,6 +8,7 @@ delete from raw.thread_owners;
 delete from raw.session_dispatches;
 delete from raw.session_events;
 delete from raw.session_names;
+delete from raw.start_parts;
 delete from raw.rate_limits;
 delete from raw.yakos_events;
 delete from raw.open_starts;

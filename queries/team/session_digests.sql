@@ -4,7 +4,12 @@ with of_threads as (
     union all
     select thread_key, hash(*columns(* exclude (source_id))) from raw.session_events
     union all
-    select thread_key, hash(key, thread_key, uses.ts, in_child, path, branch, turn, response_key, tool, kind, task, results.ts, began_at, result_bytes)
+    select thread_key, hash(*columns(* exclude (source_id))) from raw.start_parts
+    union all
+    select thread_key, hash(
+        key, thread_key, uses.ts, in_child, path, branch, turn, response_key, id_hash, tool, kind, task, timeout_s, is_wait, awaited_key,
+        results.ts, outcome, began_at, left_at, was_asked, result_bytes
+    )
     from raw.tool_uses as uses
     left join raw.tool_results as results using (key)
     union all

@@ -8,7 +8,7 @@
 -- dispatch_id: The dispatch that made the call; NULL for the lead.
 -- agent: The agent that made the call; lead for the lead.
 -- tool: The tool's name; mcp__SERVER__TOOL for an MCP tool.
--- outcome: ok, failed, refused (by the user), blocked (by a permission or hook), killed or unfinished; NULL from a hook log.
+-- outcome: ok, failed, refused (by the user), blocked (by a permission or hook), killed or unfinished. It is NULL where the log does not say how a command ended, and from a hook log. An exit code that answers a question, such as that of a search without a match, is ok.
 -- exit_code: A shell command's exit code, where the transcript gives it.
 -- error: Why the call failed, capped and with secrets masked.
 -- command: A shell command without heredoc bodies, capped and with secrets masked.
@@ -27,22 +27,32 @@
 -- turn: Which of the person's prompts it served, from 1.
 -- skill: The skill that it started, else the one that was in use.
 -- client_version: The version of the client.
--- duration_s: Seconds from the call to its result.
+-- duration_s: Seconds from the call to its result. For a command that kept running, they reach to the last word of it, and are NULL if there was none.
 -- waited_s: The part of duration_s before the tool began to run, where the log shows it.
 -- result_bytes: The size of what it returned. An image counts as 6,000.
 -- error_signature: The line that best names why it failed, without numbers, ids and secrets. A failed test run has one even if its command exited with 0. With --team it may be only a class and a number.
 -- lines_added: Lines that an edit added.
 -- lines_removed: Lines that an edit removed.
 -- person: Who shared it; NULL without --team.
+-- typed_programs: Each part of the command as it was typed, with wrappers and subcommands but without values or paths, such as "uv run pytest".
+-- run_s: How long the tool itself ran, without a logged wait. It is NULL if the call outlasted its own timeout, since it then also waited.
+-- was_asked: Whether a person was asked to allow it, where the log says so.
+-- is_wait: True when it did nothing but wait for something that was running.
+-- awaited_call_id: The call that started what it waited for or wrote to, where the log shows it.
+-- kept_running: True for a command that went on in the background.
 with from_transcripts as (
     select
         source, uses.ts, path, session_id, dispatch_id, agent, tool,
-        coalesce(outcome, 'unfinished') as outcome,
+        case when outcome is null then 'unfinished' when outcome not in ('running', 'unknown') then outcome end as outcome,
         exit_code, error, command, programs, file_path, input_hash, uses.source_id, line,
         key, response_key, in_child, kind, task, branch, coalesce(uses.turn, owners.turn) as turn, skill, client_version as version,
-        if(results.ts < uses.ts, 0, (epoch_us(results.ts) - epoch_us(uses.ts)) / 1e6) as duration_s,
+        case
+            when results.outcome = 'running' and results.ts = left_at then null
+            when results.ts < uses.ts then 0
+            else (epoch_us(results.ts) - epoch_us(uses.ts)) / 1e6
+        end as duration_s,
         if(began_at < uses.ts, 0, (epoch_us(began_at) - epoch_us(uses.ts)) / 1e6) as waited_s,
-        result_bytes, error_signature, lines_added, lines_removed
+        result_bytes, error_signature, lines_added, lines_removed, typed_programs, timeout_s, was_asked, is_wait, awaited_key, left_at
     from raw.tool_uses as uses
     left join raw.tool_results as results using (key)
     left join raw.thread_owners as owners using (thread_key)
@@ -81,7 +91,10 @@ select
     hex(key) as call_id, hex(response_key) as model_call_id, in_child as is_subagent,
     raw.relative_path(file_path, project, path, branch) as relative_path,
     kind, task, branch, turn, skill, version as client_version,
-    duration_s, waited_s, result_bytes, error_signature, lines_added, lines_removed, person
+    duration_s, waited_s, result_bytes, error_signature, lines_added, lines_removed, person,
+    string_split(typed_programs, chr(10)) as typed_programs,
+    case when waited_s > duration_s then 0 when waited_s is not null then duration_s - waited_s when duration_s > timeout_s + 5 then null else duration_s end as run_s,
+    was_asked, is_wait is true as is_wait, hex(awaited_key) as awaited_call_id, left_at is not null as kept_running
 from (from from_transcripts union all by name from from_hooks)
 left join raw.paths using (path)
 left join raw.sources using (source_id)

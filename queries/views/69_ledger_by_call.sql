@@ -10,7 +10,7 @@
 -- agent: The agent; lead for the lead.
 -- branch: The git branch.
 -- cause: As in ledger.
--- item: For a rebuild, the reason. Only ledger names the tools whose results were carried.
+-- item: For a rebuild, the reason. Only ledger names the parts of the start, and the tools whose results were carried.
 -- tokens: The tokens of this cause that the call sent or wrote. A rebuild and a fee add none.
 -- api_equivalent_usd: What they cost at API rates; NULL for a model without a price. It is not spend.
 -- person: Who shared it; NULL without --team.

@@ -10,7 +10,7 @@
 -- agent: The agent; lead for the lead.
 -- branch: The git branch.
 -- activity: As in time_ledger.
--- item: The model, the tool or task, or the agent.
+-- item: The model, the tool or task, the agent, or the hook's event.
 -- seconds: The time. Calls that ran side by side share it.
 -- person: Who shared it; NULL without --team.
 select

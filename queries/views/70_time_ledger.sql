@@ -6,8 +6,8 @@
 -- source: The client that wrote the transcript.
 -- agent: The agent; lead for the lead.
 -- branch: The git branch.
--- activity: model, tool, subagent, approval or compaction. Approval is an estimate.
--- item: The model, the tool or task, or the agent.
+-- activity: model, tool, subagent, approval, hook or compaction. Approval is an estimate where the log does not show it.
+-- item: The model, the tool or task, the agent, or the hook's event.
 -- seconds: The time. Calls that ran side by side share it.
 -- person: Who shared it; NULL without --team.
 select session_id, dispatch_id, project, source, agent, branch, activity, item, round(sum(seconds), 6) as seconds, person

@@ -47,6 +47,7 @@ pub(super) fn follow_threads(store: &Store, facts: &Facts) -> Result<()> {
     staged.extend(facts.tool_uses.iter().map(|used| staged!(used)));
     staged.extend(facts.session_events.iter().map(|event| staged!(event)));
     staged.extend(facts.session_names.iter().map(|name| staged!(name)));
+    staged.extend(facts.start_parts.iter().map(|part| staged!(part)));
     staged.extend(facts.rate_limits.iter().map(|limit| staged!(limit)));
     // Word of a child's end goes with the child, or with the call that started it.
     for Ending { key, ts, thread_key, launch_key, .. } in facts.endings.iter().cloned() {

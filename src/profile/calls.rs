@@ -1,9 +1,13 @@
 //! What the loops are told about a session.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// A moment since 1970, or a length of time.
 pub(crate) type Micros = i64;
+
+pub(super) const SECOND: Micros = 1_000_000;
+pub(super) const MINUTE: Micros = 60 * SECOND;
 
 /// The tokens of one call.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,21 +65,37 @@ pub(crate) struct ModelCall {
     pub(crate) follows_compaction: bool,
     /// Why the cache could not be used, where the client logs it.
     pub(crate) miss_reason: Option<Arc<str>>,
+    /// What has happened since the previous call that can make the cache useless.
+    pub(crate) disturbance: Option<Arc<str>>,
+    pub(crate) client_version: Option<Arc<str>>,
     pub(crate) started_at: Option<Micros>,
     pub(crate) finished_at: Option<Micros>,
 }
 
-/// A tool call that has a result.
+/// One use of a tool.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ToolCall {
     pub(crate) key: u64,
     pub(crate) place: Place,
     /// The model call that asked for it.
     pub(crate) asked_by: Option<u64>,
+    /// The key of the script that made it, if one did.
+    pub(crate) script: Option<u64>,
     pub(crate) at: Micros,
     /// When the tool began to run, where the log shows it.
     pub(crate) began_at: Option<Micros>,
+    /// When the agent had its answer, and could go on.
     pub(crate) returned_at: Option<Micros>,
+    /// When a command that kept running after that came to its end.
+    pub(crate) ended_at: Option<Micros>,
+    /// The client stops waiting for it after this long.
+    pub(crate) timeout: Option<Micros>,
+    /// Whether a person was asked to allow it, where the log says so.
+    pub(crate) was_asked: Option<bool>,
+    /// True when it did nothing but wait for something that was running.
+    pub(crate) is_wait: bool,
+    /// The call or script that started what it waited for or wrote to.
+    pub(crate) awaited: Option<u64>,
     pub(crate) tool: Option<Arc<str>>,
     /// As in the table `tool_calls`.
     pub(crate) kind: Option<Arc<str>>,
@@ -85,18 +105,31 @@ pub(crate) struct ToolCall {
     pub(crate) result_bytes: i64,
 }
 
-/// A compaction whose time is logged.
+/// A compaction or a hook whose time is logged.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Compaction {
+pub(crate) struct Pause {
     pub(crate) place: Place,
+    /// The event that the hook ran for. A compaction has none.
+    pub(crate) hook: Option<Arc<str>>,
     pub(crate) starts: Micros,
     pub(crate) ends: Micros,
+}
+
+/// Something that was in a thread's context before its first call.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct StartPart {
+    pub(crate) thread: u64,
+    pub(crate) kind: Arc<str>,
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) bytes: i64,
 }
 
 /// Work that was handed to a child, and has ended.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Dispatch {
     pub(crate) agent: Option<Arc<str>>,
+    /// The child's thread, if its log was read.
+    pub(crate) thread: Option<u64>,
     pub(crate) starts: Micros,
     pub(crate) ends: Micros,
 }
@@ -106,8 +139,9 @@ pub(crate) struct Dispatch {
 pub(crate) struct Session {
     pub(crate) calls: Vec<ModelCall>,
     pub(crate) tools: Vec<ToolCall>,
-    pub(crate) compactions: Vec<Compaction>,
+    pub(crate) pauses: Vec<Pause>,
     pub(crate) dispatches: Vec<Dispatch>,
+    pub(crate) start_parts: Vec<StartPart>,
 }
 
 impl Session {
@@ -115,7 +149,23 @@ impl Session {
     pub(crate) fn sort(&mut self) {
         self.calls.sort_unstable_by_key(|call| (call.place.thread, call.stands_alone, call.at, call.line, call.key));
         self.tools.sort_unstable_by_key(|tool| (tool.at, tool.key));
-        self.compactions.sort_by_key(|compaction| (compaction.ends, compaction.place.thread));
-        self.dispatches.sort_by(|a, b| (a.starts, a.ends, &a.agent).cmp(&(b.starts, b.ends, &b.agent)));
+        self.pauses.sort_by_key(|pause| (pause.ends, pause.starts, pause.place.thread, pause.hook.clone()));
+        self.dispatches.sort_by_key(|child| (child.starts, child.ends, child.agent.clone(), child.thread));
+        self.start_parts.sort_by(|a, b| (a.thread, &a.kind, &a.name).cmp(&(b.thread, &b.kind, &b.name)));
+    }
+
+    /// For each poll, the call that started what it polled. Of a script's calls, that is the last to end.
+    pub(super) fn polled(&self) -> HashMap<u64, &ToolCall> {
+        let mut started: HashMap<u64, Option<&ToolCall>> =
+            self.tools.iter().filter_map(|poll| Some((poll.awaited?, None))).collect();
+        let end = |tool: &ToolCall| tool.ended_at.or(tool.returned_at);
+        for tool in self.tools.iter().filter(|tool| tool.awaited.is_none()) {
+            for key in [Some(tool.key), tool.script].into_iter().flatten() {
+                if let Some(last) = started.get_mut(&key).filter(|last| last.is_none_or(|last| end(last) < end(tool))) {
+                    *last = Some(tool);
+                }
+            }
+        }
+        self.tools.iter().filter_map(|poll| Some((poll.key, started[&poll.awaited?]?))).collect()
     }
 }

@@ -43,6 +43,8 @@ pub(crate) struct Chains<'a> {
     earlier_results: Vec<Option<usize>>,
     /// For each of `steps`, whether a later step goes on in its stretch.
     is_continued: Vec<bool>,
+    /// For each poll, the call that it polled, to which its result belongs.
+    polled: HashMap<u64, &'a ToolCall>,
 }
 
 /// Where a conversation stands after a call.
@@ -63,7 +65,8 @@ impl<'a> Chains<'a> {
         let answers: HashMap<_, _> =
             answers.chunk_by(|a, b| a.asked_by == b.asked_by).map(|tools| (tools[0].asked_by, tools)).collect();
 
-        let (mut chains, predecessors) = (Self::default(), predecessors(&calls));
+        let polled = sessions.iter().flat_map(Session::polled).collect();
+        let (mut chains, predecessors) = (Self { polled, ..Self::default() }, predecessors(&calls));
         let mut positions = vec![Position::default(); calls.len()];
         for at in predecessors_first(&predecessors) {
             let from = predecessors[at].map(|earlier| positions[earlier]).unwrap_or_default();
@@ -100,7 +103,8 @@ impl<'a> Chains<'a> {
         }
         for tool in read {
             let tokens = step.entered.tool_result * tool.result_bytes as f64 / bytes as f64;
-            self.carry(&this, step.number, tool.key, tokens / this.scale, &mut last_result);
+            let owner = self.polled.get(&tool.key).unwrap_or(tool).key;
+            self.carry(&this, step.number, owner, tokens / this.scale, &mut last_result);
         }
         self.steps.push(this);
         self.is_continued.push(false);

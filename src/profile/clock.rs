@@ -3,21 +3,29 @@
 use serde::{Deserialize, Serialize};
 
 use super::Micros;
+use super::calls::MINUTE;
 
-/// A wait for a person, or for something that the log does not name, counts for this long at most.
-const LONGEST_WAIT: Micros = 600_000_000;
+/// A wait for a person, for a hook or for something that the log does not name counts for this long at most.
+const LONGEST_WAIT: Micros = 10 * MINUTE;
+
+/// Work that logs nothing for longer than this has stood still, as it does on a sleeping laptop.
+pub(super) const LONGEST_SILENCE: Micros = 60 * MINUTE;
 
 /// What a span means for the lead.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub(super) enum Role {
+    /// A hook of the lead's is running, and holds up whatever it belongs to.
+    Hook,
     /// The lead's model, tool or compaction is running.
     Works,
     AwaitsChild,
     AwaitsPerson,
     ChildWorks,
     ChildAwaitsPerson,
-    /// A child is running while the lead's turn goes on.
+    /// A child or a command is running while the lead's turn goes on.
     Background,
+    /// A call is open for longer than it can have run.
+    Asleep,
     /// A turn, from its first step to its last.
     Turn,
 }
@@ -77,15 +85,20 @@ impl Clock {
     /// The roles whose spans share the time that is passing, and how much of it counts.
     fn takers(&self) -> (&'static [Role], Micros) {
         let has = |role| self.open.iter().any(|span| span.role == role);
-        let only_awaits_child = has(Role::AwaitsChild) && !has(Role::Works);
-        if only_awaits_child && has(Role::ChildAwaitsPerson) && !has(Role::ChildWorks) {
-            (&[Role::ChildAwaitsPerson], LONGEST_WAIT)
-        } else if has(Role::Works) || has(Role::AwaitsChild) {
+        if has(Role::Hook) {
+            (&[Role::Hook], LONGEST_WAIT)
+        } else if has(Role::Works) || has(Role::AwaitsChild) && has(Role::ChildWorks) {
             (&[Role::Works, Role::AwaitsChild], Micros::MAX)
+        } else if has(Role::Asleep) && !has(Role::ChildWorks) {
+            (&[], 0)
+        } else if has(Role::AwaitsChild) && has(Role::ChildAwaitsPerson) {
+            (&[Role::ChildAwaitsPerson], LONGEST_WAIT)
+        } else if has(Role::AwaitsChild) {
+            (&[Role::AwaitsChild], LONGEST_SILENCE)
         } else if has(Role::AwaitsPerson) {
             (&[Role::AwaitsPerson], LONGEST_WAIT)
         } else if has(Role::Background) {
-            (&[Role::Background], Micros::MAX)
+            (&[Role::Background], LONGEST_SILENCE)
         } else {
             (&[Role::Turn], LONGEST_WAIT)
         }
@@ -113,6 +126,17 @@ mod tests {
     fn work_goes_before_a_wait_and_a_wait_before_the_background_and_the_turn() {
         let spans = [(Turn, 0, 100), (Works, 0, 20), (Works, 0, 30), (AwaitsPerson, 10, 50), (Background, 40, 70)];
         assert_eq!(seconds(&spans), [30, 10, 20, 20, 20]);
+    }
+
+    #[test]
+    fn a_hook_goes_before_the_call_that_it_holds_up() {
+        assert_eq!(seconds(&[(Works, 0, 30), (Hook, 0, 10), (Hook, 6, 10), (AwaitsPerson, 20, 40)]), [20, 8, 2, 10]);
+    }
+
+    #[test]
+    fn sleep_counts_for_nobody_and_a_silent_child_for_an_hour_at_most() {
+        assert_eq!(seconds(&[(Turn, 0, 9000), (AwaitsChild, 0, 9000), (Asleep, 10, 8990)]), [0, 20, 0]);
+        assert_eq!(seconds(&[(AwaitsChild, 0, 90_000)]), [3600]);
     }
 
     #[test]

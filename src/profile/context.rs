@@ -1,5 +1,7 @@
 //! Follows one conversation's context: what each call kept, what entered and from what, and what was rebuilt and why.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -7,6 +9,9 @@ use super::{Micros, ModelCall};
 
 /// A context that falls below this share of the one before was compacted, whether or not the log says so.
 const COMPACTED_BELOW_PCT: i128 = 70;
+
+/// A cache holds a context in blocks and up to a marked point, so it may lack this much of the end and still be whole.
+const GRANULARITY_TOKENS: i64 = 5000;
 
 const SHORT_LIFETIME_S: i64 = 300;
 const LONG_LIFETIME_S: i64 = 3600;
@@ -44,9 +49,19 @@ pub(crate) enum Rebuild<'a> {
     /// No call so far has used a cache.
     NoCache,
     ModelSwitch,
+    /// The cache was read, and only lacked the last few tokens.
+    Granularity,
     /// The gap outlasted the cache.
     Idle,
+    ClientUpgrade,
+    /// The conversation goes on in another session.
+    Resume,
+    /// What the log shows to have happened since the previous call, or the reason that the provider gave.
     Logged(&'a str),
+    /// What a compaction keeps was put together anew.
+    Compaction,
+    /// The client has taken something out of the earlier messages.
+    Trimmed,
     Unknown,
 }
 
@@ -55,7 +70,12 @@ impl<'a> Rebuild<'a> {
         match self {
             Self::NoCache => "no-cache",
             Self::ModelSwitch => "model-switch",
+            Self::Granularity => "granularity",
             Self::Idle => "idle",
+            Self::ClientUpgrade => "client-upgrade",
+            Self::Resume => "resume",
+            Self::Compaction => "compaction",
+            Self::Trimmed => "trimmed",
             Self::Logged(reason) => reason,
             Self::Unknown => "unknown",
         }
@@ -89,7 +109,9 @@ pub(crate) struct Step<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 struct Previous {
     at: Micros,
+    session: u64,
     model_hash: Option<u64>,
+    version_hash: Option<u64>,
     context_tokens: i64,
     output_bytes: Option<i64>,
 }
@@ -112,8 +134,15 @@ impl Context {
         if context_tokens <= 0 {
             return None;
         }
-        let model_hash = call.model.as_ref().map(|model| xxh3_64(model.as_bytes()));
-        let this = Previous { at: call.at, model_hash, context_tokens, output_bytes: call.output_bytes };
+        let hash = |text: &Option<Arc<str>>| text.as_ref().map(|text| xxh3_64(text.as_bytes()));
+        let this = Previous {
+            at: call.at,
+            session: call.place.session,
+            model_hash: hash(&call.model),
+            version_hash: hash(&call.client_version),
+            context_tokens,
+            output_bytes: call.output_bytes,
+        };
         self.has_used_cache |= usage.cache_read > 0 || usage.cache_write() > 0;
         self.steps += 1;
         let mut step = Step {
@@ -147,16 +176,9 @@ impl Context {
             };
             step.entered = shares.times((context_tokens - step.kept_tokens) as f64);
 
-            let gap_s = call.at.saturating_sub(previous.at) as f64 / 1e6;
-            step.gap_s = Some(gap_s);
+            step.gap_s = Some(call.at.saturating_sub(previous.at) as f64 / 1e6);
             step.rebuilt_tokens = step.kept_tokens.saturating_sub(usage.cache_read).max(0);
-            step.rebuild = (step.rebuilt_tokens > 0).then(|| match &call.miss_reason {
-                _ if !self.has_used_cache => Rebuild::NoCache,
-                _ if model_hash != previous.model_hash => Rebuild::ModelSwitch,
-                _ if gap_s > step.lifetime_s as f64 => Rebuild::Idle,
-                Some(reason) => Rebuild::Logged(reason),
-                None => Rebuild::Unknown,
-            });
+            step.rebuild = (step.rebuilt_tokens > 0).then(|| self.why_rebuilt(call, &step, &this, &previous));
         }
         if usage.cache_write() > 0 {
             self.lives_an_hour = usage.cache_write_1h > 0;
@@ -164,6 +186,26 @@ impl Context {
         (self.previous, self.start_tokens) = (Some(this), step.start_tokens);
         self.held = step.carried.plus(step.entered, 1.0);
         Some(step)
+    }
+
+    /// The first reason that holds. What a person did says more than the provider's word for its effect.
+    fn why_rebuilt<'a>(&self, call: &'a ModelCall, step: &Step, this: &Previous, previous: &Previous) -> Rebuild<'a> {
+        let is_idle = step.gap_s.is_some_and(|gap_s| gap_s > step.lifetime_s as f64);
+        // Other sessions keep the start warm, so after a break only a read beyond it shows that the cache has lasted.
+        let has_lasted = call.usage.cache_read > if is_idle { step.start_tokens } else { step.rebuilt_tokens };
+        let is_upgraded = this.version_hash.zip(previous.version_hash).is_some_and(|(now, before)| now != before);
+        match call.disturbance.as_deref().or(call.miss_reason.as_deref()) {
+            _ if !self.has_used_cache => Rebuild::NoCache,
+            _ if this.model_hash != previous.model_hash => Rebuild::ModelSwitch,
+            _ if has_lasted && step.rebuilt_tokens <= GRANULARITY_TOKENS => Rebuild::Granularity,
+            _ if is_idle => Rebuild::Idle,
+            _ if is_upgraded => Rebuild::ClientUpgrade,
+            _ if this.session != previous.session => Rebuild::Resume,
+            _ if step.is_compacted && call.miss_reason.is_none() => Rebuild::Compaction,
+            Some(reason) => Rebuild::Logged(reason),
+            None if this.context_tokens < previous.context_tokens => Rebuild::Trimmed,
+            None => Rebuild::Unknown,
+        }
     }
 }
 
@@ -188,7 +230,7 @@ pub(super) mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::profile::Usage;
+    use crate::profile::{Place, Usage};
 
     /// A call at this second that wrote 100 bytes.
     pub(in crate::profile) fn call(second: i64, cache_read: i64, cache_write_5m: i64) -> ModelCall {
@@ -225,11 +267,20 @@ pub(super) mod tests {
         let uncached = |second| ModelCall { usage: Usage { input: 1000, ..Usage::default() }, ..call(second, 0, 0) };
         let for_an_hour = ModelCall { usage: Usage { cache_write_1h: 1000, ..Usage::default() }, ..call(0, 0, 0) };
         let logged = |second| ModelCall { miss_reason: Some("tools_changed".into()), ..call(second, 0, 1000) };
+        let of_version = |version: &str, call| ModelCall { client_version: Some(version.into()), ..call };
         for (first, second, reason) in [
             (uncached(0), uncached(900), "no-cache"),
             (call(0, 0, 1000), ModelCall { model: Some("other".into()), ..logged(900) }, "model-switch"),
             (call(0, 0, 1000), logged(301), "idle"),
             (call(0, 0, 1000), logged(300), "tools_changed"),
+            (call(0, 0, 1000), ModelCall { disturbance: Some("tool-search".into()), ..logged(9) }, "tool-search"),
+            (call(0, 0, 1000), ModelCall { disturbance: Some("resume".into()), ..logged(301) }, "idle"),
+            (of_version("1", call(0, 0, 1000)), of_version("2", logged(9)), "client-upgrade"),
+            (call(0, 0, 1000), ModelCall { place: Place { session: 2, ..Place::default() }, ..logged(9) }, "resume"),
+            (call(0, 0, 1000), ModelCall { follows_compaction: true, ..call(9, 0, 1000) }, "compaction"),
+            (call(0, 0, 1100), call(9, 0, 1000), "trimmed"),
+            (call(0, 0, 9000), ModelCall { miss_reason: logged(9).miss_reason, ..call(9, 8000, 1000) }, "granularity"),
+            (call(0, 0, 9000), call(301, 8000, 1000), "idle"),
             (for_an_hour.clone(), call(3600, 0, 1000), "unknown"),
             (for_an_hour, call(3601, 0, 1000), "idle"),
         ] {

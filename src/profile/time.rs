@@ -2,35 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::approval::{self, Delay};
+use super::calls::{MINUTE, SECOND};
 use super::clock::{Clock, Role, Share, Span};
-use super::{Compaction, Micros, Place, Session, ToolCall};
+use super::{Micros, ModelCall, Pause, Place, Session, ToolCall};
 
-const SECOND: Micros = 1_000_000;
-const MINUTE: Micros = 60 * SECOND;
-
-/// Commands that are over at once, unless someone has to allow them first.
-const INSTANT_TASKS: [&str; 20] = [
-    "cat",
-    "ls",
-    "grep",
-    "rg",
-    "head",
-    "tail",
-    "sed",
-    "wc",
-    "echo",
-    "pwd",
-    "which",
-    "mkdir",
-    "touch",
-    "chmod",
-    "git status",
-    "git log",
-    "git diff",
-    "git show",
-    "git branch",
-    "git add",
-];
+/// A model call can take ten minutes, and beyond that a second for each ten tokens that it writes.
+const LONGEST_SHORT_CALL: Micros = 10 * MINUTE;
+const LONGEST_PER_TOKEN: Micros = SECOND / 10;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Activity {
@@ -39,6 +18,7 @@ pub(crate) enum Activity {
     Subagent,
     Approval,
     Compaction,
+    Hook,
 }
 
 impl Activity {
@@ -49,6 +29,7 @@ impl Activity {
             Self::Subagent => "subagent",
             Self::Approval => "approval",
             Self::Compaction => "compaction",
+            Self::Hook => "hook",
         }
     }
 }
@@ -60,7 +41,7 @@ pub(crate) struct Work<'a> {
     /// The model call that was written, or that asked for the tool.
     pub(crate) call: Option<u64>,
     pub(crate) activity: Activity,
-    /// The model, the tool or task, or the agent.
+    /// The model, the tool or task, the agent, or the hook's event.
     pub(crate) item: Option<&'a str>,
 }
 
@@ -85,6 +66,10 @@ struct Timeline<'a> {
     /// What each span stands for, by its id.
     works: Vec<Work<'a>>,
     turns: BTreeMap<i64, Turn<'a>>,
+    /// When each child was at work, by its thread.
+    child_steps: HashMap<u64, Vec<(Micros, Micros)>>,
+    /// What went on beside the lead. It takes the gaps of the lead's turns.
+    background: Vec<(Activity, Option<&'a str>, Micros, Micros)>,
 }
 
 impl Session {
@@ -109,21 +94,29 @@ impl Session {
         let (mut timeline, mut written_at) = (Timeline::default(), HashMap::new());
         for call in self.calls.iter().filter(|call| !call.stands_alone) {
             let Some(ends) = call.finished_at else { continue };
-            let (place, item) = (&call.place, call.model.as_deref());
-            let work = Work { place, call: Some(call.key), activity: Activity::Model, item };
-            timeline.add_step(work, call.started_at.unwrap_or(ends), ends);
+            timeline.add_call(call, ends);
             written_at.insert(call.key, ends);
         }
+        let (polled, mut returns) = (self.polled(), HashMap::<u64, Vec<Micros>>::new());
+        self.tools.iter().for_each(|tool| returns.entry(tool.place.thread).or_default().extend(tool.returned_at));
+        returns.values_mut().for_each(|of_thread| of_thread.sort_unstable());
         for tool in &self.tools {
-            timeline.add_tool(tool, tool.asked_by.and_then(|call| written_at.get(&call).copied()));
+            let written_at = tool.asked_by.and_then(|call| written_at.get(&call).copied());
+            timeline.add_tool(tool, polled.get(&tool.key).unwrap_or(&tool), written_at, &returns[&tool.place.thread]);
         }
-        for Compaction { place, starts, ends } in &self.compactions {
-            timeline.add_step(Work { place, call: None, activity: Activity::Compaction, item: None }, *starts, *ends);
+        self.pauses.iter().for_each(|pause| timeline.add_pause(pause));
+        for child in &self.dispatches {
+            // A child that is used again is idle in between, which only its own steps show.
+            let steps = child.thread.and_then(|thread| timeline.child_steps.remove(&thread));
+            for (starts, ends) in steps.map_or_else(|| vec![(child.starts, child.ends)], joined) {
+                timeline.background.push((Activity::Subagent, child.agent.as_deref(), starts, ends));
+            }
         }
+        let background = std::mem::take(&mut timeline.background);
         for Turn { starts, ends, place } in std::mem::take(&mut timeline.turns).into_values() {
-            for child in &self.dispatches {
-                let work = Work { place, call: None, activity: Activity::Subagent, item: child.agent.as_deref() };
-                timeline.add(work, Role::Background, starts.max(child.starts), ends.min(child.ends));
+            for &(activity, item, from, until) in &background {
+                let work = Work { place, call: None, activity, item };
+                timeline.add(work, Role::Background, starts.max(from), ends.min(until));
             }
             timeline.add(Work { place, call: None, activity: Activity::Tool, item: None }, Role::Turn, starts, ends);
         }
@@ -131,21 +124,63 @@ impl Session {
     }
 }
 
+/// The stretches of time that some steps cover.
+fn joined(mut steps: Vec<(Micros, Micros)>) -> Vec<(Micros, Micros)> {
+    steps.sort_unstable();
+    steps.dedup_by(|later, earlier| {
+        let touches = later.0 <= earlier.1 + SECOND;
+        earlier.1 = if touches { earlier.1.max(later.1) } else { earlier.1 };
+        touches
+    });
+    steps
+}
+
 impl<'a> Timeline<'a> {
-    fn add_tool(&mut self, tool: &'a ToolCall, written_at: Option<Micros>) {
+    fn add_call(&mut self, call: &'a ModelCall, ends: Micros) {
+        let (place, item) = (&call.place, call.model.as_deref());
+        let work = Work { place, call: Some(call.key), activity: Activity::Model, item };
+        let longest = call.usage.output.saturating_mul(LONGEST_PER_TOKEN).max(LONGEST_SHORT_CALL);
+        let (starts, woke_at) = (call.started_at.unwrap_or(ends), ends.saturating_sub(longest));
+        self.add(work, Role::Asleep, starts, woke_at);
+        self.add_step(work, starts.max(woke_at), ends);
+    }
+
+    /// Adds a tool call, whose time belongs to `owner`: itself, or what it polled.
+    fn add_tool(&mut self, tool: &'a ToolCall, owner: &'a ToolCall, written_at: Option<Micros>, returns: &[Micros]) {
         let Some(returned) = tool.returned_at.map(|at| at.max(tool.at)) else { return };
         // A call is logged while the response is still being written, and runs once that is over.
-        let mut starts = written_at.filter(|at| (tool.at..=returned).contains(at)).unwrap_or(tool.at);
-        let item = tool.task.as_deref().or(tool.tool.as_deref());
+        let starts = written_at.filter(|at| (tool.at..=returned).contains(at)).unwrap_or(tool.at);
+        let item = owner.task.as_deref().or(owner.tool.as_deref());
         let mut work = Work { place: &tool.place, call: tool.asked_by, activity: Activity::Tool, item };
-        if let Some(approved) = approved_at(tool, returned) {
-            self.add_step(Work { activity: Activity::Approval, ..work }, starts, approved);
-            starts = starts.max(approved);
+        let runs_from = match approval::delay(tool, starts, returned, returns) {
+            Delay::None => starts,
+            Delay::Queue(until) => until,
+            Delay::Approval(until) => {
+                self.add_step(Work { activity: Activity::Approval, ..work }, starts, until);
+                until
+            }
+            Delay::Sleep(until) => {
+                self.add(work, Role::Asleep, starts, until);
+                until
+            }
+        };
+        if owner.child.is_some() || owner.kind.as_deref() == Some("dispatch") {
+            (work.activity, work.item) = (Activity::Subagent, owner.child.as_deref().or(work.item));
         }
-        if tool.child.is_some() || tool.kind.as_deref() == Some("dispatch") {
-            (work.activity, work.item) = (Activity::Subagent, tool.child.as_deref().or(work.item));
+        self.add_step(work, starts.max(runs_from), returned);
+        if let Some(ends) = tool.ended_at.filter(|_| !tool.place.in_child) {
+            self.background.push((Activity::Tool, item, returned, ends));
         }
-        self.add_step(work, starts, returned);
+    }
+
+    fn add_pause(&mut self, &Pause { ref place, ref hook, starts, ends }: &'a Pause) {
+        let activity = if hook.is_some() { Activity::Hook } else { Activity::Compaction };
+        let work = Work { place, call: None, activity, item: hook.as_deref() };
+        match activity {
+            // A hook may run long before or after a turn, as when a session is resumed, so it does not stretch one.
+            Activity::Hook if !place.in_child => self.add(work, Role::Hook, starts, ends),
+            _ => self.add_step(work, starts, ends),
+        }
     }
 
     /// Adds something that a thread did. A lead's turn lasts from its first step to its last.
@@ -166,6 +201,9 @@ impl<'a> Timeline<'a> {
             (false, Activity::Approval) => Role::AwaitsPerson,
             (false, _) => Role::Works,
         };
+        if role == Role::ChildWorks {
+            self.child_steps.entry(place.thread).or_default().push((starts, ends));
+        }
         self.add(work, role, starts, ends);
     }
 
@@ -175,20 +213,6 @@ impl<'a> Timeline<'a> {
             self.works.push(work);
         }
     }
-}
-
-/// When a person allowed a call, if it seems to have waited for one. Most logs do not say, so this is an estimate.
-fn approved_at(tool: &ToolCall, returned: Micros) -> Option<Micros> {
-    if let Some(began_at) = tool.began_at {
-        return (began_at.saturating_sub(tool.at) > 5 * SECOND).then_some(began_at);
-    }
-    let longest_run = match tool.kind.as_deref() {
-        Some("edit" | "read" | "search" | "plan") => 5 * SECOND,
-        _ if tool.task.as_deref().is_some_and(|task| INSTANT_TASKS.contains(&task)) => 30 * SECOND,
-        Some("dispatch") | None => return None,
-        Some(_) => 60 * MINUTE,
-    };
-    (returned.saturating_sub(tool.at) > longest_run).then_some(returned)
 }
 
 #[cfg(test)]
@@ -223,7 +247,7 @@ mod tests {
             (tool("shell", Some("git add"), 0, 31), vec!["0 approval git add 31"]),
             (tool("shell", Some("make"), 0, 3600), vec!["0 tool make 3600"]),
             (tool("shell", Some("make"), 0, 3601), vec!["0 approval make 600"]),
-            (tool("dispatch", None, 0, 4000), vec!["0 subagent dispatch 4000"]),
+            (tool("dispatch", None, 0, 4000), vec!["0 subagent dispatch 3600"]),
             (ToolCall { began_at: Some(SECOND), ..tool("edit", None, 0, 9) }, vec!["0 tool edit 9"]),
             (
                 ToolCall { began_at: Some(7 * SECOND), ..tool("edit", None, 0, 9) },
@@ -234,10 +258,66 @@ mod tests {
         }
     }
 
+    fn command(key: u64, second: i64, seconds: i64) -> ToolCall {
+        ToolCall { key, timeout: Some(2 * MINUTE), ..tool("shell", Some("make"), second, seconds) }
+    }
+
+    fn of_tools(tools: impl Into<Vec<ToolCall>>) -> Vec<String> {
+        shown(Session { tools: tools.into(), ..Session::default() })
+    }
+
+    #[test]
+    fn a_command_that_outlasts_its_timeout_was_waiting_unless_it_stood_in_line() {
+        assert_eq!(of_tools([command(1, 0, 124)]), ["0 tool make 124"]);
+        assert_eq!(of_tools([command(1, 0, 400)]), ["0 approval make 400"]);
+        assert_eq!(of_tools([command(1, 0, 100), command(2, 0, 200)]), ["0 tool make 100", "100 tool make 100"]);
+        assert_eq!(of_tools([command(1, 0, 400), command(2, 0, 400)]), ["0 approval make 200"; 2]);
+    }
+
+    #[test]
+    fn a_logged_decision_goes_before_any_estimate() {
+        let decided = |was_asked, tool| ToolCall { was_asked: Some(was_asked), began_at: Some(2 * SECOND), ..tool };
+        assert_eq!(of_tools([decided(true, command(1, 0, 9))]), ["0 approval make 2", "2 tool make 7"]);
+        assert_eq!(of_tools([decided(false, tool("edit", None, 0, 40))]), ["0 tool edit 40"]);
+        assert_eq!(of_tools([decided(false, command(1, 0, 9000))]), ["8875 tool make 125"]);
+    }
+
+    #[test]
+    fn polls_and_the_gaps_around_them_belong_to_the_command() {
+        let started = ToolCall { ended_at: Some(50 * SECOND), ..command(1, 0, 1) };
+        let poll = |awaited, second| ToolCall { key: 2, awaited, is_wait: true, ..tool("other", None, second, 30) };
+        assert_eq!(of_tools([started, poll(Some(1), 20)]), ["0 tool make 1", "1 tool make 19", "20 tool make 30"]);
+        assert_eq!(of_tools([poll(Some(7), 0)]), ["0 tool other 30"]);
+    }
+
+    fn call(place: Place, second: i64, seconds: i64) -> ModelCall {
+        let (started_at, finished_at) = (Some(second * SECOND), Some((second + seconds) * SECOND));
+        ModelCall { place, started_at, finished_at, ..ModelCall::default() }
+    }
+
+    #[test]
+    fn a_model_call_takes_no_longer_than_its_output_allows() {
+        let mut calls = vec![call(Place { turn: Some(1), ..Place::default() }, 0, 86_400)];
+        assert_eq!(shown(Session { calls: calls.clone(), ..Session::default() }), ["85800 model - 600"]);
+        calls[0].usage.output = 30_000;
+        assert_eq!(shown(Session { calls, ..Session::default() }), ["83400 model - 3000"]);
+    }
+
+    #[test]
+    fn a_child_that_is_used_again_takes_no_time_in_between() {
+        let child = Place { thread: 5, in_child: true, ..Place::default() };
+        let calls = vec![call(child.clone(), 0, 20), call(child, 400, 50)];
+        let dispatches = vec![Dispatch { agent: Some("qa".into()), thread: Some(5), starts: 0, ends: 450 * SECOND }];
+        let tools = vec![tool("read", None, 0, 0), tool("read", None, 500, 0)];
+        let rows = shown(Session { calls, tools, dispatches, ..Session::default() });
+        assert_eq!(rows, ["0 subagent qa 20", "20 tool - 380", "400 subagent qa 50", "450 tool - 50"]);
+    }
+
     #[test]
     fn the_gaps_of_a_turn_go_to_a_background_child_or_to_no_item_with_one_row_a_minute() {
         let tools = [0, 10, 20, 70, 100].map(|second| tool("read", None, second, 2));
-        let dispatches = [Dispatch { agent: Some("Explore".into()), starts: 80 * SECOND, ends: MINUTE * 9 }];
+        let dispatches =
+            [Dispatch { agent: Some("Explore".into()), starts: 80 * SECOND, ends: MINUTE * 9, thread: None }];
         let mut rows = shown(Session { tools: tools.into(), dispatches: dispatches.into(), ..Session::default() });
         rows.retain(|row| !row.contains("read"));
         assert_eq!(rows, ["2 tool - 64", "72 tool - 8", "80 subagent Explore 20"]);

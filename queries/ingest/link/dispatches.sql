@@ -78,6 +78,15 @@ with last_words as (
 working_children as (
     select thread_key from raw.responses where in_child and thread_key in (select child_key from children)
 ),
+-- A child that is used again is idle from each answer to its next call.
+pauses as (
+    select later.thread_key, later.started_at as resumed_at, epoch(later.started_at - earlier.finished_at) as idle_s
+    from raw.responses as later
+    join raw.responses as earlier on earlier.key = later.previous_key and earlier.thread_key = later.thread_key
+    where later.thread_key in (select key from rooted_threads where child_id is not null)
+        and later.started_at > earlier.finished_at and later.prompt_bytes > 0
+        and earlier.key not in (select response_key from raw.tool_uses where in_child and response_key is not null)
+),
 called as (
     select
         launches.*,
@@ -112,10 +121,11 @@ from_calls as (
         coalesce(model, requested_model) as model, ended_as as outcome,
         case
             when ended_as not in ('refused', 'unfinished')
-            then coalesce(duration_s, told_duration_s, greatest(epoch(ended_at - ts), 0))
+            then coalesce(duration_s, told_duration_s, greatest(epoch(ended_at - ts) - coalesce(idle_s, 0), 0))
         end as duration_s,
         error, source_id, line, branch, lacks_child
     from called
+    left join (select key, sum(idle_s) as idle_s from called join pauses using (thread_key) where resumed_at <= ended_at group by key) using (key)
 ),
 -- A workflow's agents have no call of their own.
 without_calls as (

@@ -22,7 +22,7 @@ numbered as (
         *,
         count(*) filter (outcome = 'ok' and kind = 'edit')
             over (partition by session_id order by ts, line rows unbounded preceding) as edits_before,
-        count(*) filter (outcome = 'ok')
+        count(*) filter (coalesce(outcome, 'ok') = 'ok')
             over (partition by session_id, tool, input_hash order by ts, line rows unbounded preceding) as successes_before
     from window_tool_calls
     semi join suspects using (session_id)

@@ -7,10 +7,11 @@
 -- setting: approval_min_s = 1800 # The least time that the waits must have taken.
 -- setting: approval_min_pct = 5 # The least share of all time in the window.
 --
--- No log says when a permission prompt was open, so this is an estimate. It counts a normally instant tool
--- that took over five seconds, and the time before a command began to run, where the log shows that. One wait
--- counts for ten minutes at most. Questions and plans are meant to be waited for, and are left out.
--- False positives: slow hooks, and a person who was reviewing each edit on purpose.
+-- Few logs say when a permission prompt was open, so this is mostly an estimate. It counts a normally instant tool
+-- that took over five seconds, a command that outlasted its own timeout, and the time before a command began to
+-- run, where the log shows that. One wait counts for ten minutes at most. Questions and plans are meant to be
+-- waited for, and are left out.
+-- False positives: hooks whose time is not logged, and a person who was reviewing each edit on purpose.
 with total as (select sum(seconds) as total_s from window_time_ledger),
 kinds as (
     select source, coalesce(task, tool) as item, min(kind) as kind, min(tool) as tool

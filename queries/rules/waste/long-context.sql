@@ -21,7 +21,7 @@ long_calls as (
 commits as (
     select distinct session_id, turn + 1 as turn, true as follows_commit
     from window_tool_calls
-    where outcome = 'ok' and contains(task, 'git commit')
+    where coalesce(outcome, 'ok') = 'ok' and contains(task, 'git commit')
 ),
 by_turn as (
     select source, session_id, person, turn, sum(usd) as usd, max(context_tokens) as peak, arg_min(struct_pack(ts, context_tokens, file, line), ts) as opening

@@ -8,7 +8,7 @@
 -- setting: slow_task_min_pct = 5 # The least share of all time in the window.
 -- setting: slower_factor = 2 # How many times its earlier median makes a task slower. Such a task needs only half of each floor.
 --
--- The stake is the time that leads waited for the task in the window. Its median is held against that of the
+-- The stake is the time that leads waited for the task in the window, polls included. Its median is held against that of the
 -- four weeks before, with at least five runs in each. Time spent waiting for approval is left out, and so are
 -- tasks whose purpose is to wait.
 -- False positives: a task that grew because it does more.
@@ -18,13 +18,13 @@ runs as (
         task,
         parse_filename(project) as folder,
         count(*) filter (in_window(ts)) as runs,
-        median(duration_s - coalesce(waited_s, 0)) filter (in_window(ts)) as median_s,
+        median(run_s) filter (in_window(ts)) as median_s,
         count(*) filter (not in_window(ts)) as earlier_runs,
-        median(duration_s - coalesce(waited_s, 0)) filter (not in_window(ts)) as earlier_median_s,
+        median(run_s) filter (not in_window(ts)) as earlier_median_s,
         arg_max(struct_pack(file, line), (ts, line)) as latest
     from tool_calls
     where in_scope(project) and ts >= getvariable('since') - interval 28 day and ts < getvariable('until')
-        and outcome in ('ok', 'failed') and duration_s is not null and not regexp_matches(task, '(^| )(sleep|watch|wait)( |$)')
+        and is_run(outcome, duration_s) and not regexp_matches(task, '(^| )(sleep|watch|wait)( |$)')
     group by task, folder
 ),
 waited as (

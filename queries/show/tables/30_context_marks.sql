@@ -11,7 +11,7 @@ from (
             else format('rebuild ({})', rebuild_reason)
         end as event,
         context_tokens, rebuild_usd,
-        is_compacted or rebuilt_tokens >= 1000 and rebuild_reason <> 'no-cache' as is_marked
+        is_compacted or rebuild_reason not in ('granularity', 'no-cache') as is_marked
     from window_contexts
     where not is_subagent
 )

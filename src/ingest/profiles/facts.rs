@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use crate::base::queries;
-use crate::profile::{Compaction, Dispatch, Micros, ModelCall, Place, Session, ToolCall, Usage};
+use crate::profile::{Dispatch, Micros, ModelCall, Pause, Place, Session, StartPart, ToolCall, Usage};
 use crate::store::{Cells, Store};
 
 /// The sessions of the temporary table `profiled_threads`, not yet sorted.
@@ -19,7 +19,8 @@ pub(super) fn read(store: &Store) -> Result<Vec<Session>> {
     };
     add("profile/calls.sql", |session, row, key| model_call(row, key).map(|call| session.calls.push(call)))?;
     add("profile/tools.sql", |session, row, key| tool_call(row, key).map(|tool| session.tools.push(tool)))?;
-    add("profile/compactions.sql", |session, row, key| compaction(row, key).map(|it| session.compactions.push(it)))?;
+    add("profile/pauses.sql", |session, row, key| pause(row, key).map(|it| session.pauses.push(it)))?;
+    add("profile/start_parts.sql", |session, row, _| start_part(row).map(|it| session.start_parts.push(it)))?;
     add("profile/dispatches.sql", |session, row, _| dispatch(row).map(|it| session.dispatches.push(it)))?;
     Ok(sessions.into_values().collect())
 }
@@ -70,6 +71,8 @@ fn model_call(row: &mut Cells, session: u64) -> Result<ModelCall> {
         prompt_bytes: row.take("prompt_bytes")?,
         follows_compaction: flag(row, "follows_compaction")?,
         miss_reason: row.take("cache_miss_reason")?,
+        disturbance: row.take("disturbance")?,
+        client_version: row.take("client_version")?,
         started_at: row.take("started_at")?,
         finished_at: row.take("finished_at")?,
     })
@@ -80,9 +83,15 @@ fn tool_call(row: &mut Cells, session: u64) -> Result<ToolCall> {
         key: row.take("key")?,
         place: place(row, session)?,
         asked_by: row.take("response_key")?,
+        script: row.take("id_hash")?,
         at: row.take("ts")?,
         began_at: row.take("began_at")?,
         returned_at: row.take("returned_at")?,
+        ended_at: row.take("ended_at")?,
+        timeout: row.take("timeout")?,
+        was_asked: row.take("was_asked")?,
+        is_wait: flag(row, "is_wait")?,
+        awaited: row.take("awaited_key")?,
         tool: row.take("tool")?,
         kind: row.take("kind")?,
         task: row.take("task")?,
@@ -91,13 +100,24 @@ fn tool_call(row: &mut Cells, session: u64) -> Result<ToolCall> {
     })
 }
 
-fn compaction(row: &mut Cells, session: u64) -> Result<Compaction> {
-    Ok(Compaction { place: place(row, session)?, starts: row.take("starts")?, ends: row.take("ends")? })
+fn pause(row: &mut Cells, session: u64) -> Result<Pause> {
+    let place = place(row, session)?;
+    Ok(Pause { place, hook: row.take("hook")?, starts: row.take("starts")?, ends: row.take("ends")? })
+}
+
+fn start_part(row: &mut Cells) -> Result<StartPart> {
+    Ok(StartPart {
+        thread: row.take("thread_key")?,
+        kind: row.take::<Option<_>>("kind")?.unwrap_or_default(),
+        name: row.take("name")?,
+        bytes: count(row, "bytes")?.max(0),
+    })
 }
 
 fn dispatch(row: &mut Cells) -> Result<Dispatch> {
     Ok(Dispatch {
         agent: row.take("agent")?,
+        thread: row.take("thread_key")?,
         starts: row.take::<Option<Micros>>("started_at")?.unwrap_or(Micros::MIN),
         ends: row.take("finished_at")?,
     })

@@ -36,7 +36,7 @@ fn save_in_batches(store: &Store, calls: i64) -> Result<()> {
 pub(crate) fn save_all(store: &Store) -> Result<()> {
     store.transaction(|| {
         store.script(
-            "delete from raw.steps; delete from raw.carried_results; delete from raw.spent_time;
+            "delete from raw.steps; delete from raw.carried_results; delete from raw.spent_time; delete from raw.start_items;
              create or replace temp table changed_sessions as select distinct session_id from raw.thread_owners",
         )?;
         save(store)?;

@@ -1,13 +1,17 @@
 //! Runs the loops of `profile` over some sessions, and appends their rows.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use rayon::prelude::*;
 
 use crate::profile::chains::{self, CarriedResult, Chains, Followed};
 use crate::profile::context::{Rebuild, Step};
+use crate::profile::purpose::Purpose;
+use crate::profile::start::{self, StartItem};
 use crate::profile::time::Spent;
-use crate::profile::{Micros, Session};
+use crate::profile::{Micros, ModelCall, Session};
 use crate::store::{Batch, Store, table_row};
 
 table_row! {
@@ -64,7 +68,31 @@ table_row! {
     }
 }
 
-const TABLES: [&str; 3] = ["raw.steps", "raw.carried_results", "raw.spent_time"];
+table_row! {
+    /// A call whose input is not known is no step, and has only its purpose.
+    struct PurposeRow {
+        session_key: u64,
+        key: u64,
+        ts: Option<DateTime<Utc>>,
+        purpose: &'static str,
+    }
+}
+
+table_row! {
+    struct StartRow<'a> {
+        session_key: u64,
+        thread_key: u64,
+        ts: Option<DateTime<Utc>>,
+        path: Option<&'a str>,
+        kind: &'a str,
+        name: Option<&'a str>,
+        bytes: Option<i64>,
+        tokens: i64,
+        start_tokens: i64,
+    }
+}
+
+const TABLES: [&str; 5] = ["raw.steps", "raw.steps", "raw.carried_results", "raw.spent_time", "raw.start_items"];
 
 /// So many sessions are followed at a time, so that their rows stay in the processor's cache.
 const SESSIONS_PER_TASK: usize = 8;
@@ -85,15 +113,54 @@ pub(super) fn append(store: &Store, mut sessions: Vec<Session>) -> Result<()> {
 }
 
 /// The rows for each of [`TABLES`].
-fn rows_of(sessions: &[Session]) -> Result<[Option<Batch>; 3]> {
+fn rows_of(sessions: &[Session]) -> Result<[Option<Batch>; 5]> {
     let chains = Chains::follow(sessions);
-    let steps: Vec<_> = chains.steps.iter().map(step_row).collect();
+    let mut purposes: HashMap<_, _> = sessions.iter().flat_map(Session::purposes).collect();
+    let steps: Vec<_> = chains.steps.iter().map(|it| step_row(it, purposes.remove(&it.call.key))).collect();
+    let calls = sessions.iter().flat_map(|session| &session.calls);
+    let others: Vec<_> = calls.filter_map(|call| Some(purpose_row(call, *purposes.get(&call.key)?))).collect();
     let results: Vec<_> = chains.results.iter().map(result_row).collect();
     let time: Vec<_> = sessions.iter().flat_map(Session::share_time).map(time_row).collect();
-    Ok([Batch::of(steps.iter())?, Batch::of(results.iter())?, Batch::of(time.iter())?])
+    let starts = start_rows(sessions, &chains);
+    Ok([
+        Batch::of(steps.iter())?,
+        Batch::of(others.iter())?,
+        Batch::of(results.iter())?,
+        Batch::of(time.iter())?,
+        Batch::of(starts.iter())?,
+    ])
 }
 
-fn step_row<'a>(&Followed { call, step, stretch, scale }: &Followed<'a>) -> StepRow<'a> {
+/// The items of each thread's start, as of its first call.
+fn start_rows<'a>(sessions: &'a [Session], chains: &Chains<'a>) -> Vec<StartRow<'a>> {
+    let of_threads = sessions.iter().flat_map(|session| session.start_parts.chunk_by(|a, b| a.thread == b.thread));
+    let parts: HashMap<_, _> = of_threads.map(|parts| (parts[0].thread, parts)).collect();
+    let (mut rows, mut threads) = (Vec::new(), HashSet::new());
+    let is_first = |it: &&Followed| !it.call.stands_alone && threads.insert(it.call.place.thread);
+    for Followed { call, step, .. } in chains.steps.iter().filter(is_first) {
+        let parts = parts.get(&call.place.thread).copied().unwrap_or_default();
+        let row = |StartItem { kind, name, bytes, tokens }| StartRow {
+            session_key: call.place.session,
+            thread_key: call.place.thread,
+            ts: DateTime::from_timestamp_micros(call.at),
+            path: call.place.path.as_deref(),
+            kind,
+            name,
+            bytes,
+            tokens,
+            start_tokens: step.start_tokens,
+        };
+        rows.extend(start::itemise(parts, step.start_tokens).into_iter().map(row));
+    }
+    rows
+}
+
+fn purpose_row(call: &ModelCall, purpose: Purpose) -> PurposeRow {
+    let ts = DateTime::from_timestamp_micros(call.at);
+    PurposeRow { session_key: call.place.session, key: call.key, ts, purpose: purpose.name() }
+}
+
+fn step_row<'a>(&Followed { call, step, stretch, scale }: &Followed<'a>, purpose: Option<Purpose>) -> StepRow<'a> {
     let Step { carried, entered, .. } = step;
     StepRow {
         session_key: call.place.session,
@@ -109,7 +176,7 @@ fn step_row<'a>(&Followed { call, step, stretch, scale }: &Followed<'a>) -> Step
         is_compacted: step.is_compacted,
         gap_s: step.gap_s,
         lifetime_s: step.lifetime_s,
-        purpose: None,
+        purpose: purpose.map(Purpose::name),
         carried_prompt: carried.prompt,
         carried_tool_result: carried.tool_result,
         carried_own_output: carried.own_output,

@@ -19,7 +19,6 @@ impl ExitCodes {
         Self(codes.iter().fold(0, |set, code| set | 1 << code))
     }
 
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(crate) fn contains(self, code: i64) -> bool {
         (1..16).contains(&code) && self.0 & 1 << code != 0
     }

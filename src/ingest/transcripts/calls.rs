@@ -104,9 +104,12 @@ impl ThreadState {
         (tool_use.key, tool_use.response_key) = (key(&[call.id, &call.scope.to_string()]), call.response_key);
         // The same arguments may be indented or not.
         tool_use.input_hash = crate::ingest::json::content_hash(call.input.json().unwrap_or_default().as_bytes());
-        let lines = describe(&mut tool_use, call);
+        let input = Entries::of(call.input).unwrap_or_default();
+        let answers =
+            if call.kind == ToolKind::Shell { tool_use.run(script(&input).as_deref()) } else { Default::default() };
+        let lines = describe(&mut tool_use, call, input);
         let mut open = OpenCall::of(&tool_use, call.kind == ToolKind::Shell, ());
-        open.lines = lines;
+        (open.lines, open.answers) = (lines, answers);
         self.open_calls.insert(tool_use.id_hash, open);
         self.conversation.use_tool(tool_use, sink);
     }
@@ -132,15 +135,17 @@ impl ThreadState {
     }
 }
 
-/// Fills in what a call's arguments tell. For an edit, it returns the lines added and removed.
-fn describe(tool_use: &mut ToolUse, call: &ToolCall) -> Option<(i64, i64)> {
-    let input = Entries::of(call.input).unwrap_or_default();
-    let text = |entries: &Entries, names: &[&str]| names.iter().find_map(|name| entries.get(name).string());
+fn text(entries: &Entries, names: &[&str]) -> Option<String> {
+    names.iter().find_map(|name| entries.get(name).string())
+}
+
+fn script(input: &Entries) -> Option<String> {
+    text(input, &["command", "commands"]).or_else(|| Some(input.get("commands").parse::<Vec<String>>()?.join("\n")))
+}
+
+/// Fills in what the arguments of any other call than a shell's tell. For an edit, it returns the lines added and removed.
+fn describe(tool_use: &mut ToolUse, call: &ToolCall, input: Entries) -> Option<(i64, i64)> {
     match call.kind {
-        ToolKind::Shell => {
-            let listed = || Some(input.get("commands").parse::<Vec<String>>()?.join("\n"));
-            tool_use.run(text(&input, &["command", "commands"]).or_else(listed).as_deref());
-        }
         ToolKind::Read => {
             let first = || text(input.get("files").parse::<Vec<Entries>>()?.first()?, FILE);
             tool_use.file_path = text(&input, FILE).or_else(first);

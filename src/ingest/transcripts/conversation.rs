@@ -3,8 +3,11 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::facts::{EventKind, Response, SessionEvent, ToolUse};
+use super::facts::{Disturbance, EventKind, Response, SessionEvent, ToolUse};
 use super::{Place, Sink};
+use crate::ingest::shell::Command;
+
+const MAX_EVENT_CHARS: usize = 40;
 
 /// What a thread's next call depends on. It holds no text, so it can be part of a parser's state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +18,7 @@ pub(crate) struct Conversation {
     /// The text other than tool results that has entered since the last call.
     prompt_bytes: i64,
     is_compacted: bool,
+    disturbance: Option<Disturbance>,
     /// When the model could last have been asked.
     active_at: Option<DateTime<Utc>>,
 }
@@ -28,6 +32,8 @@ struct LastCall {
     prompt_bytes: i64,
     output_bytes: i64,
     follows_compaction: bool,
+    #[serde(default)]
+    disturbance: Option<Disturbance>,
 }
 
 impl Conversation {
@@ -35,6 +41,30 @@ impl Conversation {
     pub(crate) fn hear(&mut self, bytes: usize, ts: DateTime<Utc>) {
         self.prompt_bytes += bytes as i64;
         self.active_at = Some(ts);
+    }
+
+    pub(crate) fn has_calls(&self) -> bool {
+        self.last_call.is_some()
+    }
+
+    /// Notes something that may cost the next call its cache.
+    pub(crate) fn disturb(&mut self, disturbance: Disturbance) {
+        self.disturbance = self.disturbance.max(Some(disturbance));
+    }
+
+    /// A hook for some event has run until now.
+    pub(crate) fn hook(
+        &self,
+        id: &str,
+        event: &str,
+        command: Option<&str>,
+        seconds: f64,
+        place: Place,
+        sink: &mut Sink,
+    ) {
+        let hook = self.event(EventKind::Hook, id, place, sink);
+        let name = event.chars().take_while(char::is_ascii_alphanumeric).take(MAX_EVENT_CHARS).collect();
+        (hook.hook, hook.task, hook.duration_s) = (Some(name), Command::of(command).task, Some(seconds));
     }
 
     /// A tool has returned. Parallel calls may be logged in any order.
@@ -97,6 +127,7 @@ impl Conversation {
             prompt_bytes: std::mem::take(&mut self.prompt_bytes),
             output_bytes: 0,
             follows_compaction: std::mem::take(&mut self.is_compacted),
+            disturbance: self.disturbance.take(),
         });
         call.output_bytes += response.output_bytes;
         (self.last_call, self.active_at) = (Some(call), response.finished_at);
@@ -107,6 +138,7 @@ impl Conversation {
             prompt_bytes: Some(call.prompt_bytes),
             output_bytes: call.output_bytes,
             follows_compaction: call.follows_compaction,
+            disturbance: call.disturbance.map(|disturbance| disturbance.name().to_owned()),
             ..response
         });
     }

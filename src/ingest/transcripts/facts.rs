@@ -6,10 +6,10 @@ use chrono::{DateTime, Utc};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::copies;
-pub(crate) use super::kinds::{ChildKind, EventKind, NameKind, Outcome, ToolKind};
+pub(crate) use super::kinds::{ChildKind, Disturbance, EventKind, NameKind, Outcome, ToolKind};
 use super::outcome::Failure;
 pub(crate) use super::response::Response;
-use crate::ingest::shell::Command;
+use crate::ingest::shell::{Command, ExitCodes};
 use crate::ingest::signature;
 use crate::store::table_row;
 
@@ -73,6 +73,13 @@ table_row! {
         input_hash: u64,
         command: Option<String>,
         programs: Option<String>,
+        typed_programs: Option<String>,
+        /// The client stops waiting for the tool after this long.
+        timeout_s: Option<f64>,
+        /// True when it does nothing but wait for something that is running.
+        is_wait: bool,
+        /// The call or script that started what it waits for or writes to.
+        awaited_key: Option<u64>,
         file_path: Option<String>,
         launched_agent: Option<String>,
         requested_model: Option<String>,
@@ -99,6 +106,10 @@ table_row! {
         model: Option<String>,
         /// When the tool began to run, where the log shows it.
         began_at: Option<DateTime<Utc>>,
+        /// Whether a person was asked to allow it, where the log says so.
+        was_asked: Option<bool>,
+        /// When the agent went on, if the command was then still running. `ts` is the last word of that command.
+        left_at: Option<DateTime<Utc>>,
         result_bytes: i64,
         error_signature: Option<String>,
         lines_added: Option<i64>,
@@ -135,6 +146,9 @@ table_row! {
         turn: Option<i64>,
         bytes: Option<i64>,
         duration_s: Option<f64>,
+        /// The event that a hook ran for, and what its command does.
+        hook: Option<String>,
+        task: Option<String>,
         starts_plan: bool,
         revision: i64,
         file_born_at: DateTime<Utc>,
@@ -152,6 +166,21 @@ table_row! {
         path: Option<Arc<str>>,
         kind: &'static str,
         name: String,
+        source_id: u64,
+    }
+}
+
+table_row! {
+    /// The size of something that was in a thread's context before its first call.
+    #[derive(Clone, Debug)]
+    pub(crate) struct StartPart {
+        key: u64,
+        thread_key: u64,
+        ts: DateTime<Utc>,
+        path: Option<Arc<str>>,
+        kind: &'static str,
+        name: Option<String>,
+        bytes: i64,
         source_id: u64,
     }
 }
@@ -183,12 +212,15 @@ table_row! {
 }
 
 impl ToolUse {
-    /// Makes this a shell call. Its description may differ from try to try, so only the script is hashed.
-    pub(crate) fn run(&mut self, script: Option<&str>) {
-        let command = Command::of(script);
-        (self.command, self.programs, self.task) = (command.text, command.programs, command.task);
+    /// Makes this a shell call, and returns the exit codes that are no failure of it.
+    ///
+    /// Its description may differ from try to try, so only the script is hashed.
+    pub(crate) fn run(&mut self, script: Option<&str>) -> ExitCodes {
+        let Command { text, programs, typed_programs, task, answers } = Command::of(script);
+        (self.command, self.programs, self.typed_programs, self.task) = (text, programs, typed_programs, task);
         self.kind = ToolKind::Shell.name();
         self.input_hash = script.map_or(self.input_hash, |script| key(&[script]));
+        answers
     }
 }
 
@@ -201,7 +233,9 @@ impl ToolResult {
     pub(crate) fn sign(&mut self, output: &str, is_shell: bool, cwd: Option<&str>) {
         if self.outcome == Outcome::Failed.name() {
             self.error_signature = signature::of_failure(output, cwd);
-        } else if is_shell && self.outcome == Outcome::Ok.name() {
+        } else if is_shell
+            && [Outcome::Ok, Outcome::Running, Outcome::Unknown].map(Outcome::name).contains(&self.outcome)
+        {
             self.error_signature = signature::of_passed(output, cwd);
         }
     }
@@ -217,6 +251,7 @@ pub(crate) struct Facts {
     pub(crate) endings: Vec<Ending>,
     pub(crate) session_events: Vec<SessionEvent>,
     pub(crate) session_names: Vec<SessionName>,
+    pub(crate) start_parts: Vec<StartPart>,
     pub(crate) rate_limits: Vec<RateLimit>,
     pub(crate) rekeyed: Vec<Rekeyed>,
 }
@@ -224,7 +259,8 @@ pub(crate) struct Facts {
 impl Facts {
     pub(crate) fn len(&self) -> usize {
         let calls = self.responses.len() + self.tool_uses.len() + self.tool_results.len();
-        calls + self.threads.len() + self.endings.len() + self.session_events.len() + self.session_names.len()
+        let names = self.session_names.len() + self.start_parts.len();
+        calls + names + self.threads.len() + self.endings.len() + self.session_events.len()
     }
 
     pub(crate) fn absorb(&mut self, mut other: Self) {
@@ -235,6 +271,7 @@ impl Facts {
         self.endings.append(&mut other.endings);
         self.session_events.append(&mut other.session_events);
         self.session_names.append(&mut other.session_names);
+        self.start_parts.append(&mut other.start_parts);
         self.rate_limits.append(&mut other.rate_limits);
         self.rekeyed.append(&mut other.rekeyed);
     }

@@ -12,6 +12,10 @@ pub(crate) enum Outcome {
     /// A permission rule, a sandbox or a hook said no.
     Blocked,
     Killed,
+    /// A command was still running when the log last told of it.
+    Running,
+    /// The log does not show how a command ended.
+    Unknown,
 }
 
 impl Outcome {
@@ -22,6 +26,8 @@ impl Outcome {
             Self::Refused => "refused",
             Self::Blocked => "blocked",
             Self::Killed => "killed",
+            Self::Running => "running",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -86,6 +92,7 @@ pub(crate) enum EventKind {
     Compaction,
     Interruption,
     ApiError,
+    Hook,
     HookError,
 }
 
@@ -96,7 +103,29 @@ impl EventKind {
             Self::Compaction => "compaction",
             Self::Interruption => "interruption",
             Self::ApiError => "api-error",
+            Self::Hook => "hook",
             Self::HookError => "hook-error",
+        }
+    }
+}
+
+/// Something between two calls that can change the beginning of the request. The last of these explains most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Disturbance {
+    /// A skill brings settings of its own, which hold from its loading to the next prompt.
+    Skill,
+    SlashCommand,
+    ToolSearch,
+    Resume,
+}
+
+impl Disturbance {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Skill => "skill",
+            Self::SlashCommand => "slash-command",
+            Self::ToolSearch => "tool-search",
+            Self::Resume => "resume",
         }
     }
 }

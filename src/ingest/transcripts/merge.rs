@@ -9,7 +9,8 @@ use anyhow::Result;
 
 use super::copies::{self, StoredResponse, Telling};
 use super::facts::{
-    Ending, EventKind, Facts, Outcome, RateLimit, Response, SessionEvent, SessionName, Thread, ToolResult, ToolUse,
+    Ending, EventKind, Facts, Outcome, RateLimit, Response, SessionEvent, SessionName, StartPart, Thread, ToolResult,
+    ToolUse,
 };
 use crate::base::queries;
 use crate::ingest::changes::{Changes, Held};
@@ -43,6 +44,7 @@ struct Tables {
     tool_results: Table<ToolResult>,
     endings: Table<Ending>,
     session_names: Table<SessionName>,
+    start_parts: Table<StartPart>,
     rate_limits: Table<RateLimit>,
 }
 
@@ -79,6 +81,7 @@ impl<'a> Merger<'a> {
             + tables.tool_results.add(&target, facts.tool_results)?
             + tables.endings.add(&target, facts.endings)?
             + tables.session_names.add(&target, facts.session_names)?
+            + tables.start_parts.add(&target, facts.start_parts)?
             + tables.rate_limits.add(&target, facts.rate_limits)?;
         // Whether a stored thread's rivals have news for the links shows once they are merged. Any other thread is new.
         let Table { stored, contested, .. } = &tables.threads;
@@ -92,6 +95,7 @@ impl<'a> Merger<'a> {
         changes.touch(facts.threads.iter().map(|thread| thread.key));
         changes.touch(facts.responses.iter().map(|response| response.thread_key));
         changes.touch(facts.session_events.iter().map(|event| event.thread_key));
+        changes.touch(facts.start_parts.iter().map(|part| part.thread_key));
         changes.touch(facts.tool_uses.iter().map(|used| used.key));
         changes.touch(facts.tool_results.iter().map(|result| result.key));
         changes.relink(facts.threads.iter().filter(|thread| thread.child_id.is_some()).map(|child| child.key));
@@ -121,6 +125,7 @@ impl<'a> Merger<'a> {
             "select unnest([launch_key, thread_key]) from replaced",
         )?);
         tables.session_names.merge_in_sql(store)?;
+        tables.start_parts.merge_in_sql(store)?;
         tables.rate_limits.merge_in_sql(store)?;
         self.rival_count = 0;
         Ok(())
@@ -190,6 +195,7 @@ facts! {
     tool_results: ToolResult,
     endings: Ending,
     session_names: SessionName,
+    start_parts: StartPart,
     rate_limits: RateLimit,
 }
 

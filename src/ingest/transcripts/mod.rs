@@ -10,7 +10,9 @@ mod open_calls;
 pub(crate) mod outcome;
 mod reading;
 mod response;
+mod running;
 mod sink;
+pub(crate) mod start;
 mod threads;
 mod tokens;
 
@@ -29,6 +31,7 @@ use self::merge::Merger;
 pub(crate) use self::open_calls::{OpenCall, OpenCalls};
 use self::reading::Reading;
 pub(crate) use self::reading::{DatabaseFormat, DocumentFormat, SessionRead};
+pub(crate) use self::running::{RunState, RunningCalls};
 pub(crate) use self::sink::{Place, Sink};
 pub(crate) use self::tokens::Tokens;
 use super::changes::Held;

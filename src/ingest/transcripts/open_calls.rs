@@ -10,6 +10,7 @@ use super::facts::{NameKind, Outcome, ToolResult, ToolUse};
 use super::outcome::Failure;
 use super::{Place, Sink};
 use crate::base::text::pattern;
+use crate::ingest::shell::ExitCodes;
 
 static PULL_REQUEST: LazyLock<Regex> = pattern!(r"https://[^\s/]+/[^\s/]+/[^\s/]+/pull/([0-9]+)");
 
@@ -23,6 +24,9 @@ pub(crate) struct OpenCall<Notes = ()> {
     /// Its error text is a command's output, which is not kept.
     pub(crate) is_shell: bool,
     opens_pull_request: bool,
+    /// The exit codes that are no failure of its command.
+    #[serde(default)]
+    pub(crate) answers: ExitCodes,
     /// Lines added and removed, as far as an edit's input tells.
     pub(crate) lines: Option<(i64, i64)>,
     /// What only its own source has to know of it.
@@ -32,7 +36,7 @@ pub(crate) struct OpenCall<Notes = ()> {
 
 impl<Notes> OpenCall<Notes> {
     pub(crate) fn new(key: u64, is_shell: bool, notes: Notes) -> Self {
-        Self { key, is_shell, opens_pull_request: false, lines: None, notes }
+        Self { key, is_shell, opens_pull_request: false, answers: ExitCodes::default(), lines: None, notes }
     }
 
     /// The call of a tool use whose command, if it has one, has been read.
@@ -42,16 +46,23 @@ impl<Notes> OpenCall<Notes> {
         Self { opens_pull_request, ..Self::new(tool_use.key, is_shell, notes) }
     }
 
+    /// The same call without what only its source knows.
+    pub(crate) fn without_notes(&self) -> OpenCall {
+        let Self { key, is_shell, opens_pull_request, answers, lines, .. } = *self;
+        OpenCall { key, is_shell, opens_pull_request, answers, lines, notes: () }
+    }
+
     /// Its result, as yet without a signature. Only an edit that succeeded has changed lines.
     pub(crate) fn result(&self, bytes: usize, failure: Option<Failure>, place: Place, sink: &Sink) -> ToolResult {
         let mut result = sink.tool_result(self.key, bytes, place);
         match failure {
+            Some(Failure { exit_code: Some(code), .. }) if self.answers.contains(code) => result.exit_code = Some(code),
             Some(failure) => result.fail(failure),
             None => (result.lines_added, result.lines_removed) = self.lines.unzip(),
         }
         // All the time before a refusal was spent waiting for the person.
         if result.outcome == Outcome::Refused.name() {
-            result.began_at = Some(place.ts);
+            (result.began_at, result.was_asked) = (Some(place.ts), Some(true));
         }
         result
     }
@@ -69,9 +80,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_call_without_notes_is_saved_as_released_stores_hold_it() {
+    fn a_call_without_notes_is_read_as_released_stores_hold_it() {
         let saved = r#"{"7":{"key":18446744073709551615,"is_shell":true,"opens_pull_request":false,"lines":[2,1]}}"#;
         let calls: OpenCalls = serde_json::from_str(saved).unwrap();
-        assert_eq!(serde_json::to_string(&calls).unwrap(), saved);
+        assert_eq!((calls[&7].key, calls[&7].is_shell, calls[&7].lines), (u64::MAX, true, Some((2, 1))));
     }
 }

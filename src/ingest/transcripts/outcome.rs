@@ -35,7 +35,7 @@ const BLOCKS: &[(&str, &str)] = &[
 ];
 
 /// How a tool use that reported an error ended.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Failure {
     pub(crate) outcome: Outcome,
     pub(crate) error: Option<String>,

@@ -13,7 +13,19 @@ use crate::ingest::placement::SeenPaths;
 use crate::ingest::positions::{Health, Job};
 use crate::ingest::{Context, prices};
 
-const MAX_NAME_CHARS: usize = 200;
+pub(super) const MAX_NAME_CHARS: usize = 200;
+
+/// The tools that do nothing but wait for something that is running, whatever their input and client.
+const WAITING_TOOLS: &[&str] = &[
+    "TaskOutput",
+    "BashOutput",
+    "AgentOutputTool",
+    "wait",
+    "wait_agent",
+    "read_bash",
+    "read_powershell",
+    "read_agent",
+];
 
 /// Where a record belongs.
 #[derive(Clone, Copy, Debug)]
@@ -188,6 +200,7 @@ impl<'a> Sink<'a> {
             path: self.path.clone(),
             branch: self.branch.clone(),
             client_version: self.client_version.clone(),
+            is_wait: WAITING_TOOLS.contains(&tool.as_str()),
             tool,
             kind: kind.name(),
             input_hash: key(&[input]),

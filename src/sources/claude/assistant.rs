@@ -69,7 +69,7 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
     }
 
     for block in message.content.items().filter(|block| block.kind.text().as_deref() == Some("tool_use")) {
-        tools::call(block, response_key.ok_or(own_key), skill.as_deref(), place, state.thread(at), sink);
+        tools::call(block, response_key.ok_or(own_key), skill.as_deref(), at, state, sink);
     }
     Ok(())
 }

@@ -3,7 +3,9 @@
 mod advice;
 mod assistant;
 mod cowork;
+mod hooks;
 mod notices;
+mod start;
 mod state;
 mod tools;
 mod user;
@@ -19,7 +21,7 @@ use self::wire::{ChildMeta, Line};
 use crate::base::files;
 use crate::ingest::discover::{file_name, is_spilled_output, log_stem};
 use crate::ingest::json::{self, Reason};
-use crate::ingest::transcripts::facts::{ChildKind, Outcome, Thread, key};
+use crate::ingest::transcripts::facts::{ChildKind, Disturbance, Outcome, Thread, key};
 use crate::ingest::transcripts::{Parser, Place, Sink};
 use crate::ingest::{Reader, Source, agent_name};
 use crate::settings::Places;
@@ -28,7 +30,7 @@ pub(super) static SOURCE: Source = Source {
     name: "claude",
     title: "Claude Code",
     noun: "transcript",
-    parser_version: 4,
+    parser_version: 5,
     logs_work: true,
     usual_places: |places| projects_folders(places).chain(cowork::usual_places(places)).collect(),
     find: |places, search| {
@@ -66,6 +68,11 @@ const IRRELEVANT_TYPES: &[&str] = &[
     "worktree-state",
     "atis-latch",
     "started",
+    "bridge-session",
+    "tools-used",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
 ];
 
 /// The id under which the client logs calls of its own, such as compactions.
@@ -232,6 +239,9 @@ impl Transcript {
                 sink.facts.thread(at.place.thread_key, at.place.ts, &None, Thread::default).launch_key = call;
                 self.message(relayed, &at, sink)?;
             }
+            (Some("hook_progress"), ..) if self.child.is_none() => {
+                hooks::read_name(data.hook_name, &mut self.state.threads.entry(0).or_default().conversation);
+            }
             (Some("bash_progress"), ..) => {
                 self.state.logs_progress = true;
                 let open = self.state.threads.values_mut().find_map(|thread| thread.open_calls.get_mut(&call?));
@@ -278,6 +288,20 @@ impl Parser for Transcript {
             "attachment" | "queue-operation" | "system" | "pr-link" | "ai-title" | "custom-title" | "summary" => {
                 if let Some(at) = self.aside(&line, &session_id, child_id.as_deref(), number) {
                     notices::read(&line, &at, &mut self.state, sink);
+                }
+            }
+            "call-started" if let Some(id) = line.tool_use_id.text() => {
+                self.state.beginnings.insert(key(&[&id]), line.timestamp.time("timestamp")?);
+            }
+            "api-request-shape" | "cost-state" => {
+                if let Some(at) = self.aside(&line, &session_id, child_id.as_deref(), number) {
+                    let conversation = &mut self.state.thread(&at).conversation;
+                    match (line.shape.object(), conversation.start(at.place, sink)) {
+                        (Some(shape), Some(mut parts)) => start::read_shape(shape, &mut parts),
+                        // The client sums up its cost as it exits, so a later call belongs to a resumed session.
+                        _ if kind == "cost-state" => conversation.disturb(Disturbance::Resume),
+                        _ => {}
+                    }
                 }
             }
             _ => sink.passed_over += 1,

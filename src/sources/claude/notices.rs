@@ -4,10 +4,10 @@ use chrono::{DateTime, Utc};
 
 use super::state::State;
 use super::wire::{self, Attachment, Line};
-use super::{SessionPlace, child_key};
+use super::{SessionPlace, child_key, hooks, start, tools};
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::Sink;
-use crate::ingest::transcripts::facts::{Ending, EventKind, NameKind, Outcome, key};
+use crate::ingest::transcripts::facts::{Disturbance, Ending, EventKind, NameKind, Outcome, key};
 use crate::ingest::transcripts::outcome::{self, tagged};
 
 const NOTIFICATION: &str = "<task-notification>";
@@ -18,6 +18,7 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
         return read_attachment(line, attachment, at, state, sink);
     }
     let conversation = &mut state.thread(at).conversation;
+    hooks::read_summary(line, at, conversation, sink);
     let has_hook_errors = line.hook_errors.parse::<Vec<Raw>>().is_some_and(|errors| !errors.is_empty());
     match line.subtype.text().as_deref() {
         Some("compact_boundary") => {
@@ -29,6 +30,7 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
             let duration_s = logged_s.or(conversation.idle_s(at.place.ts).filter(|_| is_automatic));
             conversation.compact(&at.id_of(line), duration_s, at.place, sink);
         }
+        Some("local_command") => conversation.disturb(Disturbance::SlashCommand),
         Some("api_error") => drop(conversation.event(EventKind::ApiError, &at.id_of(line), at.place, sink)),
         _ if has_hook_errors => drop(conversation.event(EventKind::HookError, &at.id_of(line), at.place, sink)),
         _ => {}
@@ -48,6 +50,10 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
 
 fn read_attachment(line: &Line, attachment: &Attachment, at: &SessionPlace, state: &mut State, sink: &mut Sink) {
     let conversation = &mut state.thread(at).conversation;
+    hooks::read(line, attachment, at, conversation, sink);
+    if let Some(mut parts) = conversation.start(at.place, sink) {
+        start::read_attachment(line, attachment, &mut parts);
+    }
     let names = |list: Raw| list.parse::<Vec<String>>().unwrap_or_default();
     match attachment.kind.text().as_deref().unwrap_or_default() {
         "queued_command" => {
@@ -60,14 +66,8 @@ fn read_attachment(line: &Line, attachment: &Attachment, at: &SessionPlace, stat
             }
         }
         "skill_listing" => {
-            // Older listings have only their text, with a line for each skill.
-            let listing = attachment.content.text().filter(|_| attachment.names.json().is_none()).unwrap_or_default();
-            let listed = listing
-                .lines()
-                .filter_map(|line| line.strip_prefix("- ")?.split(": ").next())
-                .filter(|name| !name.contains(' '));
-            for name in names(attachment.names).iter().map(String::as_str).chain(listed) {
-                sink.name(at.session_id, NameKind::OfferedSkill, name, at.place);
+            for (name, _) in start::skills(attachment) {
+                sink.name(at.session_id, NameKind::OfferedSkill, &name, at.place);
             }
         }
         "deferred_tools_delta" => {
@@ -82,8 +82,8 @@ fn read_attachment(line: &Line, attachment: &Attachment, at: &SessionPlace, stat
     }
 }
 
-/// Finds word that a background child has ended, or that a teammate has done its task.
-pub(super) fn read_notifications(text: &str, at: &SessionPlace, state: &State, sink: &mut Sink) {
+/// Finds word that a background child or command has ended, or that a teammate has done its task.
+pub(super) fn read_notifications(text: &str, at: &SessionPlace, state: &mut State, sink: &mut Sink) {
     for notification in text.split(NOTIFICATION).skip(1) {
         // The child's answer sits in the middle and may quote any tag.
         let (head, tail) = (notification.split("<result>").next(), notification.rsplit("</result>").next());
@@ -91,6 +91,16 @@ pub(super) fn read_notifications(text: &str, at: &SessionPlace, state: &State, s
         let (Some(id), Some(outcome)) = (field("task-id"), field("status").and_then(outcome::of_status)) else {
             continue;
         };
+        if let Some(running) = state.running.key_of(key(&[id])).and_then(|call| state.running.get(call)) {
+            let code = field("summary").and_then(|summary| summary.rsplit_once("exit code ")).map(|(_, code)| code);
+            running.tell(
+                tools::ended(outcome, code.map(|code| code.trim_end_matches(')'))),
+                "",
+                at.session_id,
+                at.place,
+                sink,
+            );
+        }
         let ending = ending(at.session_id, id, outcome, Some(at.place.ts), sink);
         ending.launch_key =
             field("tool-use-id").map(|id| key(&[id])).map(|id| state.launches.get(&id).copied().unwrap_or(id));

@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::SessionPlace;
-use crate::ingest::transcripts::{Conversation, OpenCalls};
+use crate::ingest::transcripts::{Conversation, OpenCalls, RunningCalls};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -18,6 +18,10 @@ pub(super) struct State {
     pub(super) threads: BTreeMap<u64, ThreadState>,
     /// The keys of the calls that launched a child in the background, by the hash of their id or of the teammate's name.
     pub(super) launches: BTreeMap<u64, u64>,
+    /// The commands and children in the background, by their task's id.
+    pub(super) running: RunningCalls,
+    /// When tools began to run, by the hash of their call's id. That may be logged before the call is.
+    pub(super) beginnings: BTreeMap<u64, DateTime<Utc>>,
     /// The client's own calls that have not come back, by the hash of the id of their latest line.
     pub(super) side_calls: BTreeMap<u64, SideCall>,
     /// True once two responses have had one id.
@@ -54,7 +58,10 @@ pub(super) struct LastResponse {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct CallNotes {
     pub(super) role: Role,
+    /// When its progress shows it to have begun.
     pub(super) began_at: Option<DateTime<Utc>>,
+    /// How long the client waits for a command.
+    pub(super) timeout_ms: Option<i64>,
 }
 
 /// The calls whose result needs more than a glance.
@@ -65,6 +72,8 @@ pub(super) enum Role {
     /// It does nothing but wait for the person.
     Asks,
     LoadsSkill,
+    /// It waits for what the call with this key has started.
+    Polls(u64),
     /// A workflow's agent ends by handing in its result.
     HandsIn,
 }

@@ -2,17 +2,24 @@
 
 use chrono::TimeDelta;
 
-use super::state::{CallNotes, Role, State, ThreadState};
+use super::state::{CallNotes, Role, State};
 use super::wire::{self, Block, Line, ToolInput, ToolUseResult};
 use super::{SessionPlace, assistant, child_key};
 use crate::ingest::agent_name;
 use crate::ingest::json::Raw;
-use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolResult, is_unique, key};
-use crate::ingest::transcripts::outcome::{self, Failure};
-use crate::ingest::transcripts::{OpenCall, Place, Sink, changed_lines};
+use crate::ingest::shell::ExitCodes;
+use crate::ingest::transcripts::facts::{Disturbance, Outcome, ToolKind, ToolResult, is_unique, key};
+use crate::ingest::transcripts::outcome::{self, Failure, tagged};
+use crate::ingest::transcripts::{OpenCall, RunState, Sink, changed_lines};
 
 /// A command that has run this long has logged its progress.
 const PROGRESS_AFTER: TimeDelta = TimeDelta::seconds(4);
+
+/// How long the client waits for a command whose call names no timeout.
+const USUAL_TIMEOUT_MS: i64 = 120_000;
+
+const TIMED_OUT: &str = "Command timed out";
+const IN_BACKGROUND: &str = "Command running in background with ID: ";
 
 fn kind_of(tool: &str) -> ToolKind {
     match tool {
@@ -35,22 +42,38 @@ pub(super) fn call(
     block: &Block,
     response: Result<u64, u64>,
     skill: Option<&str>,
-    place: Place,
-    thread: &mut ThreadState,
+    at: &SessionPlace,
+    state: &mut State,
     sink: &mut Sink,
 ) {
     let (Some(id), Some(tool)) = (block.id.text(), block.name.string()) else { return };
-    let kind = kind_of(&tool);
+    let (kind, place) = (kind_of(&tool), at.place);
     let mut tool_use = sink.tool_use(&id, tool, kind, block.input.json().unwrap_or_default(), place);
     (tool_use.response_key, tool_use.skill) = (response.ok(), skill.map(String::from));
     if !is_unique(&id) {
         tool_use.key = key(&[&id, &response.unwrap_or_else(|line| line).to_string()]);
         sink.rekey(tool_use.id_hash, tool_use.key, place);
     }
-    let (mut role, mut lines) = (Role::Plain, None);
+    let (mut notes, mut lines, mut answers) = (CallNotes::default(), None, ExitCodes::default());
     let input = || block.input.parse::<ToolInput>().unwrap_or_default();
     match (kind, tool_use.tool.as_str()) {
-        (ToolKind::Shell, _) => tool_use.run(input().command.text().as_deref()),
+        (ToolKind::Shell, _) => {
+            let input = input();
+            answers = tool_use.run(input.command.text().as_deref());
+            // A model may write a number as text, and the client takes it.
+            let asked_ms = input.timeout.json().and_then(|json| json.trim_matches('"').parse::<u32>().ok());
+            let is_background = input.run_in_background.is_true();
+            let waits_ms = asked_ms.filter(|ms| *ms > 0).map_or(USUAL_TIMEOUT_MS, i64::from);
+            notes.timeout_ms = Some(if is_background { 0 } else { waits_ms });
+            tool_use.timeout_s = Some(waits_ms as f64 / 1e3).filter(|_| !is_background);
+        }
+        _ if tool_use.is_wait => {
+            let input = input();
+            let id = input.task_id.text().or_else(|| input.bash_id.text());
+            tool_use.awaited_key = id.and_then(|id| state.running.key_of(key(&[&id])));
+            notes.role = tool_use.awaited_key.map_or(Role::Plain, Role::Polls);
+        }
+        (_, "ToolSearch") => state.thread(at).conversation.disturb(Disturbance::ToolSearch),
         (ToolKind::Read | ToolKind::Edit, _) => {
             let input = input();
             tool_use.file_path = input.file_path.string().or_else(|| input.notebook_path.string());
@@ -67,8 +90,10 @@ pub(super) fn call(
             // A command's name may be followed by its arguments.
             tool_use.skill =
                 name.and_then(|name| Some(name.trim_start_matches('/').split_whitespace().next()?.to_owned()));
+            let thread = state.thread(at);
             thread.skill.clone_from(&tool_use.skill);
-            role = Role::LoadsSkill;
+            thread.conversation.disturb(Disturbance::Skill);
+            notes.role = Role::LoadsSkill;
         }
         (_, "Task" | "Agent") => {
             let input = input();
@@ -76,12 +101,13 @@ pub(super) fn call(
             tool_use.requested_model = input.model.string();
             tool_use.prompt_hash = input.prompt.text().map(|prompt| key(&[prompt.trim()]));
         }
-        (_, "AskUserQuestion" | "ExitPlanMode" | "EnterPlanMode") => role = Role::Asks,
-        (_, "StructuredOutput") => role = Role::HandsIn,
+        (_, "AskUserQuestion" | "ExitPlanMode" | "EnterPlanMode") => notes.role = Role::Asks,
+        (_, "StructuredOutput") => notes.role = Role::HandsIn,
         _ => {}
     }
-    let mut open = OpenCall::of(&tool_use, kind == ToolKind::Shell, CallNotes { role, began_at: None });
-    open.lines = lines;
+    let mut open = OpenCall::of(&tool_use, kind == ToolKind::Shell, notes);
+    (open.lines, open.answers) = (lines, answers);
+    let thread = state.thread(at);
     thread.open_calls.insert(tool_use.id_hash, open);
     thread.conversation.use_tool(tool_use, sink);
 }
@@ -89,57 +115,94 @@ pub(super) fn call(
 pub(super) fn result(line: &Line, block: &Block, at: &SessionPlace, state: &mut State, sink: &mut Sink) {
     let (Some(id), place) = (block.tool_use_id.text(), at.place) else { return };
     let id_hash = key(&[&id]);
-    let logs_progress = state.logs_progress && !place.is_relayed;
-    let thread = state.thread(at);
-    let mut open = match thread.open_calls.remove(&id_hash) {
+    let (logs_progress, logged_beginning) =
+        (state.logs_progress && !place.is_relayed, state.beginnings.remove(&id_hash));
+    let mut open = match state.thread(at).open_calls.remove(&id_hash) {
         Some(open) => open,
         None if is_unique(&id) => OpenCall::new(id_hash, true, CallNotes::default()),
         None => return,
     };
-    let (is_shell, CallNotes { role, began_at }) = (open.is_shell, open.notes);
+    let (is_shell, CallNotes { role, began_at, timeout_ms }) = (open.is_shell, open.notes);
     let details = line.tool_use_result.object();
     let is_error = block.is_error.is_true();
-    let output = (is_error || is_shell).then(|| wire::text_of(block.content)).flatten();
+    let output =
+        (is_error || is_shell || matches!(role, Role::Polls(_))).then(|| wire::text_of(block.content)).flatten();
     let output = output.as_deref().or(line.tool_use_result.text()).unwrap_or_default();
     let failure = is_error.then(|| failure(line, output));
     let failure = failure.map(|failure| if is_shell { failure.without_output() } else { failure });
+    let task = background_task(details, output).filter(|_| is_shell && !is_error);
     open.lines = details.and_then(patched_lines).or(open.lines);
-    let mut result = open.result(wire::size_of(block.content), failure, place, sink);
+    let run = if task.is_some() { RunState::Running } else { RunState::Ended(failure) };
+    let mut result = run.result(&open, wire::size_of(block.content), place, sink);
     if let Some(details) = details.filter(|_| !is_error) {
         add_child_details(&mut result, details, at.session_id);
     }
     result.sign(output, is_shell, sink.path.as_deref());
-    result.began_at = match role {
-        Role::Asks => Some(place.ts),
-        _ if is_shell && logs_progress => began_at.or(result.began_at).or(Some(place.ts - PROGRESS_AFTER)),
-        _ => result.began_at.filter(|_| began_at.is_none()),
-    };
+
+    // A command that the client gave up waiting for had run for as long as it waits.
+    let has_timed_out = task.is_some() || is_error && output.lines().take(2).any(|line| line.starts_with(TIMED_OUT));
+    let by_timeout = timeout_ms.filter(|_| has_timed_out).map(|ms| place.ts - TimeDelta::milliseconds(ms));
+    let by_progress = (is_shell && logs_progress).then(|| place.ts - PROGRESS_AFTER);
+    result.began_at = logged_beginning.or(began_at).or(result.began_at).or(by_timeout).or(by_progress);
+    result.was_asked = result.was_asked.or(line.permission_decision.object().map(|decision| decision.is_a_persons()));
     open.note_pull_request(output, at.session_id, place, sink);
     match role {
-        Role::LoadsSkill if is_error || result.child_key.is_some() => thread.skill = None,
-        Role::LoadsSkill => thread.loading_skill = Some((open.key, place.ts)),
+        Role::Asks => (result.began_at, result.was_asked) = (Some(place.ts), Some(true)),
+        Role::LoadsSkill if is_error || result.child_key.is_some() => state.thread(at).skill = None,
+        Role::LoadsSkill => state.thread(at).loading_skill = Some((open.key, place.ts)),
         Role::HandsIn if place.in_child && !is_error => assistant::own_ending(open.key, Outcome::Ok, place, sink),
+        Role::Polls(call) if let (Some(running), Some(run)) = (state.running.get(call), polled(output)) => {
+            running.tell(run, output, at.session_id, place, sink);
+        }
         _ => {}
     }
     if result.in_background {
         let teammate = details.and_then(|details| details.name.text()).map(|name| key(&["teammate", &name]));
         state.launches.insert(teammate.unwrap_or(id_hash), open.key);
     }
+    let child =
+        details.filter(|_| result.in_background).and_then(|details| details.agent_id.or(details.task_id).string());
+    if let Some(id) = task.or(child) {
+        state.running.add(open.without_notes(), vec![key(&[&id])], place.ts);
+    }
     sink.facts.tool_results.push(result);
+}
+
+/// The id of a command that goes on in the background. A child's results have no details, and say it only in words.
+fn background_task(details: Option<&ToolUseResult>, output: &str) -> Option<String> {
+    let in_words = || output.strip_prefix(IN_BACKGROUND)?.split(|c: char| !c.is_ascii_alphanumeric()).next();
+    details.and_then(|details| details.background_task_id.string()).or_else(|| in_words().map(String::from))
+}
+
+/// What a poll says of its command. The command's own output follows, and may quote any tag.
+fn polled(output: &str) -> Option<RunState> {
+    let head =
+        ["<output>", "<stdout>", "<stderr>"].iter().fold(output, |head, tag| head.split(tag).next().unwrap_or(head));
+    Some(
+        outcome::of_status(tagged(head, "status")?)
+            .map_or(RunState::Running, |it| ended(it, tagged(head, "exit_code"))),
+    )
+}
+
+/// The end of a command in the background.
+pub(super) fn ended(outcome: Outcome, exit_code: Option<&str>) -> RunState {
+    RunState::Ended(match (outcome, exit_code.and_then(|code| code.parse().ok())) {
+        (Outcome::Ok, _) => None,
+        (Outcome::Failed, Some(code)) => Some(Failure::exited(code)),
+        (outcome, _) => Some(Failure::of(outcome, None)),
+    })
 }
 
 fn failure(line: &Line, text: &str) -> Failure {
     let read = Failure::read(text);
-    let decider = line.permission_decision.object().and_then(|decision| decision.source.text());
+    let is_a_persons = line.permission_decision.object().map(|decision| decision.is_a_persons());
     let by_settings = |words| {
         if read.outcome == Outcome::Blocked { Failure::read(text) } else { Failure::of(Outcome::Blocked, Some(words)) }
     };
     match line.tool_denial_kind.text().as_deref() {
         // Without a person to ask, the settings say no, and the client still calls that the user's rejection.
-        Some("user-rejected") if decider.as_deref().is_some_and(|decider| !decider.starts_with("user")) => {
-            by_settings("needs approval")
-        }
-        Some("user-rejected") if decider.is_none() && read.outcome == Outcome::Blocked => read,
+        Some("user-rejected") if is_a_persons == Some(false) => by_settings("needs approval"),
+        Some("user-rejected") if is_a_persons.is_none() && read.outcome == Outcome::Blocked => read,
         Some("user-rejected") => Failure::of(Outcome::Refused, None),
         Some("interrupted") => Failure::of(Outcome::Killed, None),
         Some("permission-rule") => by_settings("denied by a permission rule"),

@@ -3,8 +3,9 @@
 use super::state::State;
 use super::wire::Line;
 use super::{SessionPlace, notices, tools};
-use crate::ingest::transcripts::facts::EventKind;
+use crate::ingest::transcripts::facts::{Disturbance, EventKind};
 use crate::ingest::transcripts::outcome::{self, tagged};
+use crate::ingest::transcripts::start::PartKind;
 use crate::ingest::transcripts::{Place, Sink};
 
 /// How the texts open that no person sent to the model: local commands, their output, and word from other agents.
@@ -47,6 +48,12 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
     let is_clients = has_result || line.is_meta.is_true() || line.is_compact_summary.is_true();
     // An editor puts what is open before the prompt, so the last text is the person's.
     let text = texts.last().map_or("", |text| text.trim_start());
+    if text.starts_with("<command-") {
+        thread.conversation.disturb(Disturbance::SlashCommand);
+    }
+    if let Some(mut start) = thread.conversation.start(place, sink) {
+        start.add(PartKind::Prompt, None, bytes);
+    }
     if let Some((skill_call, ts)) = thread.loading_skill.take_if(|_| line.source_tool_use_id.json().is_some()) {
         let result = sink.tool_result(skill_call, bytes, Place { ts, ..place });
         sink.facts.tool_results.push(result);
@@ -57,6 +64,9 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
     } else if is_clients || place.in_child || NOT_PROMPTS.iter().any(|start| text.starts_with(start)) {
         thread.conversation.hear(bytes, place.ts);
     } else {
+        if thread.skill.is_some() {
+            thread.conversation.disturb(Disturbance::Skill);
+        }
         thread.skill = tagged(text, "command-name").map(|name| name.trim_start_matches('/').to_owned());
         if let Some(last) = &mut thread.last_response {
             last.is_followed_by_prompt = true;

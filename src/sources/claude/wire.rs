@@ -25,6 +25,15 @@ pub(super) struct Line<'a> {
     pub(super) is_compact_summary: Raw<'a>,
     pub(super) attribution_skill: Raw<'a>,
     pub(super) hook_errors: Raw<'a>,
+    pub(super) hook_infos: Loose<'a, Attachment<'a>>,
+    /// On the summary of some hooks, what they ran for.
+    #[serde(rename = "toolUseID")]
+    pub(super) hooked_id: Raw<'a>,
+    /// On the line that says that a tool has begun to run, its call.
+    pub(super) tool_use_id: Raw<'a>,
+    /// What an attachment was sent as.
+    pub(super) rendered: Loose<'a, Block<'a>>,
+    pub(super) shape: Loose<'a, Shape<'a>>,
     pub(super) pr_number: Raw<'a>,
     pub(super) ai_title: Raw<'a>,
     pub(super) custom_title: Raw<'a>,
@@ -110,6 +119,10 @@ pub(super) struct ToolInput<'a> {
     pub(super) skill: Raw<'a>,
     pub(super) old_string: Raw<'a>,
     pub(super) new_string: Raw<'a>,
+    pub(super) timeout: Raw<'a>,
+    pub(super) run_in_background: Raw<'a>,
+    pub(super) task_id: Raw<'a>,
+    pub(super) bash_id: Raw<'a>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -117,6 +130,8 @@ pub(super) struct ToolInput<'a> {
 pub(super) struct ToolUseResult<'a> {
     pub(super) status: Raw<'a>,
     pub(super) agent_id: Raw<'a>,
+    pub(super) background_task_id: Raw<'a>,
+    pub(super) task_id: Raw<'a>,
     pub(super) total_duration_ms: Raw<'a>,
     pub(super) resolved_model: Raw<'a>,
     pub(super) task: Loose<'a, PolledTask<'a>>,
@@ -145,6 +160,18 @@ pub(super) struct Attachment<'a> {
     pub(super) content: Raw<'a>,
     pub(super) names: Raw<'a>,
     pub(super) added_names: Raw<'a>,
+    pub(super) added_types: Raw<'a>,
+    pub(super) added_lines: Raw<'a>,
+    pub(super) added_blocks: Raw<'a>,
+    pub(super) built_in_types: Raw<'a>,
+    pub(super) files: Loose<'a, InstructionFile<'a>>,
+    pub(super) system_prompt: Raw<'a>,
+    pub(super) hook_event: Raw<'a>,
+    pub(super) hook_name: Raw<'a>,
+    #[serde(rename = "toolUseID")]
+    pub(super) hooked_id: Raw<'a>,
+    pub(super) command: Raw<'a>,
+    pub(super) duration_ms: Raw<'a>,
     /// What a call of the client's own was for.
     pub(super) source: Raw<'a>,
     pub(super) sent: Loose<'a, Message<'a>>,
@@ -157,15 +184,32 @@ pub(super) struct Progress<'a> {
     #[serde(rename = "type")]
     pub(super) kind: Raw<'a>,
     pub(super) agent_id: Raw<'a>,
+    pub(super) hook_name: Raw<'a>,
     pub(super) elapsed_time_seconds: Raw<'a>,
     /// A line of a child's transcript.
     pub(super) message: Loose<'a, Line<'a>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(super) struct PermissionDecision<'a> {
     pub(super) source: Raw<'a>,
+    pub(super) reason_type: Raw<'a>,
+}
+
+/// What every request of a conversation opens with.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct Shape<'a> {
+    pub(super) system: Raw<'a>,
+    pub(super) tools: Raw<'a>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+pub(super) struct InstructionFile<'a> {
+    pub(super) path: Raw<'a>,
+    pub(super) content: Raw<'a>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -201,6 +245,13 @@ pub(super) struct ChildMeta {
     /// For a teammate, `agent_type` is only its name.
     pub(super) custom_agent_type: Option<String>,
     pub(super) tool_use_id: Option<String>,
+}
+
+impl PermissionDecision<'_> {
+    /// Whether a person made it just now. A rule in the user's own settings is logged as the user's decision too.
+    pub(super) fn is_a_persons(&self) -> bool {
+        self.source.text().is_some_and(|source| source.starts_with("user")) && !self.reason_type.is("rule")
+    }
 }
 
 impl Block<'_> {

@@ -8,13 +8,15 @@ use serde_json::Value as Json;
 
 use super::Rollout;
 use super::header::task_name_hash;
+use super::output::Handle;
 use super::patch::{self, Change, Lines};
 use super::scripts::Scripts;
-use super::tools::{self, COMMAND, PATCH, SCRIPT};
+use super::tools::{self, COMMAND, PATCH, POLL, SCRIPT};
 use super::wire::Payload;
 use crate::ingest::json::Raw;
+use crate::ingest::shell::ExitCodes;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolUse, is_unique, key};
-use crate::ingest::transcripts::{OpenCall, OpenCalls, Place, Sink};
+use crate::ingest::transcripts::{OpenCall, OpenCalls, Place, RunningCalls, Sink};
 
 /// Calls that never end must not make the state grow for ever.
 const MAX_OPEN_CALLS: usize = 256;
@@ -25,6 +27,7 @@ pub(super) struct Calls {
     /// A command stays open for as long as it runs.
     pub(super) open: OpenCalls<CallNotes>,
     pub(super) scripts: Scripts,
+    pub(super) running: RunningCalls,
     /// The keys and times of the tool uses whose model call is not known yet.
     uncredited: Vec<(u64, DateTime<Utc>)>,
 }
@@ -38,8 +41,10 @@ pub(super) struct CallNotes {
     pub(super) response: Option<u64>,
     /// The files of a patch, which have a row each.
     pub(super) files: Vec<OpenFile>,
-    /// The id of a command that outlasted its first wait, and when that wait ended.
-    pub(super) running: Option<(i64, DateTime<Utc>)>,
+    /// When the agent went on, if the command outlasted its first wait.
+    pub(super) left_at: Option<DateTime<Utc>>,
+    /// The key of the running call that it waits for or writes to.
+    pub(super) awaited: Option<u64>,
     /// True for a command or a spawn whose end has been told, and of which the client may still send its report.
     pub(super) has_ended: bool,
     pub(super) outlived_turn: bool,
@@ -58,9 +63,11 @@ pub(super) enum Role {
     #[default]
     Plain,
     Mcp,
-    /// It waits for the running command with this id.
-    Polls(i64),
+    /// It waits for a command, or writes to it.
+    Polls,
     Script,
+    /// It waits for a script, and returns what that prints.
+    AwaitsScript,
     Spawns,
     AwaitsChildren,
     /// It does nothing but wait for the person.
@@ -99,6 +106,7 @@ impl Calls {
         self.open.retain(|_, open| !(open.notes.has_ended && open.notes.outlived_turn));
         self.open.values_mut().for_each(|open| open.notes.outlived_turn = true);
         self.scripts.end_turn(ts);
+        self.running.abandon();
     }
 
     fn remember(&mut self, id_hash: u64, call: OpenCall<CallNotes>) {
@@ -124,9 +132,9 @@ impl Rollout {
     }
 
     /// Makes a tool use the run of a command.
-    pub(super) fn run(&mut self, tool_use: &mut ToolUse, script: Option<&str>) {
-        tool_use.run(script);
+    pub(super) fn run(&mut self, tool_use: &mut ToolUse, script: Option<&str>) -> ExitCodes {
         self.turn.skill = script.and_then(tools::skill_read_by).or(self.turn.skill.take());
+        tool_use.run(script)
     }
 
     pub(super) fn add_tool_use(&mut self, tool_use: ToolUse, sink: &mut Sink) {
@@ -161,7 +169,7 @@ impl Rollout {
         let mut tool_use = sink.tool_use(&id, name.clone(), tools::kind_of(&name), &input, place);
         tool_use.key = self.call_key(&id, tool_use.input_hash, place, sink);
         let (own_key, id_hash, mut role, mut changes) = (tool_use.key, tool_use.id_hash, Role::Plain, None);
-        let mut is_command = false;
+        let (mut is_command, mut answers, mut polled) = (false, ExitCodes::default(), None);
         let arguments = || serde_json::from_str::<Json>(&input).unwrap_or_default();
         match name.as_str() {
             COMMAND | "shell" | "shell_command" | "container.exec" => {
@@ -173,8 +181,7 @@ impl Rollout {
                         changes = Some(patch::asked(&patch, folder.or(sink.path.as_deref())));
                     }
                     script => {
-                        self.run(&mut tool_use, script.as_deref());
-                        is_command = true;
+                        (is_command, answers) = (true, self.run(&mut tool_use, script.as_deref()));
                     }
                 }
             }
@@ -182,10 +189,15 @@ impl Rollout {
                 changes = Some(patch::asked(arguments()["input"].as_str().unwrap_or(&input), sink.path.as_deref()))
             }
             SCRIPT => {
-                self.begin_script(&mut tool_use, &input, sink);
-                role = Role::Script;
+                let commands = self.begin_script(&mut tool_use, &input, sink);
+                (role, is_command, answers) = (Role::Script, commands.is_some(), commands.unwrap_or_default());
+                polled = (tool_use.tool == POLL).then(|| tools::polled_in(&input)).flatten().map(Handle::Process);
             }
-            "write_stdin" => role = arguments()["session_id"].as_i64().map_or(role, Role::Polls),
+            POLL => {
+                let arguments = arguments();
+                tool_use.is_wait = arguments["chars"].as_str().is_none_or(str::is_empty);
+                (role, polled) = (Role::Polls, arguments["session_id"].as_i64().map(Handle::Process));
+            }
             "read_file" | "view_image" => {
                 let arguments = arguments();
                 let file = arguments["path"].as_str().or(arguments["file_path"].as_str());
@@ -199,14 +211,19 @@ impl Rollout {
                 role = Role::Spawns;
             }
             // `wait` was for children before it was for scripts.
-            "wait" if arguments().get("cell_id").is_some() => {}
+            "wait" if let Some(cell) = arguments().get("cell_id") => {
+                let cell = cell.as_i64().or_else(|| cell.as_str()?.parse().ok());
+                (role, polled) = (Role::AwaitsScript, cell.map(Handle::Cell));
+            }
             "wait" | "wait_agent" => (tool_use.kind, role) = (ToolKind::Dispatch.name(), Role::AwaitsChildren),
             "request_user_input" | "request_permissions" => role = Role::Asks,
             _ if tool_use.kind == ToolKind::Mcp.name() => role = Role::Mcp,
             _ => {}
         }
-        let notes = CallNotes { role, ts: place.ts, line: place.line, ..CallNotes::default() };
+        let awaited = polled.and_then(|handle| self.calls.running.key_of(handle.hash()));
+        let notes = CallNotes { role, awaited, ts: place.ts, line: place.line, ..CallNotes::default() };
         let mut open = OpenCall::of(&tool_use, is_command, notes);
+        (open.answers, tool_use.awaited_key) = (answers, awaited);
         let rows;
         (rows, open.notes.files) = match changes {
             Some(changes) => per_file(tool_use, &changes).into_iter().unzip(),

@@ -1,5 +1,7 @@
 //! Reads the client's reports of the commands, patches and MCP calls that it ran.
 
+use chrono::{DateTime, Utc};
+
 use super::Rollout;
 use super::calls::{self, CallNotes, OpenFile, Role, call_id};
 use super::output::Output;
@@ -20,18 +22,29 @@ struct Ran<'a> {
     output: Output,
     /// The size of what it returned to its caller.
     bytes: usize,
+    ended_at: DateTime<Utc>,
+    /// When the agent went on, if this was then still running.
+    left_at: Option<DateTime<Utc>>,
+    /// Its time is the end, unless the agent had long stopped waiting.
     place: Place,
 }
 
-impl Ran<'_> {
+impl<'a> Ran<'a> {
+    fn new(event: &'a Payload<'a>, id: &'a str, bytes: usize, output: Output, place: Place) -> Self {
+        Self { event, id, output, bytes, ended_at: place.ts, left_at: None, place }
+    }
+
     /// Its result, which leaves the size to the line that shows what the model was sent.
-    fn result(&self, key: u64, is_shell: bool, sink: &Sink) -> ToolResult {
-        ToolResult { revision: REPORTED, ..judged(key, 0, &self.output, is_shell, self.place, sink) }
+    fn result<Notes>(&self, call: &OpenCall<Notes>, sink: &Sink) -> ToolResult {
+        let result = judged(call, self.output.state(), &self.output.body, 0, self.place, sink);
+        let began_at = result.began_at.or(self.event.ran_for().map(|ran_for| self.ended_at - ran_for));
+        ToolResult { revision: REPORTED, began_at, left_at: self.left_at, ..result }
     }
 
     fn file_result(&self, file: OpenFile, sink: &Sink) -> ToolResult {
-        let (lines_added, lines_removed) = file.lines.filter(|_| self.output.failure.is_none()).unzip();
-        ToolResult { lines_added, lines_removed, ..self.result(file.key, false, sink) }
+        let mut call = OpenCall::new(file.key, false, ());
+        call.lines = file.lines;
+        self.result(&call, sink)
     }
 }
 
@@ -63,7 +76,7 @@ impl Rollout {
             }
             // Format 6 had one row for the whole script, and if that was forgotten, so is each of its calls.
             sink.rekey(found.script_key, found.key, ran.place);
-            row.id_hash = found.script_key;
+            (row.id_hash, ran.left_at) = (found.script_key, found.left_at);
             (row.key, row.ts, row.response_key, ran.place.ts) =
                 (found.key, found.began_at, found.response, found.awaited_until);
         } else {
@@ -84,20 +97,20 @@ impl Rollout {
         };
         let body =
             [item.aggregated_output, item.stderr, item.stdout].into_iter().find_map(Raw::string).unwrap_or_default();
-        let mut ran =
-            Ran { event, id: &id, bytes: body.len(), output: Output { failure, body, ..Output::default() }, place };
+        let mut ran = Ran::new(event, &id, body.len(), Output { failure, body, ..Output::default() }, place);
         let call = if let Some(open) = self.calls.open.get_mut(&key(&[&id])) {
             (ran.place.ts, open.notes.has_ended) = (open.notes.awaited_until(place.ts), true);
             open.clone()
         } else {
             let mut row = self.row(&mut ran, COMMAND.into(), ToolKind::Shell, "", sink);
-            self.run(&mut row, tools::script(&item.command.parse().unwrap_or_default()).as_deref());
-            let call = OpenCall::of(&row, true, CallNotes::default());
+            let answers = self.run(&mut row, tools::script(&item.command.parse().unwrap_or_default()).as_deref());
+            let mut call = OpenCall::of(&row, true, CallNotes::default());
+            call.answers = answers;
             self.add_tool_use(row, sink);
             call
         };
         call.note_pull_request(&ran.output.body, self.header.session_id(), place, sink);
-        sink.facts.tool_results.push(ran.result(call.key, true, sink));
+        sink.facts.tool_results.push(ran.result(&call, sink));
     }
 
     pub(super) fn patch_ran(&mut self, event: &Payload, item: &Payload, place: Place, sink: &mut Sink) {
@@ -107,7 +120,7 @@ impl Rollout {
             body: item.stderr.string().unwrap_or_default(),
             ..Output::default()
         };
-        let (mut ran, changes) = (Ran { event, id: &id, bytes: 0, output, place }, patch::applied(item.changes));
+        let (mut ran, changes) = (Ran::new(event, &id, 0, output, place), patch::applied(item.changes));
         if let Some(open) = self.open_call(&ran).filter(|open| !open.notes.files.is_empty()) {
             for file in &open.notes.files {
                 let applied = changes.iter().find(|change| key(&[&change.path]) == file.path_hash);
@@ -149,7 +162,7 @@ impl Rollout {
             _ => Failure::read(error),
         });
         let output = Output { failure, body: error.unwrap_or_default(), ..Output::default() };
-        let mut ran = Ran { event, id: &id, bytes: content.size(), output, place };
+        let mut ran = Ran::new(event, &id, content.size(), output, place);
         let own_key = match self.open_call(&ran) {
             Some(open) if open.notes.role == Role::Mcp => open.key,
             _ => {
@@ -160,6 +173,6 @@ impl Rollout {
                 own_key
             }
         };
-        sink.facts.tool_results.push(ran.result(own_key, false, sink));
+        sink.facts.tool_results.push(ran.result(&OpenCall::new(own_key, false, ()), sink));
     }
 }

@@ -1,24 +1,16 @@
 //! Reads what is said: prompts, the client's own words, and the model's answers. Only sizes and names of skills are kept.
 
+use super::start::{self, SKILL_LIST};
 use super::wire::{Content, Payload};
 use super::{Rollout, children};
 use crate::ingest::transcripts::facts::{NameKind, key};
 use crate::ingest::transcripts::outcome::tagged;
 use crate::ingest::transcripts::{Place, Sink};
 
-const SKILL_LIST: &str = "### Available skills";
-
 const MAX_SKILL_NAME_BYTES: usize = 128;
 
 fn is_skill_name(name: &&str) -> bool {
     (1..=MAX_SKILL_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_whitespace)
-}
-
-/// The names in the list that the client gives the model, a line each: `- NAME: what it is for`.
-fn offered_skills(text: &str) -> impl Iterator<Item = &str> {
-    let list = text.split_once(SKILL_LIST).map_or("", |(_, list)| list);
-    let entries = list.lines().skip(1).take_while(|line| !line.starts_with(['#', '<']));
-    entries.filter_map(|line| Some(line.strip_prefix("- ")?.split_once(": ")?.0)).filter(is_skill_name)
 }
 
 impl Rollout {
@@ -45,6 +37,7 @@ impl Rollout {
         let is_users = message.role.text().as_deref() == Some("user");
         let bytes = if is_users && self.is_echo(&content, false) { 0 } else { content.size() };
         self.responses.hear(bytes, place.ts);
+        self.start_with_message(message, &content, place, sink);
 
         for text in content.texts_with("<subagent_notification>") {
             children::read_notification(&text, place, sink);
@@ -54,7 +47,7 @@ impl Rollout {
         }
         // Older builds put the list after the project's instructions. A person's own words are not searched.
         for text in content.texts_with(SKILL_LIST).filter(|text| !is_users || text.starts_with("# AGENTS.md")) {
-            for name in offered_skills(&text) {
+            for (name, _) in start::skills(&text) {
                 sink.name(self.header.session_id(), NameKind::OfferedSkill, name, place);
             }
         }

@@ -12,9 +12,11 @@ mod limits;
 mod messages;
 mod output;
 mod patch;
+mod printed;
 mod responses;
 mod results;
 mod scripts;
+mod start;
 mod tools;
 mod turn;
 mod usage;
@@ -32,7 +34,7 @@ use self::turn::Turn;
 use self::wire::{Line, Payload};
 use crate::ingest::discover::log_stem;
 use crate::ingest::json::{self, Reason};
-use crate::ingest::transcripts::facts::{Ending, EventKind, NameKind, Outcome, key};
+use crate::ingest::transcripts::facts::{Disturbance, Ending, EventKind, NameKind, Outcome, key};
 use crate::ingest::transcripts::{Parser, Place, Sink};
 use crate::ingest::{Reader, Source};
 use crate::settings::Places;
@@ -41,7 +43,7 @@ pub(super) static SOURCE: Source = Source {
     name: "codex",
     title: "Codex",
     noun: "transcript",
-    parser_version: 4,
+    parser_version: 5,
     logs_work: true,
     usual_places,
     find: |places, search| {
@@ -78,7 +80,7 @@ const IRRELEVANT_PAYLOADS: &[&str] = &[
     "collab_resume_end",
     "AgentMessage", "Reasoning", "Plan", "HookPrompt", "WebSearch", "ImageView", "ImageGeneration", "Extension",
     "DynamicToolCall", "FunctionCallOutput", "EnteredReviewMode", "ExitedReviewMode",
-    "additional_tools", "configuration_update", "ghost_snapshot", "compaction", "compaction_summary",
+    "configuration_update", "ghost_snapshot", "compaction", "compaction_summary",
     "context_compaction",
 ];
 
@@ -136,7 +138,12 @@ impl Rollout {
             | "tool_search_call"
             | "web_search_call"
             | "image_generation_call" => self.call(kind, item, place, sink),
-            "function_call_output" | "custom_tool_call_output" | "tool_search_output" => self.output(item, place, sink),
+            "function_call_output" | "custom_tool_call_output" => self.output(item, place, sink),
+            "tool_search_output" => {
+                self.responses.disturb(Disturbance::ToolSearch);
+                self.output(item, place, sink);
+            }
+            "additional_tools" => self.start_with_tools(item, place, sink),
             _ => return IRRELEVANT_PAYLOADS.contains(&kind),
         }
         true
@@ -251,6 +258,7 @@ impl Parser for Rollout {
                 "event_msg" => is_known = self.event(payload, place, sink),
                 "inter_agent_communication" => self.message(payload, place, sink),
                 "compacted" => self.compact(payload, place, sink),
+                "session_meta" => self.start_with_header(payload, place, sink),
                 "turn_context" => self.settle(true, sink),
                 _ => {}
             }

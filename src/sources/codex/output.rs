@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 
+use chrono::TimeDelta;
+
 use super::wire::{Content, entries, whole};
 use crate::ingest::json::Raw;
-use crate::ingest::transcripts::facts::Outcome;
+use crate::ingest::transcripts::RunState;
+use crate::ingest::transcripts::facts::{Outcome, key};
 use crate::ingest::transcripts::outcome::Failure;
 
 /// How the errors open that the client gives in place of a tool's output.
@@ -31,19 +34,37 @@ const HEADINGS: &[&str] = &[
     "Script ",
 ];
 
+/// The id of a command or a script that is still running.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Handle {
+    Process(i64),
+    Cell(i64),
+}
+
+impl Handle {
+    pub(super) fn hash(self) -> u64 {
+        key(&[&format!("{self:?}")])
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Output {
     pub(super) failure: Option<Failure>,
     /// What the tool itself returned, or the error.
     pub(super) body: String,
-    /// The id of the command, if it is still running.
-    pub(super) process: Option<i64>,
+    /// What it can be asked after by, if it is still running.
+    pub(super) running: Option<Handle>,
+    /// How long the tool itself ran.
+    pub(super) took: Option<TimeDelta>,
     /// True when the code of a script threw an error.
     pub(super) has_thrown: bool,
 }
 
 /// Splits off the header. The lines after `Output:` are the tool's own, however they look.
 fn split(text: &str) -> (&str, &str) {
+    // Some builds open with the command, which may run over several lines.
+    let after_command = text.starts_with("Command: ").then(|| text.find("\nChunk ID: ")).flatten();
+    let text = after_command.map_or(text, |at| &text[at + 1..]);
     let header = text.split_inclusive('\n').take_while(|line| HEADINGS.iter().any(|start| line.starts_with(start)));
     let (header, rest) = text.split_at(header.map(str::len).sum());
     (header, rest.strip_prefix("Output:").filter(|_| !header.is_empty()).unwrap_or(rest).trim_start_matches('\n'))
@@ -60,6 +81,9 @@ fn rejection(error: &str) -> Failure {
         Failure::of(Outcome::Blocked, Some("outside the allowed folders"))
     } else if first_line.starts_with("exec_command failed") && first_line.contains("rejected by user") {
         Failure::of(Outcome::Refused, None)
+    } else if first_line.starts_with("exec_command failed") && first_line.contains("{ message: \"Rejected(") {
+        let is_forbidden = first_line.contains("policy forbids");
+        Failure::of(Outcome::Blocked, Some(if is_forbidden { "denied by a permission rule" } else { "needs approval" }))
     } else {
         Failure::read(error).without_output()
     }
@@ -75,11 +99,17 @@ impl Output {
         let (header, body) = split(&text);
         if header.starts_with("Script failed") {
             let error = body.rsplit_once("Script error:").map_or("", |(_, error)| error.trim_start());
-            return Self { failure: Some(rejection(error)), body: error.into(), has_thrown: true, process: None };
+            return Self { failure: Some(rejection(error)), body: error.into(), has_thrown: true, ..Self::default() };
         }
         let code = number_after(header, "Process exited with code ").or_else(|| number_after(header, "Exit code: "));
         let mut output = Self::exited(code, Some(body.into()));
-        output.process = number_after(header, "Process running with session ID ");
+        output.running = (number_after(header, "Process running with session ID ").map(Handle::Process))
+            .or_else(|| number_after(header, "Script running with cell ID ").map(Handle::Cell));
+        let seconds =
+            header.lines().find_map(|line| line.strip_prefix("Wall time: ")?.strip_suffix(" seconds")?.parse().ok());
+        output.took = seconds
+            .filter(|seconds| (0.0..1e7).contains(seconds))
+            .map(|s: f64| TimeDelta::milliseconds((s * 1e3) as i64));
         if header.is_empty() {
             let failure = rejection(body);
             let has_failed = failure.outcome != Outcome::Failed || ERRORS.iter().any(|start| body.starts_with(start));
@@ -90,13 +120,9 @@ impl Output {
         output
     }
 
-    /// The first failed command among those whose results a script printed whole.
-    pub(super) fn of_printed_command(content: &Content) -> Option<Self> {
-        content.texts_with("wall_time_seconds").find_map(|text| {
-            let printed = entries(Raw::of(&text));
-            Some(Self::exited(whole(printed.get("exit_code")), printed.get("output").text()))
-                .filter(|output| output.failure.is_some())
-        })
+    /// What it says of a command that was called or polled directly.
+    pub(super) fn state(&self) -> RunState {
+        if self.running.is_some() { RunState::Running } else { RunState::Ended(self.failure.clone()) }
     }
 
     fn exited(code: Option<i64>, body: Option<Cow<str>>) -> Self {
@@ -115,6 +141,14 @@ mod tests {
             (
                 "Chunk ID: a\nWall time: 1 seconds\nProcess exited with code 2\nOutput:\nx",
                 Some((Outcome::Failed, Some(2))),
+            ),
+            (
+                "Command: sh -c 'a\nb'\nChunk ID: a\nProcess exited with code 2\nOutput:\n",
+                Some((Outcome::Failed, Some(2))),
+            ),
+            (
+                r#"exec_command failed: CreateProcess { message: "Rejected(\"`rm` rejected: policy forbids it\")" }"#,
+                Some((Outcome::Blocked, None)),
             ),
             ("Exit code: -1\nWall time: 0 seconds\nOutput:\n", Some((Outcome::Failed, Some(-1)))),
             ("Process exited with code 0\nOutput:\nExit code: 9", None),

@@ -10,7 +10,7 @@ use super::Rollout;
 use super::usage::{Call, Counter};
 use super::wire::Payload;
 use crate::ingest::json::Entries;
-use crate::ingest::transcripts::facts::{EventKind, Response, key};
+use crate::ingest::transcripts::facts::{Disturbance, EventKind, Response, key};
 use crate::ingest::transcripts::{Conversation, Place, Sink};
 
 /// The flex tier costs half as much as the standard one.
@@ -54,6 +54,9 @@ struct Draft {
     responses: i64,
     /// What has entered the context since, and when. It is the next call's input.
     heard: Option<(usize, DateTime<Utc>)>,
+    /// What has happened since that may cost the next call its cache.
+    #[serde(default)]
+    disturbance: Option<Disturbance>,
 }
 
 /// The latest call, which later lines may tell more of.
@@ -115,7 +118,17 @@ impl Responses {
         }
     }
 
+    pub(super) fn disturb(&mut self, disturbance: Disturbance) {
+        match &mut self.draft {
+            Some(draft) => draft.disturbance = draft.disturbance.max(Some(disturbance)),
+            None => self.conversation.disturb(disturbance),
+        }
+    }
+
     fn hear_what_followed(&mut self, draft: Option<Draft>) {
+        if let Some(disturbance) = draft.and_then(|draft| draft.disturbance) {
+            self.conversation.disturb(disturbance);
+        }
         if let Some((bytes, ts)) = draft.and_then(|draft| draft.heard) {
             self.conversation.hear(bytes, ts);
         }

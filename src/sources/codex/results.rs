@@ -8,12 +8,13 @@ use serde_json::Value as Json;
 
 use super::calls::{CallNotes, Role};
 use super::header::thread_key;
-use super::output::Output;
+use super::output::{Handle, Output};
+use super::printed::Printed;
 use super::wire::{Content, Payload};
 use super::{Rollout, children};
 use crate::ingest::transcripts::facts::{Outcome, ToolResult, is_unique, key};
 use crate::ingest::transcripts::outcome::Failure;
-use crate::ingest::transcripts::{Place, Sink};
+use crate::ingest::transcripts::{OpenCall, Place, RunState, Sink};
 
 /// The revision of a result that says how the work itself ended.
 pub(super) const REPORTED: i64 = 1;
@@ -21,21 +22,25 @@ pub(super) const REPORTED: i64 = 1;
 /// The revision of a refusal or an interruption, which the report calls a mere failure.
 const STOPPED: i64 = 2;
 
-/// A result with the outcome and the signature of an output.
-pub(super) fn judged(key: u64, bytes: usize, output: &Output, is_shell: bool, place: Place, sink: &Sink) -> ToolResult {
-    let mut result = sink.tool_result(key, bytes, place);
-    if let Some(failure) = &output.failure {
-        result.revision = if failure.outcome == Outcome::Failed { 0 } else { STOPPED };
-        result.fail(Failure { error: failure.error.clone(), ..*failure });
-    }
-    result.sign(&output.body, is_shell, sink.path.as_deref());
-    result
+/// A call's result, with the signature of its output.
+pub(super) fn judged<Notes>(
+    call: &OpenCall<Notes>,
+    state: RunState,
+    body: &str,
+    bytes: usize,
+    place: Place,
+    sink: &Sink,
+) -> ToolResult {
+    let is_stopped = matches!(&state, RunState::Ended(Some(failure)) if failure.outcome != Outcome::Failed);
+    let mut result = state.result(call, bytes, place, sink);
+    result.sign(body, call.is_shell, sink.path.as_deref());
+    ToolResult { revision: if is_stopped { STOPPED } else { 0 }, ..result }
 }
 
 impl CallNotes {
     /// When the agent stopped waiting for it. A server that it left running took none of its time.
     pub(super) fn awaited_until(&self, ended_at: DateTime<Utc>) -> DateTime<Utc> {
-        self.running.filter(|_| self.outlived_turn).map_or(ended_at, |(_, left_at)| left_at)
+        self.left_at.filter(|_| self.outlived_turn).unwrap_or(ended_at)
     }
 }
 
@@ -49,15 +54,21 @@ impl Rollout {
             // A script may send further outputs, which fill the context like any other text.
             self.responses.hear(bytes, place.ts);
             if is_unique(&id) && output.failure.is_some() {
-                sink.facts.tool_results.push(judged(id_hash, 0, &output, false, place, sink));
+                let call = OpenCall::new(id_hash, false, ());
+                sink.facts.tool_results.push(judged(&call, output.state(), &output.body, 0, place, sink));
             }
             return;
         };
         let answer = || serde_json::from_str::<Json>(&content.text());
         let mut child_key = None;
         match open.notes.role {
-            Role::Script => return self.end_script(open.key, &content, output, place, sink),
-            Role::Polls(process) if output.process.is_none() => self.end_process(process, &mut output, place, sink),
+            Role::Script => {
+                if open.notes.awaited.is_some() {
+                    self.pass_on(&open.notes, &content, &mut output, place, sink);
+                }
+                return self.end_script(&open, &content, output, place, sink);
+            }
+            Role::Polls | Role::AwaitsScript => self.pass_on(&open.notes, &content, &mut output, place, sink),
             Role::Spawns => match answer() {
                 Ok(answer) => child_key = Some(answer["agent_id"].as_str().map(thread_key)),
                 Err(_) => output.failure = Some(Failure::read(&content.text())),
@@ -66,10 +77,11 @@ impl Rollout {
             _ => {}
         }
         open.note_pull_request(&output.body, self.header.session_id(), place, sink);
-        let mut result = judged(open.key, bytes, &output, open.is_shell, place, sink);
+        let mut result = judged(&open, output.state(), &output.body, bytes, place, sink);
+        result.began_at = result.began_at.or(output.took.map(|took| place.ts - took));
         (result.in_background, result.child_key) = (child_key.is_some(), child_key.flatten());
-        if open.notes.role == Role::Asks || result.outcome == Outcome::Refused.name() {
-            result.began_at = Some(place.ts);
+        if open.notes.role == Role::Asks {
+            (result.began_at, result.was_asked) = (Some(place.ts), Some(true));
         }
         for (at, file) in open.notes.files.iter().enumerate() {
             let (lines_added, lines_removed) = file.lines.filter(|_| output.failure.is_none()).unzip();
@@ -85,8 +97,9 @@ impl Rollout {
         if open.notes.files.is_empty() {
             sink.facts.tool_results.push(result);
         }
-        if let Some(process) = output.process.filter(|_| open.is_shell) {
-            open.notes.running = Some((process, place.ts));
+        if let Some(process) = output.running.filter(|_| open.is_shell) {
+            self.calls.running.add(open.without_notes(), vec![process.hash()], place.ts);
+            open.notes.left_at = Some(place.ts);
             self.calls.open.insert(id_hash, open);
         } else if open.notes.role == Role::Spawns {
             open.notes.has_ended = true;
@@ -94,20 +107,31 @@ impl Rollout {
         }
     }
 
-    /// A command has ended while a later call waited for it. How it ended is the command's outcome, not the wait's.
-    fn end_process(&mut self, process: i64, output: &mut Output, place: Place, sink: &mut Sink) {
-        // An error of the wait itself says nothing of the command.
-        if output.failure.as_ref().is_some_and(|failure| failure.exit_code.is_none()) {
+    /// Gives what a poll says of a command to that command. How it ended is the command's outcome, not the poll's.
+    fn pass_on(&mut self, poll: &CallNotes, content: &Content, output: &mut Output, place: Place, sink: &mut Sink) {
+        // An error of the poll itself says nothing of the command.
+        let is_own_error = output.failure.as_ref().is_some_and(|failure| failure.exit_code.is_none());
+        let Printed { state, handles, body } = match poll.role {
+            Role::Polls => Printed { state: output.state(), handles: Vec::new(), body: output.body.clone() },
+            _ => Printed::read(content, output, 1),
+        };
+        let (calls, running) = (&mut self.calls, output.running.take());
+        let Some(awaited) = poll.awaited.filter(|_| !is_own_error || poll.role == Role::AwaitsScript) else {
+            // The exit code of a command whose start is not logged is still no failure of the poll.
+            output.failure = output.failure.take().filter(|_| is_own_error);
             return;
+        };
+        let mut direct_calls = calls.open.values_mut().filter(|open| open.key == awaited);
+        let is_direct = direct_calls.next().map(|open| open.notes.has_ended |= running.is_none()).is_some();
+        if let Some(command) = calls.running.get(awaited) {
+            let new: Vec<_> =
+                handles.into_iter().map(Handle::hash).filter(|new| !command.handles.contains(new)).collect();
+            command.handles.extend(new);
+            // Where the client reports a script's commands, the script's row may stand for another one of them.
+            if is_direct || !calls.scripts.are_reported || output.failure.is_some() && is_own_error {
+                command.tell(state, &body, self.header.session_id(), place, sink);
+            }
         }
-        let with_id =
-            self.calls.open.values_mut().filter(|open| open.notes.running.is_some_and(|(id, _)| id == process));
-        let Some(command) = with_id.max_by_key(|open| open.notes.line) else { return };
-        command.notes.has_ended = true;
-        let result =
-            judged(command.key, 0, output, true, Place { ts: command.notes.awaited_until(place.ts), ..place }, sink);
-        sink.facts.tool_results.push(ToolResult { revision: REPORTED, ..result });
-        command.note_pull_request(&output.body, self.header.session_id(), place, sink);
         output.failure = None;
     }
 }

@@ -6,20 +6,27 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::output::Output;
+use super::calls::CallNotes;
+use super::output::{Handle, Output};
+use super::printed::Printed;
 use super::results::judged;
 use super::tools::{self, COMMAND, PATCH, SCRIPT};
 use super::wire::Content;
 use super::{Rollout, patch};
+use crate::ingest::shell::ExitCodes;
 use crate::ingest::transcripts::facts::{ToolKind, ToolUse, key};
-use crate::ingest::transcripts::{Place, Sink};
+use crate::ingest::transcripts::{OpenCall, Place, RunState, Sink};
 
 /// Older builds never report a script's commands, so not all scripts can be kept until they do.
 const MAX_SCRIPTS: usize = 32;
 
-/// The scripts that may still be reported on, oldest first.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct Scripts(Vec<Script>);
+pub(super) struct Scripts {
+    /// The scripts that may still be reported on, oldest first.
+    open: Vec<Script>,
+    /// True once the client has reported a command that a script ran. Older builds never do.
+    pub(super) are_reported: bool,
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -29,6 +36,8 @@ struct Script {
     response: Option<u64>,
     /// True when its row stands for commands, so that only a command may take it over.
     runs_commands: bool,
+    /// How many commands its code spells out.
+    commands: usize,
     is_taken_over: bool,
     /// How many of the calls in its code are still to be reported.
     unreported: usize,
@@ -47,6 +56,8 @@ pub(super) struct InScript {
     pub(super) response: Option<u64>,
     pub(super) began_at: DateTime<Utc>,
     pub(super) awaited_until: DateTime<Utc>,
+    /// When the agent went on, if the call was then still running.
+    pub(super) left_at: Option<DateTime<Utc>>,
 }
 
 /// What a script needs to know of a call that the client reported.
@@ -61,11 +72,11 @@ pub(super) struct Report<'a> {
 
 impl Scripts {
     pub(super) fn credit(&mut self, key: u64, response: Option<u64>) {
-        self.0.iter_mut().filter(|script| script.key == key).for_each(|script| script.response = response);
+        self.open.iter_mut().filter(|script| script.key == key).for_each(|script| script.response = response);
     }
 
     pub(super) fn end_turn(&mut self, ts: DateTime<Utc>) {
-        for script in &mut self.0 {
+        for script in &mut self.open {
             (script.returned_at, script.outlived_turn) = (script.returned_at.or(Some(ts)), true);
         }
     }
@@ -74,10 +85,11 @@ impl Scripts {
     pub(super) fn adopt(&mut self, call: &Report) -> Option<InScript> {
         let began_at = call.began_at.unwrap_or(call.ended_at);
         let was_running = |script: &Script| script.ts <= began_at && script.returned_at.is_none_or(|at| at > began_at);
-        let at = (self.0.iter().position(was_running))
-            .or_else(|| self.0.iter().rposition(|script| script.ts <= began_at && script.unreported > 0))
-            .or_else(|| self.0.len().checked_sub(1))?;
-        let script = &mut self.0[at];
+        let at = (self.open.iter().position(was_running))
+            .or_else(|| self.open.iter().rposition(|script| script.ts <= began_at && script.unreported > 0))
+            .or_else(|| self.open.len().checked_sub(1))?;
+        let script = &mut self.open[at];
+        self.are_reported |= call.kind == ToolKind::Shell;
         let takes_over = !script.is_taken_over && script.runs_commands == (call.kind == ToolKind::Shell);
         let own_key = if takes_over { script.key } else { script.key ^ key(&[call.id]) };
         let began_at = call.began_at.or(script.reported_at).unwrap_or(script.ts).max(script.ts);
@@ -87,7 +99,8 @@ impl Scripts {
             script.reported.push((own_key, call.bytes));
         }
         let awaited_until = script.returned_at.filter(|_| script.outlived_turn).unwrap_or(call.ended_at);
-        Some(InScript { key: own_key, script_key: script.key, response: script.response, began_at, awaited_until })
+        let (response, left_at) = (script.response, script.returned_at.map(|at| at.max(began_at)));
+        Some(InScript { key: own_key, script_key: script.key, response, began_at, awaited_until, left_at })
     }
 }
 
@@ -103,34 +116,45 @@ fn shares(bytes: usize, sizes: &[(u64, usize)]) -> impl Iterator<Item = (u64, us
 }
 
 impl Rollout {
-    /// Names a script's row for what its code seems to do.
-    pub(super) fn begin_script(&mut self, row: &mut ToolUse, code: &str, sink: &Sink) {
+    /// Names a script's row for what its code seems to do. If it runs commands, it returns the exit codes that are no failure.
+    pub(super) fn begin_script(&mut self, row: &mut ToolUse, code: &str, sink: &Sink) -> Option<ExitCodes> {
         let (named, commands) = (tools::named_in(code), tools::commands_in(code));
         let runs_commands = commands.is_some() || named.contains(&COMMAND);
+        let (count, mut answers) = (named.iter().filter(|tool| **tool == COMMAND).count(), None);
+        row.is_wait = tools::only_waits(code, &named);
         if runs_commands {
-            self.run(row, commands.as_deref());
+            // Nothing tells which of several commands an exit code is from.
+            answers = Some(Some(self.run(row, commands.as_deref())).filter(|_| count == 1).unwrap_or_default());
         } else if let Some(&tool) = named.first() {
             (row.tool, row.kind) = (tool.to_owned(), tools::kind_of(tool).name());
             row.file_path = patch::asked(tools::patch_in(code), sink.path.as_deref()).pop().map(|change| change.path);
         }
         let is_reported = |tool: &&&str| matches!(**tool, COMMAND | PATCH) || tool.starts_with("mcp__");
         let unreported = named.iter().filter(is_reported).count();
-        let scripts = &mut self.calls.scripts.0;
+        let scripts = &mut self.calls.scripts.open;
         scripts.retain(|script| script.returned_at.is_none() || script.unreported > 0);
         scripts.drain(..scripts.len().saturating_sub(MAX_SCRIPTS));
-        scripts.push(Script { key: row.key, ts: row.ts, runs_commands, unreported, ..Script::default() });
+        scripts.push(Script {
+            key: row.key,
+            ts: row.ts,
+            runs_commands,
+            commands: count,
+            unreported,
+            ..Script::default()
+        });
+        answers
     }
 
     pub(super) fn end_script(
         &mut self,
-        key: u64,
+        call: &OpenCall<CallNotes>,
         content: &Content,
-        mut output: Output,
+        output: Output,
         place: Place,
         sink: &mut Sink,
     ) {
-        let mut forgotten = Script::default();
-        let script = self.calls.scripts.0.iter_mut().rfind(|script| script.key == key).unwrap_or(&mut forgotten);
+        let (key, mut forgotten) = (call.key, Script::default());
+        let script = self.calls.scripts.open.iter_mut().rfind(|script| script.key == key).unwrap_or(&mut forgotten);
         script.returned_at = Some(place.ts);
         if output.has_thrown {
             script.unreported = 0;
@@ -138,13 +162,17 @@ impl Rollout {
         let mut sizes = std::mem::take(&mut script.reported);
         let (response_key, began_at) = (script.response, script.reported_at.unwrap_or(script.ts));
         let mut own_row = (!script.is_taken_over).then_some(key);
-        if own_row.is_some() && script.runs_commands && output.failure.is_none() {
-            output = Output::of_printed_command(content).unwrap_or(output);
+        let Printed { state, handles, body } = Printed::read(content, &output, script.commands);
+        let is_unreported_command = own_row.is_some() && script.runs_commands;
+        let mut state = Some(if is_unreported_command { state } else { RunState::Ended(output.failure.clone()) });
+        let has_failed_call = script.has_failed_call;
+        if !handles.is_empty() && call.notes.awaited.is_none() {
+            self.calls.running.add(call.without_notes(), handles.into_iter().map(Handle::hash).collect(), place.ts);
         }
-        let is_shell = script.runs_commands;
+        call.note_pull_request(&body, self.header.session_id(), place, sink);
 
         // A call that the client rejects is not reported, and stops the script after those that were.
-        if own_row.is_none() && output.failure.is_some() && !script.has_failed_call {
+        if own_row.is_none() && output.failure.is_some() && !has_failed_call {
             let tool = if output.body.starts_with(PATCH) || output.body.starts_with("patch ") { PATCH } else { SCRIPT };
             let row =
                 sink.tool_use("", tool.into(), tools::kind_of(tool), &key.to_string(), Place { ts: began_at, ..place });
@@ -155,10 +183,13 @@ impl Rollout {
         let unexplained = content.size().saturating_sub(sizes.iter().map(|(_, size)| size).sum());
         sizes.extend(own_row.map(|key| (key, unexplained)));
         for (key, bytes) in shares(content.size(), &sizes) {
-            let result = if own_row == Some(key) {
-                judged(key, bytes, &output, is_shell, place, sink)
-            } else {
-                sink.tool_result(key, bytes, place)
+            let result = match state.take_if(|_| own_row == Some(key)) {
+                Some(state) => {
+                    let mut own_call = call.without_notes();
+                    own_call.key = key;
+                    judged(&own_call, state, &body, bytes, place, sink)
+                }
+                None => sink.tool_result(key, bytes, place),
             };
             sink.facts.tool_results.push(result);
         }

@@ -17,6 +17,12 @@ pub(super) const SCRIPT: &str = "exec";
 
 pub(super) const COMMAND: &str = "exec_command";
 
+/// The tool that writes to a running command. Without input, it only waits for it.
+pub(super) const POLL: &str = "write_stdin";
+
+static POLL_IN_CODE: LazyLock<Regex> = pattern!(r"\btools\.write_stdin\s*\(\s*(\{[^{}]*\})?");
+static PROCESS_IN_POLL: LazyLock<Regex> = pattern!(r#"\bsession_id["']?\s*:\s*([0-9]+)"#);
+static NO_INPUT: LazyLock<Regex> = pattern!(r#"\bchars["']?\s*:\s*(?:""|''|``)"#);
 static CALL_IN_CODE: LazyLock<Regex> = pattern!(r"\btools\.(\w+)\s*\(");
 static COMMAND_IN_CODE: LazyLock<Regex> = pattern!(
     r#"(?s)exec_command\(\s*\{[^{}]*?\bcmd["']?\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|\\.)*)`)"#
@@ -28,7 +34,7 @@ static READS_SKILL: LazyLock<Regex> =
 /// Waiting for a command counts as a shell's work, and waiting for a child as a dispatch's.
 pub(super) fn kind_of(tool: &str) -> ToolKind {
     match tool {
-        COMMAND | "shell" | "shell_command" | "container.exec" | "write_stdin" | "wait" => ToolKind::Shell,
+        COMMAND | "shell" | "shell_command" | "container.exec" | POLL | "wait" => ToolKind::Shell,
         PATCH => ToolKind::Edit,
         "read_file" | "view_image" | "read_mcp_resource" => ToolKind::Read,
         "grep_files" | "list_dir" | "tool_search" => ToolKind::Search,
@@ -74,6 +80,19 @@ pub(super) fn named_in(code: &str) -> Vec<&str> {
     CALL_IN_CODE.captures_iter(code).map(|call| call.extract::<1>().1[0]).collect()
 }
 
+/// Whether a script's code calls tools, and only to wait.
+pub(super) fn only_waits(code: &str, named: &[&str]) -> bool {
+    let sends_nothing = |arguments: &str| !arguments.contains("chars") || NO_INPUT.is_match(arguments);
+    !named.is_empty()
+        && named.iter().all(|tool| matches!(*tool, POLL | "wait" | "wait_agent"))
+        && POLL_IN_CODE.captures_iter(code).all(|poll| sends_nothing(poll.get(1).map_or(code, |found| found.as_str())))
+}
+
+/// The first command that a script's code polls.
+pub(super) fn polled_in(code: &str) -> Option<i64> {
+    PROCESS_IN_POLL.captures(code)?[1].parse().ok()
+}
+
 /// The commands that a script's code spells out.
 pub(super) fn commands_in(code: &str) -> Option<String> {
     // A patch may hold code that looks like a call, and is a file's content.
@@ -110,6 +129,19 @@ mod tests {
             tools.exec_command({cmd: `ls`})"#;
         assert_eq!(commands_in(code).unwrap(), "echo \"a\"\necho 'b'\nls");
         assert_eq!((named_in(code), patch_in(code)), (vec![COMMAND, COMMAND, PATCH, COMMAND], "*** Add File: a.js"));
+    }
+
+    #[test]
+    fn a_script_only_waits_if_it_sends_nothing() {
+        for (code, expected) in [
+            (r#"text(await tools.write_stdin({"session_id": 7, "chars": ""}))"#, true),
+            ("for (const id of ids) await tools.write_stdin({session_id: id}); tools.wait_agent({})", true),
+            (r#"tools.write_stdin({session_id: 7, chars: ""}); tools.write_stdin({session_id: 7, chars: "q"})"#, false),
+            ("tools.write_stdin({session_id: 7}); tools.exec_command({cmd: 'ls'})", false),
+            ("text(1)", false),
+        ] {
+            assert_eq!(only_waits(code, &named_in(code)), expected, "{code}");
+        }
     }
 
     #[test]

@@ -39,6 +39,7 @@ pub(super) struct Payload<'a> {
     pub(super) agent_role: Raw<'a>,
     pub(super) agent_path: Raw<'a>,
     pub(super) subagent_history_start_ordinal: Raw<'a>,
+    pub(super) base_instructions: Raw<'a>,
     pub(super) cli_version: Raw<'a>,
     pub(super) git: Raw<'a>,
     pub(super) cwd: Raw<'a>,
@@ -62,6 +63,8 @@ pub(super) struct Payload<'a> {
     pub(super) message: Raw<'a>,
     pub(super) content: Raw<'a>,
     pub(super) summary: Raw<'a>,
+    #[serde(rename = "internal_chat_message_metadata_passthrough")]
+    pub(super) labels: Raw<'a>,
 
     // Calls and their results.
     pub(super) name: Raw<'a>,
@@ -117,18 +120,23 @@ pub(super) struct Tokens<'a> {
 }
 
 impl Payload<'_> {
-    /// How long the work that this event reports took.
+    /// How long the work that this event reports took, with any wait for its approval.
     pub(super) fn took(&self) -> Option<TimeDelta> {
-        let span =
-            whole(self.completed_at_ms).zip(whole(self.started_at_ms)).and_then(|(end, start)| end.checked_sub(start));
-        let millis = span.or_else(|| {
-            let duration = entries(self.item.object().map_or(self.duration, |item| item.duration));
-            whole(duration.get("secs"))?.checked_mul(1000)?.checked_add(whole(duration.get("nanos"))? / 1_000_000)
-        });
-        millis
-            .and_then(TimeDelta::try_milliseconds)
-            .filter(|took| (TimeDelta::zero()..TimeDelta::days(366)).contains(took))
+        let span = whole(self.completed_at_ms).zip(whole(self.started_at_ms));
+        span.map_or_else(|| self.ran_for(), |(end, start)| plausible(end.checked_sub(start)?))
     }
+
+    /// How long the tool itself ran.
+    pub(super) fn ran_for(&self) -> Option<TimeDelta> {
+        let duration = entries(self.item.object().map_or(self.duration, |item| item.duration));
+        plausible(
+            whole(duration.get("secs"))?.checked_mul(1000)?.checked_add(whole(duration.get("nanos"))? / 1_000_000)?,
+        )
+    }
+}
+
+fn plausible(milliseconds: i64) -> Option<TimeDelta> {
+    TimeDelta::try_milliseconds(milliseconds).filter(|took| (TimeDelta::zero()..TimeDelta::days(366)).contains(took))
 }
 
 /// A whole number. Unlike a count, it may be negative or a time.

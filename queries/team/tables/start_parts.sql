@@ -1,0 +1,8 @@
+-- The size of a part of a thread's start. A file below a home folder is not named, since that is no project's file.
+-- thread: thread_key
+-- is_replaced: thread_key in (select key from held_threads)
+select
+    key, ts, project, bytes as weight, null::timestamptz as born_at, thread_key, kind,
+    if(is_home and kind = 'instructions', null, name) as name, bytes, is_named
+from raw.start_parts
+join shared_paths on logged is not distinct from path
