@@ -7,6 +7,9 @@ use super::{Micros, ToolCall};
 /// A client needs up to this long for itself around a call.
 const OVERHEAD: Micros = 5 * SECOND;
 
+/// A check that needs no person, such as a hook or a classifier, holds a call up for this long at most.
+const LONGEST_UNASKED_DELAY: Micros = 60 * SECOND;
+
 /// Results that are logged this close together came back as one batch.
 const SAME_BATCH: Micros = SECOND;
 
@@ -52,6 +55,7 @@ pub(super) fn delay(tool: &ToolCall, starts: Micros, returned: Micros, other_ret
     match tool.began_at.map(|began_at| began_at.min(returned)) {
         Some(began_at) if tool.was_asked == Some(true) => return Delay::Approval(began_at),
         Some(began_at) if may_ask && began_at - tool.at > OVERHEAD => return Delay::Approval(began_at),
+        Some(began_at) if began_at - starts > LONGEST_UNASKED_DELAY => return Delay::Sleep(began_at),
         _ => {}
     }
     let Some(longest) = longest_run(tool, may_ask && tool.began_at.is_none()) else { return Delay::None };

@@ -176,10 +176,11 @@ impl<'a> Timeline<'a> {
     fn add_pause(&mut self, &Pause { ref place, ref hook, starts, ends }: &'a Pause) {
         let activity = if hook.is_some() { Activity::Hook } else { Activity::Compaction };
         let work = Work { place, call: None, activity, item: hook.as_deref() };
-        match activity {
-            // A hook may run long before or after a turn, as when a session is resumed, so it does not stretch one.
-            Activity::Hook if !place.in_child => self.add(work, Role::Hook, starts, ends),
-            _ => self.add_step(work, starts, ends),
+        // Either may come long after a turn's last answer, as when a session is resumed, so neither stretches a turn.
+        match (place.in_child, activity) {
+            (true, _) => self.add_step(work, starts, ends),
+            (false, Activity::Hook) => self.add(work, Role::Hook, starts, ends),
+            (false, _) => self.add(work, Role::Works, starts, ends),
         }
     }
 
@@ -280,6 +281,8 @@ mod tests {
         assert_eq!(of_tools([decided(true, command(1, 0, 9))]), ["0 approval make 2", "2 tool make 7"]);
         assert_eq!(of_tools([decided(false, tool("edit", None, 0, 40))]), ["0 tool edit 40"]);
         assert_eq!(of_tools([decided(false, command(1, 0, 9000))]), ["8875 tool make 125"]);
+        let slept = ToolCall { began_at: Some(600 * SECOND), is_wait: true, ..tool("other", None, 0, 630) };
+        assert_eq!(of_tools([slept]), ["600 tool other 30"]);
     }
 
     #[test]

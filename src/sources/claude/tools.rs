@@ -143,7 +143,9 @@ pub(super) fn result(line: &Line, block: &Block, at: &SessionPlace, state: &mut 
     let has_timed_out = task.is_some() || is_error && output.lines().take(2).any(|line| line.starts_with(TIMED_OUT));
     let by_timeout = timeout_ms.filter(|_| has_timed_out).map(|ms| place.ts - TimeDelta::milliseconds(ms));
     let by_progress = (is_shell && logs_progress).then(|| place.ts - PROGRESS_AFTER);
-    result.began_at = logged_beginning.or(began_at).or(result.began_at).or(by_timeout).or(by_progress);
+    let own_ms = details.and_then(|details| details.duration_ms.parse::<u32>());
+    let by_duration = own_ms.map(|ms| place.ts - TimeDelta::milliseconds(ms.into()));
+    result.began_at = logged_beginning.or(began_at).or(result.began_at).or(by_duration).or(by_timeout).or(by_progress);
     result.was_asked = result.was_asked.or(line.permission_decision.object().map(|decision| decision.is_a_persons()));
     open.note_pull_request(output, at.session_id, place, sink);
     match role {

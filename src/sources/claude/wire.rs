@@ -132,6 +132,7 @@ pub(super) struct ToolUseResult<'a> {
     pub(super) agent_id: Raw<'a>,
     pub(super) background_task_id: Raw<'a>,
     pub(super) task_id: Raw<'a>,
+    pub(super) duration_ms: Raw<'a>,
     pub(super) total_duration_ms: Raw<'a>,
     pub(super) resolved_model: Raw<'a>,
     pub(super) task: Loose<'a, PolledTask<'a>>,

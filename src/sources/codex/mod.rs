@@ -91,6 +91,8 @@ const IRRELEVANT_PAYLOADS: &[&str] = &[
 struct Rollout {
     header: Header,
     cwd: Option<String>,
+    /// True while the policy is that nobody is asked to allow a call.
+    never_asks: bool,
     turn: Turn,
     responses: Responses,
     calls: Calls,
@@ -117,6 +119,9 @@ impl Rollout {
             ("turn_context", _) | ("event_msg", "task_started" | "turn_started") => {
                 self.cwd = payload.cwd.string().or(self.cwd.take());
                 self.responses.model = payload.model.string().or(self.responses.model.take());
+                if payload.approval_policy.exists() {
+                    self.never_asks = payload.approval_policy.is("never");
+                }
                 if self.turn.begin(payload.turn_id.string()) {
                     self.header.copied.note_turn();
                 }
@@ -252,7 +257,7 @@ impl Parser for Rollout {
                 self.levels.read(payload.rate_limits, place, sink);
             }
         } else if !is_copied {
-            let mut is_known = true;
+            let (mut is_known, earlier_results) = (true, sink.facts.tool_results.len());
             match kind.as_ref() {
                 "response_item" => is_known = self.response_item(&event, payload, place, sink),
                 "event_msg" => is_known = self.event(payload, place, sink),
@@ -263,6 +268,9 @@ impl Parser for Rollout {
                 _ => {}
             }
             sink.passed_over += i64::from(!is_known);
+            for result in sink.facts.tool_results[earlier_results..].iter_mut().filter(|_| self.never_asks) {
+                result.was_asked.get_or_insert(false);
+            }
         }
         Ok(())
     }

@@ -105,8 +105,9 @@ impl Output {
         let mut output = Self::exited(code, Some(body.into()));
         output.running = (number_after(header, "Process running with session ID ").map(Handle::Process))
             .or_else(|| number_after(header, "Script running with cell ID ").map(Handle::Cell));
-        let seconds =
-            header.lines().find_map(|line| line.strip_prefix("Wall time: ")?.strip_suffix(" seconds")?.parse().ok());
+        let seconds = header.lines().find_map(|line| {
+            line.strip_prefix("Wall time")?.strip_suffix(" seconds")?.trim_matches([':', ' ']).parse().ok()
+        });
         output.took = seconds
             .filter(|seconds| (0.0..1e7).contains(seconds))
             .map(|s: f64| TimeDelta::milliseconds((s * 1e3) as i64));

@@ -14,7 +14,7 @@ use super::tools::{self, COMMAND, PATCH, SCRIPT};
 use super::wire::Content;
 use super::{Rollout, patch};
 use crate::ingest::shell::ExitCodes;
-use crate::ingest::transcripts::facts::{ToolKind, ToolUse, key};
+use crate::ingest::transcripts::facts::{ToolKind, ToolResult, ToolUse, key};
 use crate::ingest::transcripts::{OpenCall, Place, RunState, Sink};
 
 /// Older builds never report a script's commands, so not all scripts can be kept until they do.
@@ -187,7 +187,8 @@ impl Rollout {
                 Some(state) => {
                     let mut own_call = call.without_notes();
                     own_call.key = key;
-                    judged(&own_call, state, &body, bytes, place, sink)
+                    let result = judged(&own_call, state, &body, bytes, place, sink);
+                    ToolResult { began_at: result.began_at.or(output.took.map(|took| place.ts - took)), ..result }
                 }
                 None => sink.tool_result(key, bytes, place),
             };

@@ -44,6 +44,7 @@ pub(super) struct Payload<'a> {
     pub(super) git: Raw<'a>,
     pub(super) cwd: Raw<'a>,
     pub(super) model: Raw<'a>,
+    pub(super) approval_policy: Raw<'a>,
     pub(super) turn_id: Raw<'a>,
     pub(super) thread_settings: Raw<'a>,
     pub(super) thread_name: Raw<'a>,

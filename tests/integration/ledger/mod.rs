@@ -2,7 +2,9 @@
 
 mod compare;
 mod show;
+pub mod starts;
 mod sums;
+pub mod time;
 mod waste;
 
 use serde_json::{Value, json};

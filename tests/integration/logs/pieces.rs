@@ -19,7 +19,7 @@ pub const EVERYTHING: &str = "
     select concat_ws(' ', 'response', ts, project, session_id, dispatch_id, agent, model, input_tokens, output_tokens,
         cache_read_tokens, cache_write_tokens, api_equivalent_usd, is_lower_bound, line) as row from model_calls
     union all select concat_ws(' ', 'dispatch', dispatch_id, started_at, ts, project, agent, outcome, output_tokens) from dispatches
-    union all select concat_ws(' ', 'tool', ts, project, agent, tool, outcome, error, command, line) from tool_calls
+    union all select concat_ws(' ', 'tool', ts, project, agent, tool, outcome, error, command, line, duration_s, awaited_call_id) from tool_calls
     union all select concat_ws(' ', 'session', session_id, started_at, last_at, project, dispatches) from sessions
     union all select concat_ws(' ', 'event', ts, type, project, dispatch_id, line) from events
     union all select concat_ws(' ', 'receipt', ts, skill, sprint, line) from receipts

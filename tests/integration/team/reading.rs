@@ -3,21 +3,49 @@
 use serde_json::{Value, json};
 
 use super::{CALLS, TeamFolder, person};
-use crate::ledger::Session;
+use crate::ledger::{Session, starts, time};
 use crate::scratch::{Scratch, assert_has};
 
 /// All that the ledgers and the rules read, without what only a team or only a machine has.
 const EVERYTHING: &str = "
     select count(*), sum(hash(call_id, previous_call_id, thread_id, session_id, dispatch_id, agent, model, ts, duration_s, turn, branch,
-        skill, context_tokens, output_tokens, output_bytes, prompt_bytes, is_lower_bound, round(api_equivalent_usd, 9))) from model_calls;
+        skill, context_tokens, output_tokens, output_bytes, prompt_bytes, is_lower_bound, purpose, round(api_equivalent_usd, 9))) from model_calls;
     select count(*), sum(hash(call_id, model_call_id, session_id, agent, tool, kind, task, ts, outcome, exit_code, duration_s, waited_s,
-        result_bytes, error_signature, if(starts_with(relative_path, '/'), null, relative_path))) from tool_calls;
+        typed_programs, run_s, was_asked, is_wait, awaited_call_id, kept_running, result_bytes, error_signature, if(starts_with(relative_path, '/'), null, relative_path))) from tool_calls;
     select count(*), sum(hash(dispatch_id, session_id, agent, runtime, model, ts, outcome, duration_s, input_tokens, cost_usd)) from dispatches;
     select count(*), sum(hash(session_id, label, turns, model_calls, tool_errors, pull_requests, is_lower_bound)) from sessions;
     select (select count(*) from session_events), (select count(*) from offered_tools), (select count(*) from rate_limits),
         (select count(*) from events), (select round(sum(cost_usd), 6) from usage);
+    select kind, name, sum(bytes), sum(tokens) from start_parts group by all order by all;
+    select hook, task, sum(duration_s) from session_events group by all order by all;
     select cause, item, round(sum(api_equivalent_usd), 6) from ledger group by all order by all;
     select activity, item, round(sum(seconds), 3) from time_ledger group by all order by all";
+
+#[test]
+fn a_team_has_the_same_polls_approvals_hooks_and_starts() {
+    let (scratch, team) = (Scratch::new(), TeamFolder::new());
+    starts::itemised(&scratch).save(&scratch);
+    time::polling_scripts().save(&scratch);
+    for (at, mut lead) in [time::approvals(), time::hooks(), time::background_commands()].into_iter().enumerate() {
+        // Each needs ids of its own.
+        let renamed = |line: &Value| {
+            let text =
+                line.to_string().replace("\"s\"", &format!("\"s{at}\"")).replace("\"msg_", &format!("\"msg_{at}"));
+            serde_json::from_str(&text.replace("\"end\"", &format!("\"end{at}\"")).replace("s#", &format!("s{at}#")))
+                .unwrap()
+        };
+        (lead.lines, lead.name) = (lead.lines.iter().map(renamed).collect(), format!("s{at}"));
+        lead.save(&scratch);
+    }
+    team.share(&scratch, "ann", &["--all-projects"]);
+    let query = ["sql", "--format", "csv", EVERYTHING];
+    let own = scratch.ok(&query);
+    for part in ["skill,graft,200,50", "Stop,notify,10", "approval,deploy,120", "tool,cargo test,413"] {
+        assert_has(&own, part);
+    }
+    assert_eq!(Scratch::new().ok(&[&query[..], &["--team", &team.path]].concat()), own);
+    assert!(!team.everything().contains("PRIVATE"));
+}
 
 #[test]
 fn the_sample_shared_from_three_machines_is_the_sample() {
