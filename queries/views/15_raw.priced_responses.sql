@@ -1,7 +1,9 @@
 -- Responses with their price. A rate is in dollars per token.
 --
--- The second condition of is_lower_bound is for the counts that a client logs when a response begins,
--- and never corrects. No text packs more than about five bytes into a token.
+-- The counts that are known are priced, and a response without any has no price.
+--
+-- A placeholder is the output count that a client logs when a response begins, and never corrects. No text packs more
+-- than about five bytes into a token. The estimate takes 2.8, which docs/sources.md explains.
 with cards as (
     -- A rate in the config is what the user pays, so no region adds to it.
     select
@@ -18,6 +20,13 @@ with cards as (
 responses as (
     select
         *,
+        coalesce(input_tokens, 0) as known_input,
+        coalesce(cache_read_tokens, 0) as known_reads,
+        coalesce(cache_write_5m_tokens, 0) as known_writes_5m,
+        coalesce(cache_write_1h_tokens, 0) as known_writes_1h,
+        output_tokens is null
+            or not output_is_final and in_child
+            or coalesce(output_bytes > if(output_is_final, 20 * output_tokens + 1000, 5 * output_tokens), false) as lacks_output,
         case when list_contains(getvariable('view.priced_paths')::varchar[], path) then from_json(
             coalesce(getvariable('view.cards_by_model'), '{}'),
             '"map(varchar, struct(input double, output double, cache_read double, cache_write_5m double, cache_write_1h double))"'
@@ -39,28 +48,25 @@ rated as (
         and ts >= applies_from
         and ts < applies_until
         -- A sum of several calls says nothing about the length of their prompts.
-        and if(is_total, 0, input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens)
+        and if(is_total, 0, known_input + known_reads + known_writes_5m + known_writes_1h)
             between above_prompt_tokens + sign(above_prompt_tokens) and coalesce(up_to_prompt_tokens, 9223372036854775807)
 )
 select
-    * exclude (own, input_price, output_price, read_price, write_5m_price, write_1h_price) replace (
-        if(is_output_only, null, input_tokens) as input_tokens,
-        if(is_output_only, null, cache_read_tokens) as cache_read_tokens,
-        if(is_output_only, null, cache_write_5m_tokens) as cache_write_5m_tokens,
-        if(is_output_only, null, cache_write_1h_tokens) as cache_write_1h_tokens
+    * exclude (
+        own, known_input, known_reads, known_writes_5m, known_writes_1h, lacks_output,
+        input_price, output_price, read_price, write_5m_price, write_1h_price
     ),
     read_price / 1e6 as read_rate,
     write_5m_price / 1e6 as write_5m_rate,
     write_1h_price / 1e6 as write_1h_rate,
-    (
-        input_tokens * input_price
-        + cache_read_tokens * read_price
-        + cache_write_5m_tokens * write_5m_price
-        + cache_write_1h_tokens * write_1h_price
-    ) / 1e6 as input_usd,
+    case when coalesce(input_tokens, cache_read_tokens, cache_write_5m_tokens) is not null then
+        (known_input * input_price + known_reads * read_price + known_writes_5m * write_5m_price + known_writes_1h * write_1h_price) / 1e6
+    end as input_usd,
     output_tokens * output_price / 1e6 as output_usd,
-    input_usd + output_usd + coalesce(fees_usd, 0) as api_equivalent_usd,
-    not output_is_final and in_child
-        or lacks_input is true
-        or coalesce(output_bytes > if(output_is_final, 20 * output_tokens + 1000, 5 * output_tokens), false) as is_lower_bound
+    coalesce(input_usd + output_usd, input_usd, output_usd) + coalesce(fees_usd, 0) as api_equivalent_usd,
+    -- The input of a call that is_output_only is lacking only until a total holds it.
+    lacks_output
+        or if(is_output_only, lacks_input is true, input_tokens + cache_read_tokens + cache_write_5m_tokens is null) as is_lower_bound,
+    if(lacks_output and output_bytes > 0, greatest(output_tokens, ceil(output_bytes / 2.8)::bigint), output_tokens) as est_output_tokens,
+    (est_output_tokens - coalesce(output_tokens, 0)) * output_price / 1e6 as est_unlogged_usd
 from rated

@@ -34,7 +34,7 @@ select
     follows_compaction,
     stands_alone,
     cache_miss_reason,
-    if(is_output_only, null, input_usd) as input_usd,
+    input_usd,
     output_usd,
     fees_usd,
     cost_usd,
@@ -42,6 +42,8 @@ select
     write_5m_rate as cache_write_5m_rate,
     write_1h_rate as cache_write_1h_rate,
     owners.person,
+    est_output_tokens,
+    est_unlogged_usd,
     key,
     is_total
 from raw.priced_responses as responses

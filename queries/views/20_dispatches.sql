@@ -21,7 +21,7 @@
 -- cache_write_tokens: Tokens written to the prompt cache.
 -- cost_usd: Money spent, where the runtime reported it.
 -- api_equivalent_usd: What the work would cost at API rates. It is not spend.
--- is_lower_bound: True when some output counts are placeholders, or the child's transcript is missing.
+-- is_lower_bound: True when some token counts are placeholders or unknown, only some calls have a price, or the child's transcript is missing.
 -- billing: subscription, api or local, where yakOS logged it.
 -- fallback_from: The runtime that yakOS tried first.
 -- est_input_tokens: yakOS's estimate of input tokens: bytes divided by four.

@@ -8,13 +8,13 @@
 -- dispatch_id: The dispatch that the response worked for; NULL for the lead.
 -- agent: The agent that answered; lead for the lead.
 -- model: The model as logged.
--- input_tokens: Uncached input tokens. It and the cache counts are NULL where the source logs only a call's output.
+-- input_tokens: Uncached input tokens. Each count is NULL where the log does not give it.
 -- output_tokens: Output tokens, reasoning included.
 -- cache_read_tokens: Tokens read from the prompt cache.
 -- cache_write_tokens: Tokens written to the prompt cache, of both lifetimes.
 -- cache_write_1h_tokens: The part of cache_write_tokens that lives an hour.
--- api_equivalent_usd: The response at the rates of its day, with its fees; NULL for a model that is not there.
--- is_lower_bound: True when the output count is a placeholder that was never corrected, or when no total in usage has the input that the call lacks.
+-- api_equivalent_usd: Its known counts at the rates of its day, with its fees; NULL for a model without a price, or if no count is known.
+-- is_lower_bound: True when the output count is a placeholder that was never corrected, or when a count is unknown and no total in usage has it.
 -- is_billed: True when yakOS logged what this session's run really cost.
 -- file: The transcript that holds the response, or last held it.
 -- line: The line's number in that file.
@@ -28,7 +28,7 @@
 -- client_version: The version of the client.
 -- finished_at: When the last part of the response was written.
 -- duration_s: Seconds from the last input to finished_at.
--- context_tokens: All input, cached or not.
+-- context_tokens: All input, cached or not; NULL unless all of it is known.
 -- output_bytes: The size of the text, thinking and tool input that the model wrote.
 -- prompt_bytes: The size of the prompts and other text, apart from tool results, that entered since the previous call.
 -- follows_compaction: True for the first call after a logged compaction.
@@ -42,6 +42,8 @@
 -- cache_write_5m_rate: The same for a five-minute write.
 -- cache_write_1h_rate: The same for a one-hour write.
 -- person: Who shared it; NULL without --team.
+-- est_output_tokens: An estimate from output_bytes where the output count is a placeholder or unknown, and else output_tokens itself.
+-- est_unlogged_usd: What the estimate adds to api_equivalent_usd; 0 where the output count is final.
 -- purpose: What it was for, by the tools that it asked for: answer (none), edit, shell, read, dispatch, plan (only a to-do list), wait (only waited for something running) or other.
 select calls.* exclude (key, is_total), purpose
 from raw.calls

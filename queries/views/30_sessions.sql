@@ -24,7 +24,7 @@
 -- turns: The person's prompts.
 -- client_version: The latest version of the client.
 -- label: Its branch, pull request, start and most-edited file, to recognise it by. With keep_titles, the client's title leads.
--- is_lower_bound: True when some output counts are placeholders, some input was not logged, or a child's transcript is missing.
+-- is_lower_bound: True when some token counts are placeholders or unknown, only some calls have a price, or a child's transcript is missing.
 -- person: Who shared it; NULL without --team.
 with spans as materialized (from raw.session_spans)
 from raw.sessions('spans')

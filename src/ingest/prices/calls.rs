@@ -71,11 +71,11 @@ mod tests {
                 speed: speed.name(),
                 price_factor: *price_factor,
                 ts: *ts,
-                input_tokens: usage.input,
-                output_tokens: usage.output,
-                cache_read_tokens: usage.cache_read,
-                cache_write_5m_tokens: usage.cache_write_5m,
-                cache_write_1h_tokens: usage.cache_write_1h,
+                input_tokens: Some(usage.input),
+                output_tokens: Some(usage.output),
+                cache_read_tokens: Some(usage.cache_read),
+                cache_write_5m_tokens: Some(usage.cache_write_5m),
+                cache_write_1h_tokens: Some(usage.cache_write_1h),
                 ..Response::default()
             };
         let store = Store::open(&Location::Memory, Access::Sealed, chrono_tz::Asia::Tokyo).unwrap();

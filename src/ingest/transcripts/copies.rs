@@ -41,8 +41,8 @@ impl StoredResponse {
     }
 }
 
-/// A response counts once, at its largest, and is credited to the earliest transcript. A lead's copy wins over a
-/// child's, which is a replay. `None` if there is no copy.
+/// A response counts once, at its largest, and is credited to the earliest transcript. A copy with counts wins
+/// over one without, and then a lead's over a child's, which is a replay. `None` if there is no copy.
 ///
 /// A team folder holds whole rows, so there the `weight` of `queries/team/tables/model_calls.sql` picks the same copy.
 pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
@@ -61,9 +61,16 @@ pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
     let described = first(copies, |copy, is_old| {
         (is_old, copy.in_child, logged_at(copy), !copy.stands_alone, copy.file_born_at, copy.thread_key, copy.line)
     })?;
-    let largest = first(copies, |copy, is_old| {
-        (copy.in_child, Reverse(copy.output_tokens), is_old, !copy.overlaps_calls, copy.ts, copy.file_born_at)
-    })?;
+    let by_size = |copy: &Response, is_old: bool| {
+        let size = Reverse((copy.output_tokens, copy.input_tokens.is_some()));
+        (!copy.has_counts(), copy.in_child, size, is_old, !copy.overlaps_calls, copy.ts, copy.file_born_at)
+    };
+    let largest = first(copies, by_size)?;
+    // A count that the largest copy lacks comes from the next one that has it.
+    let count = |of: fn(&Response) -> Option<i64>| {
+        of(largest).or_else(|| of(first(copies, |copy, is_old| (of(copy).is_none(), by_size(copy, is_old)))?))
+    };
+    let ended = first(copies, |copy, is_old| (copy.output_tokens.is_none(), is_old, !copy.output_is_final))?;
     Some(Response {
         key: credited.key,
         thread_key: credited.thread_key,
@@ -96,13 +103,13 @@ pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
         overlaps_calls: largest.overlaps_calls,
         is_output_only: largest.is_output_only,
         lacks_input: largest.lacks_input,
-        input_tokens: largest.input_tokens,
-        output_tokens: largest.output_tokens,
-        cache_read_tokens: largest.cache_read_tokens,
-        cache_write_5m_tokens: largest.cache_write_5m_tokens,
-        cache_write_1h_tokens: largest.cache_write_1h_tokens,
+        input_tokens: count(|copy| copy.input_tokens),
+        output_tokens: count(|copy| copy.output_tokens),
+        cache_read_tokens: count(|copy| copy.cache_read_tokens),
+        cache_write_5m_tokens: count(|copy| copy.cache_write_5m_tokens),
+        cache_write_1h_tokens: count(|copy| copy.cache_write_1h_tokens),
 
-        output_is_final: first(copies, |copy, is_old| (is_old, !copy.output_is_final))?.output_is_final,
+        output_is_final: ended.output_is_final,
         output_bytes: all().map(|copy| copy.output_bytes).max()?,
         fees_usd: all().filter_map(|copy| copy.fees_usd).reduce(f64::max),
         request_key: all().filter_map(|copy| copy.request_key).max(),
@@ -125,10 +132,11 @@ mod tests {
     use crate::store::{Access, Store};
 
     /// Each line gives its copy an input of its own, which shows whose counts were taken.
-    fn copy(line: i64, in_child: bool, output_tokens: i64) -> Response {
+    fn copy(line: i64, in_child: bool, output_tokens: Option<i64>) -> Response {
         let at = DateTime::UNIX_EPOCH + TimeDelta::seconds(line);
-        let plain = Response { ts: at, file_born_at: at, input_tokens: line, speed: "standard", ..Response::default() };
-        Response { line, in_child, output_tokens, thread_key: line as u64, ..plain }
+        let plain = Response { ts: at, file_born_at: at, speed: "standard", ..Response::default() };
+        let input_tokens = output_tokens.and(Some(line));
+        Response { line, in_child, input_tokens, output_tokens, thread_key: line as u64, ..plain }
     }
 
     fn merge(one: &Response, other: &Response) -> Response {
@@ -137,28 +145,39 @@ mod tests {
 
     #[test]
     fn a_response_dates_from_its_first_part_and_counts_as_its_largest() {
-        let first = copy(1, false, 5);
+        let first = copy(1, false, Some(5));
         let earlier_by_the_clock = first.ts - TimeDelta::seconds(1);
-        let second = Response { line: 2, ts: earlier_by_the_clock, output_tokens: 9, ..first.clone() };
+        let second = Response { line: 2, ts: earlier_by_the_clock, output_tokens: Some(9), ..first.clone() };
         for whole in [merge(&first, &second), merge(&second, &first)] {
-            assert_eq!((whole.line, whole.ts, whole.output_tokens), (1, first.ts, 9));
+            assert_eq!((whole.line, whole.ts, whole.output_tokens), (1, first.ts, Some(9)));
         }
+    }
+
+    #[test]
+    fn each_count_comes_from_a_copy_that_has_it() {
+        let (empty, replay) = (Response { output_is_final: true, ..copy(1, false, None) }, copy(2, true, Some(5)));
+        let whole = merge(&empty, &replay);
+        assert_eq!((whole.line, whole.input_tokens, whole.output_tokens), (1, Some(2), Some(5)));
+        assert!(!whole.output_is_final);
+        let end = Response { input_tokens: None, ..copy(3, false, Some(9)) };
+        let whole = merge(&copy(1, false, Some(5)), &end);
+        assert_eq!((whole.input_tokens, whole.output_tokens), (Some(1), Some(9)));
     }
 
     #[test]
     fn a_team_folder_counts_the_same_copy() {
         let store = Store::open(&Location::Memory, Access::Sealed, chrono_tz::UTC).unwrap();
-        let kinds = [(false, 5), (false, 9), (true, 5), (true, 9)];
+        let kinds = [(false, Some(5)), (false, Some(9)), (false, None), (true, Some(5)), (true, Some(9)), (true, None)];
         let pairs = kinds.iter().flat_map(|one| kinds.iter().map(move |other| (one, other)));
         let mut expected = Vec::new();
         for (key, (one, other)) in (0..).zip(pairs) {
             let both = [copy(1, one.0, one.1), copy(2, other.0, other.1)].map(|copy| Response { key, ..copy });
-            expected.push(merge(&both[0], &both[1]).input_tokens);
+            expected.push(merge(&both[0], &both[1]).input_tokens.unwrap_or(-1));
             store.append("raw.responses", &both).unwrap();
         }
         let sql = format!(
             "with shared_paths as (select null::varchar as logged, 'shop' as project, true as is_named)
-             select first(input_tokens order by weight desc, born_at) from ({}) group by key order by key",
+             select coalesce(first(input_tokens order by weight desc, born_at), -1) from ({}) group by key order by key",
             queries::text("team/tables/model_calls.sql")
         );
         assert_eq!(store.column::<i64>(&sql, &[]).unwrap(), expected);

@@ -21,11 +21,12 @@ table_row! {
         #[serde(skip)]
         speed: &'static str,
         price_factor: f64,
-        input_tokens: i64,
-        output_tokens: i64,
-        cache_read_tokens: i64,
-        cache_write_5m_tokens: i64,
-        cache_write_1h_tokens: i64,
+        /// A count is `None` where the log does not give it. The two kinds of cache write are known together.
+        input_tokens: Option<i64>,
+        output_tokens: Option<i64>,
+        cache_read_tokens: Option<i64>,
+        cache_write_5m_tokens: Option<i64>,
+        cache_write_1h_tokens: Option<i64>,
         /// False unless the log shows that the response had ended when it was counted.
         output_is_final: bool,
         previous_key: Option<u64>,
@@ -43,7 +44,7 @@ table_row! {
         is_total: bool,
         /// True for a total that includes calls of its span of time which may have been stored one by one.
         overlaps_calls: bool,
-        /// True when its input was not logged. Those counts are then 0, and the views show NULL.
+        /// True when its source logs the input only in totals.
         is_output_only: bool,
         /// True until a total is known to hold that input.
         lacks_input: bool,

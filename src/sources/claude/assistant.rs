@@ -5,7 +5,7 @@ use super::wire::{Line, Message, Usage};
 use super::{SIDE_CALLS, SessionPlace, tools};
 use crate::ingest::json::Reason;
 use crate::ingest::transcripts::facts::{ChildKind, Ending, EventKind, Outcome, Response, Thread, is_unique, key};
-use crate::ingest::transcripts::{Place, Sink};
+use crate::ingest::transcripts::{Place, Sink, Tokens};
 
 /// Anthropic's surcharge on inference that is kept in the United States.
 const US_PRICE_FACTOR: f64 = 1.1;
@@ -24,9 +24,15 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
 
     // A synthetic message is the client's own filler, not a response.
     let is_response = model.as_deref() != Some("<synthetic>");
+    let (is_error, output_bytes) = (line.is_api_error_message.is_true(), message.size());
+    let no_usage = Usage::default();
+    let usage = message.usage.object().unwrap_or(&no_usage);
+    let response = is_response.then(|| counted(usage, model.as_deref(), place, sink)).transpose()?;
+    // A response may open with an empty block and zeros. The text of an error is the client's, and shows no call.
+    let has_begun = output_bytes > 0 || message.usage.object().is_some();
+    let is_call = |response: &Response| response.has_counts() || has_begun && !is_error;
     let mut response_key = None;
-    if let Some(usage) = message.usage.object().filter(|_| is_response) {
-        let mut response = counted(usage, model.as_deref(), place, sink)?;
+    if let Some(mut response) = response.filter(is_call) {
         let own_key = identify(line, message, &response, at, state, sink);
         response_key = Some(own_key);
         let reason = message.diagnostics.object().map(|diagnostics| &diagnostics.cache_miss_reason);
@@ -34,7 +40,7 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
             reason.and_then(|reason| reason.text().map(String::from).or_else(|| reason.object()?.kind.string()));
         response.request_key = line.request_id.text().map(|id| key(&[&id]));
         (response.key, response.skill) = (own_key, skill.clone());
-        (response.output_is_final, response.output_bytes) = (stop_reason.is_some(), message.size() as i64);
+        (response.output_is_final, response.output_bytes) = (stop_reason.is_some(), output_bytes as i64);
         state.thread(at).conversation.respond(response, sink);
 
         // An advisor's work is on another model, and outside the figures above.
@@ -54,12 +60,9 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
                 state.thread(at).conversation.respond_aside(advice, sink);
             }
         }
-    } else if is_response {
-        sink.without_usage += 1;
     }
 
     let own_key = response_key.unwrap_or_else(|| key(&[&at.id_of(line)]));
-    let is_error = line.is_api_error_message.is_true();
     if is_error {
         state.thread(at).conversation.event(EventKind::ApiError, &at.id_of(line), place, sink);
     }
@@ -107,8 +110,8 @@ fn identify(
     let id = message.id.text().or_else(|| line.request_id.text()).or_else(|| line.uuid.text());
     let id = id.unwrap_or_else(|| format!("{} {}", at.place.thread_key, at.place.ts).into());
     let id_hash = key(&[&id]);
-    let written = response.cache_write_5m_tokens + response.cache_write_1h_tokens;
-    let input_counts = [response.input_tokens, response.cache_read_tokens, written];
+    let written = response.cache_write_5m_tokens.zip(response.cache_write_1h_tokens).map(|(short, long)| short + long);
+    let input_counts = [response.input_tokens, response.cache_read_tokens, written].map(Option::unwrap_or_default);
     let same_id = state.thread(at).last_response.filter(|last| last.id_hash == id_hash);
     let goes_on = |last: &LastResponse| {
         let is_over = last.is_answered || last.has_stopped && last.input_counts != [0; 3];
@@ -149,20 +152,22 @@ fn counted(usage: &Usage, model: Option<&str>, place: Place, sink: &mut Sink) ->
         for_5m = split.ephemeral_5m_input_tokens.count("ephemeral_5m_input_tokens")?.unwrap_or(0);
         for_1h = split.ephemeral_1h_input_tokens.count("ephemeral_1h_input_tokens")?.unwrap_or(0);
     }
-    // Old files have only the total, and those writes all lived five minutes.
-    let written = usage.cache_creation_input_tokens.count("cache_creation_input_tokens")?.unwrap_or(for_5m + for_1h);
+    let (input, output) = (usage.input_tokens, usage.output_tokens);
+    let logged = Tokens::read(input, output, usage.cache_read_input_tokens, usage.cache_creation_input_tokens)?;
+    // Old files have only the total of the writes, which all lived five minutes. Others have only the two parts.
+    let tokens = match logged.known() {
+        [input, output, read, _] if for_5m + for_1h > 0 && !usage.cache_creation_input_tokens.exists() => {
+            Tokens::of([input, output, read, Some(for_5m + for_1h)])
+        }
+        _ => logged,
+    };
     let searches = usage.server_tool_use.object().map(|tools| tools.web_search_requests.count("web_search_requests"));
     sink.without_usage += i64::from(usage.input_tokens.json().is_none() && usage.output_tokens.json().is_none());
     Ok(Response {
         speed: if usage.speed.text().as_deref() == Some("fast") { "fast" } else { "standard" },
         price_factor: if usage.inference_geo.text().as_deref() == Some("us") { US_PRICE_FACTOR } else { 1.0 },
-        input_tokens: usage.input_tokens.count("input_tokens")?.unwrap_or(0),
-        output_tokens: usage.output_tokens.count("output_tokens")?.unwrap_or(0),
-        cache_read_tokens: usage.cache_read_input_tokens.count("cache_read_input_tokens")?.unwrap_or(0),
-        cache_write_5m_tokens: written - for_1h.min(written),
-        cache_write_1h_tokens: for_1h.min(written),
         fees_usd: searches.transpose()?.flatten().map(|searches| searches as f64 * USD_PER_WEB_SEARCH),
-        ..sink.response(0, model, place)
+        ..sink.response(0, model, place).with(tokens).with_hour_writes(for_1h)
     })
 }
 

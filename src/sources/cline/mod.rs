@@ -19,7 +19,7 @@ pub(super) static SOURCE: Source = Source {
     name: "cline",
     title: "Cline",
     noun: "session",
-    parser_version: 2,
+    parser_version: 3,
     logs_work: true,
     usual_places,
     find,

@@ -90,8 +90,11 @@ fn answer(
 ) -> Result<(), Reason> {
     let used = &message.metrics;
     let tokens = Tokens::read(used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)?;
-    let response_key = (tokens.sum() > 0).then_some(own_key);
+    // A message that the client wrote itself names no model.
+    let written_bytes = if message.model_info.id.exists() { message.size() } else { 0 };
+    let response_key = tokens.show_a_call(written_bytes).then_some(own_key);
     if response_key.is_some() {
+        sink.without_usage += i64::from(tokens.sum() == 0);
         let response = sink
             .response(own_key, message.model_info.id.text().as_deref(), place)
             .with(tokens.without_cache_in_input());

@@ -167,7 +167,7 @@ impl Task {
             "condense_context" if !entry.partial.is_true() => conversation.compact(&id, None, place, sink),
             // Restoring a checkpoint replaces the calls since then by their sum.
             "deleted_api_reqs" | "api_req_deleted" => {
-                let total = self.response(&text, &id, place, sink)?;
+                let total = self.response(&text, 0, &id, place, sink)?;
                 let total = total.map(|total| Response {
                     is_total: true,
                     overlaps_calls: true,
@@ -183,7 +183,7 @@ impl Task {
                     ..Thread::child(SOURCE.name, &self.id, &id)
                 };
                 let place = sink.visit(&children, place.ts, place.line as u64);
-                let total = self.response(&text, &id, place, sink)?;
+                let total = self.response(&text, 0, &id, place, sink)?;
                 total.into_iter().for_each(|total| {
                     self.state.conversation.respond_aside(Response { is_total: true, ..total }, sink)
                 });
@@ -194,8 +194,15 @@ impl Task {
         Ok(())
     }
 
-    /// The counts in an entry's text, if it has any.
-    fn response(&mut self, text: &str, id: &str, place: Place, sink: &mut Sink) -> Result<Option<Response>, Reason> {
+    /// The counts in an entry's text, if it has any or the model wrote anything.
+    fn response(
+        &mut self,
+        text: &str,
+        output_bytes: usize,
+        id: &str,
+        place: Place,
+        sink: &mut Sink,
+    ) -> Result<Option<Response>, Reason> {
         let request: Request = Raw::of(text).parse().unwrap_or_default();
         self.is_roo |= request.api_protocol.exists();
         let tokens = Tokens::read(request.tokens_in, request.tokens_out, request.cache_reads, request.cache_writes)?;
@@ -204,7 +211,8 @@ impl Task {
             let kind = if reason == "user_cancelled" { EventKind::Interruption } else { EventKind::ApiError };
             self.state.conversation.note(kind, id, place, sink);
         }
-        Ok((tokens.sum() > 0).then(|| sink.response(key(&[id]), self.model.as_deref(), place).with(tokens)))
+        let response = sink.response(key(&[id]), self.model.as_deref(), place).with(tokens);
+        Ok(tokens.show_a_call(output_bytes).then_some(Response { output_bytes: output_bytes as i64, ..response }))
     }
 
     /// A request's entry is made when it is sent, and the answer follows in entries of its own.
@@ -216,17 +224,14 @@ impl Task {
         place: Place,
         sink: &mut Sink,
     ) -> Result<(), Reason> {
-        let response = self.response(text, id, place, sink)?;
-        self.last_call = response.as_ref().map(|response| response.key);
-        let Some(response) = response else { return Ok(()) };
         let is_own = |entry: &&Record| !entry.say.is("api_req_started") && !entry.say.is("user_feedback");
         let own = later.iter().map(|(_, entry)| entry).take_while(is_own);
         let answers: Vec<&Record> = own.filter(|entry| ANSWERS.contains(&&*kind_of(entry))).collect();
         let finished_at = answers.iter().filter_map(|entry| entry.ts.time("ts").ok()).max().max(Some(place.ts));
-        let output_bytes = answers.iter().map(|entry| written_bytes(entry)).sum::<usize>() as i64;
-        self.state
-            .conversation
-            .respond(Response { started_at: Some(place.ts), finished_at, output_bytes, ..response }, sink);
+        let response = self.response(text, answers.iter().map(|entry| written_bytes(entry)).sum(), id, place, sink)?;
+        self.last_call = response.as_ref().map(|response| response.key);
+        let Some(response) = response else { return Ok(()) };
+        self.state.conversation.respond(Response { started_at: Some(place.ts), finished_at, ..response }, sink);
         Ok(())
     }
 

@@ -4,49 +4,38 @@ use serde::{Deserialize, Serialize};
 
 use super::SOURCE;
 use super::turn::Turn;
-use super::wire::{Payload, Tokens};
+use super::wire::{self, Payload};
 use crate::ingest::json::Reason;
 use crate::ingest::transcripts::facts::{Response, is_unique, key};
-use crate::ingest::transcripts::{Place, Sink};
+use crate::ingest::transcripts::{Place, Sink, Tokens};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Counts {
-    /// Includes the two kinds of cached input.
-    input: i64,
-    cached: i64,
-    written: i64,
-    output: i64,
+/// The input includes both cache counts.
+fn read(logged: &wire::Tokens) -> Result<Tokens, Reason> {
+    Tokens::read(logged.input_tokens, logged.output_tokens, logged.cached_input_tokens, logged.cache_write_input_tokens)
 }
 
-impl Counts {
-    fn read(tokens: &Tokens) -> Result<Self, Reason> {
-        Ok(Self {
-            input: tokens.input_tokens.count("input_tokens")?.unwrap_or(0),
-            cached: tokens.cached_input_tokens.count("cached_input_tokens")?.unwrap_or(0),
-            written: tokens.cache_write_input_tokens.count("cache_write_input_tokens")?.unwrap_or(0),
-            output: tokens.output_tokens.count("output_tokens")?.unwrap_or(0),
-        })
+/// The running total after a line. A count that the line lacks stays where it was, and all zeros start it again.
+fn moved(before: Tokens, logged: Tokens) -> Tokens {
+    if logged.sum() == 0 {
+        return Tokens::default();
     }
+    let (before, logged) = (before.known(), logged.known());
+    Tokens::of(std::array::from_fn(|at| logged[at].or(before[at])))
+}
 
-    fn since(self, earlier: Self) -> Self {
-        // A total that fell was reset, so all of it is new.
-        let earlier = if self.input < earlier.input { Self::default() } else { earlier };
-        let more = |now: i64, then: i64| (now - then).max(0);
-        Self {
-            input: more(self.input, earlier.input),
-            cached: more(self.cached, earlier.cached),
-            written: more(self.written, earlier.written),
-            output: more(self.output, earlier.output),
-        }
-    }
+/// What a logged total adds. One that fell was reset, so all of it is new.
+fn added(before: Tokens, logged: Tokens) -> Tokens {
+    let before = if moved(before, logged).input < before.input { Tokens::default() } else { before };
+    let (before, logged) = (before.known(), logged.known());
+    Tokens::of(std::array::from_fn(|at| Some((logged[at]? - before[at]?).max(0))))
 }
 
 /// The running total of one rollout.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Counter {
-    total: Counts,
+    total: Tokens,
     /// The last call, if only one of the two kinds of line has told of it so far.
-    unconfirmed: Option<(Teller, Counts)>,
+    unconfirmed: Option<(Teller, Tokens)>,
 }
 
 /// Newer builds tell of each call twice, in either order.
@@ -65,7 +54,7 @@ pub(super) struct Call {
     /// The hash of the response's id, where that is logged.
     pub(super) id_hash: Option<u64>,
     pub(super) model: Option<String>,
-    counts: Counts,
+    counts: Tokens,
 }
 
 impl Counter {
@@ -77,27 +66,25 @@ impl Counter {
         is_inherited: bool,
     ) -> Result<Option<Call>, Reason> {
         let (teller, counts) = if let Some(info) = payload.info.object() {
-            let total = info.total_token_usage.object().map(Counts::read).transpose()?;
-            let last = info.last_token_usage.object().map(Counts::read).transpose()?;
+            let total = info.total_token_usage.object().map(read).transpose()?;
+            let last = info.last_token_usage.object().map(read).transpose()?;
             let before = self.total;
-            self.total = total.unwrap_or(before);
-            if total == Some(before) || is_inherited && before == Counts::default() {
+            self.total = total.map_or(before, |total| moved(before, total));
+            if total.is_some() && self.total == before || is_inherited && before.sum() == 0 {
                 return Ok(None);
             }
-            (Teller::Total, last.or(total.map(|total| total.since(before))).unwrap_or_default())
+            (Teller::Total, last.or(total.map(|total| added(before, total))).unwrap_or_default())
         } else if let Some(usage) = payload.usage.object() {
-            (Teller::Record, Counts::read(usage)?)
+            (Teller::Record, read(usage)?)
         } else {
             return Ok(None);
         };
-        if self.unconfirmed.take().is_some_and(|(first, told)| first != teller && told == counts)
-            || counts == Counts::default()
-        {
+        if self.unconfirmed.take().is_some_and(|(first, told)| first != teller && told == counts) || counts.sum() == 0 {
             return Ok(None);
         }
         self.unconfirmed = Some((teller, counts));
 
-        let counted = format!("{} {} {}", counts.input, counts.cached, counts.output);
+        let counted = format!("{} {} {}", counts.input, counts.cache_read, counts.output);
         let in_turn = |id: &Option<String>| {
             let (turn, total) = (id.as_ref().unwrap_or(&turn.history_id), self.total.input + self.total.output);
             key(&[SOURCE.name, &format!("{turn} {counted} {total}")])
@@ -119,14 +106,15 @@ impl Counter {
 }
 
 impl Call {
+    /// A call that only its output tells of. `mark` tells it from the others of its turn, also in a fork's copy.
+    pub(super) fn uncounted(mark: &str, turn: &Turn, counter: &Counter) -> Self {
+        let own_key = key(&[SOURCE.name, "uncounted", &turn.id_of(format_args!("{mark} {}", counter.total.sum()))]);
+        Self { key: own_key, former_key: own_key, id_hash: None, model: None, counts: Tokens::UNKNOWN }
+    }
+
     pub(super) fn response(&self, place: Place, sink: &mut Sink) -> Response {
-        let Counts { input, cached, written, output } = self.counts;
-        Response {
-            input_tokens: (input - cached - written).max(0),
-            output_tokens: output,
-            cache_read_tokens: cached,
-            cache_write_5m_tokens: written,
-            ..sink.response(self.key, self.model.as_deref(), place)
-        }
+        let Tokens { input, cache_read, cache_write, .. } = self.counts;
+        let tokens = Tokens { input: (input - cache_read - cache_write).max(0), ..self.counts };
+        sink.response(self.key, self.model.as_deref(), place).with(tokens)
     }
 }

@@ -120,8 +120,13 @@ impl Session {
             let inputs: usize = data.tool_requests.iter().map(|request| request.arguments.size()).sum();
             let output_bytes = (data.content.size() + data.reasoning_text.size() + inputs) as i64;
             let response = sink.response(own_key, model.as_deref(), place);
-            let response =
-                Response { output_tokens, output_bytes, is_output_only: true, lacks_input: true, ..response };
+            let response = Response {
+                output_tokens: Some(output_tokens),
+                output_bytes,
+                is_output_only: true,
+                lacks_input: true,
+                ..response
+            };
             thread.conversation.respond(response, sink);
         } else {
             sink.without_usage += 1;

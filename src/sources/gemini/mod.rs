@@ -23,7 +23,7 @@ pub(super) static SOURCE: Source = Source {
     name: "gemini",
     title: "Gemini CLI",
     noun: "session",
-    parser_version: 2,
+    parser_version: 3,
     logs_work: true,
     usual_places: |places| vec![sessions_folder(places)],
     find: |places, search| search.folder(&sessions_folder(places), 4, is_session),
@@ -152,13 +152,14 @@ impl Session {
             Tokens::read(counts.input, counts.output, counts.cached, Raw::default())?.without_cache_in_input();
         tokens.input += Tokens::count(counts.tool)?;
         tokens.output += Tokens::count(counts.thoughts)?;
-        let response_key = (tokens.sum() > 0).then_some(own_key);
+        // A turn that a compaction restates names no model, and the client may log tool calls apart from their answer.
+        let is_own_answer = message.model.exists() && (counts.input.exists() || message.has_text());
+        let response_key = tokens.show_a_call(if is_own_answer { message.size() } else { 0 }).then_some(own_key);
         if response_key.is_some() {
             let response = sink.response(own_key, message.model.text().as_deref(), place).with(tokens);
             self.state.conversation.respond(Response { output_bytes: message.size() as i64, ..response }, sink);
-        } else if !counts.input.exists() && message.tool_calls.is_empty() && message.model.exists() {
-            sink.without_usage += 1;
         }
+        sink.without_usage += i64::from(is_own_answer && tokens.sum() == 0);
         for (number, call) in message.tool_calls.iter().enumerate() {
             let (id, tool) = (call.id.string().unwrap_or_else(|| number.to_string()), tool_name(call));
             let kind = if call.agent_id.exists() { ToolKind::Dispatch } else { TOOLS.kind_of(&tool) };

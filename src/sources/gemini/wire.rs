@@ -38,6 +38,10 @@ impl Record<'_> {
         self.parts().any(|part| part.function_response.name.exists())
     }
 
+    pub(super) fn has_text(&self) -> bool {
+        self.content.text().is_some_and(|text| !text.is_empty()) || self.parts().any(|part| part.text.size() > 0)
+    }
+
     pub(super) fn size(&self) -> usize {
         let thoughts = self.thoughts.iter().map(|thought| thought.subject.size() + thought.description.size());
         let sizes =

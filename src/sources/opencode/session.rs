@@ -173,20 +173,26 @@ impl Session {
         let has_steps = parts.iter().any(is_end);
         let steps: Vec<&[Part]> = if has_steps { parts.split_inclusive(is_end).collect() } else { vec![parts] };
         let (mut started_at, mut response_key) = (place.ts, None);
-        for step in steps {
+        for (number, step) in steps.into_iter().enumerate() {
             let counts = if has_steps {
                 step.last().filter(|part| is_end(part)).map(|part| &part.tokens)
             } else {
                 Some(&message.tokens)
             };
             let tokens = counts.map(|counts| self.tokens(counts)).transpose()?.unwrap_or_default();
-            if tokens.sum() > 0 {
-                let own_key = key(&[&id, &format!("{} {} {}", tokens.input, tokens.output, tokens.cache_read)]);
+            let output_bytes: usize = step.iter().map(|part| part.text.size() + part.state.input.size()).sum();
+            // A step has zeros until it ends, and its key would change with them.
+            let has_ended = if has_steps { counts.is_some() } else { completed_at.is_some() };
+            if tokens.show_a_call(if has_ended { output_bytes } else { 0 }) {
+                sink.without_usage += i64::from(tokens.sum() == 0 && !message.error.exists());
+                let own_key = match tokens.sum() {
+                    0 => key(&[&id, &format!("step {number}")]),
+                    _ => key(&[&id, &format!("{} {} {}", tokens.input, tokens.output, tokens.cache_read)]),
+                };
                 let written_at = time(message.time.streamed).or_else(|| step.iter().filter_map(Part::written_at).max());
                 let finished_at = written_at.or(completed_at).unwrap_or(started_at).max(started_at);
                 let response = sink.response(own_key, model.as_deref(), Place { ts: started_at, ..place }).with(tokens);
-                let output_bytes =
-                    step.iter().map(|part| part.text.size() + part.state.input.size()).sum::<usize>() as i64;
+                let output_bytes = output_bytes as i64;
                 let response =
                     Response { started_at: Some(started_at), finished_at: Some(finished_at), output_bytes, ..response };
                 if is_summary {

@@ -20,7 +20,7 @@ pub(super) static SOURCE: Source = Source {
     name: "pi",
     title: "pi",
     noun: "session",
-    parser_version: 2,
+    parser_version: 3,
     logs_work: true,
     usual_places,
     find: |places, search| usual_places(places).iter().for_each(|folder| search.folder(folder, usize::MAX, is_session)),
@@ -100,15 +100,20 @@ impl Session {
 }
 
 impl State {
-    /// A call, if it used any token.
-    fn response(&self, usage: &Usage, id: &str, place: Place, sink: &mut Sink) -> Result<Option<Response>, Reason> {
+    /// A call, if it used any token or the model wrote anything.
+    fn response(
+        &self,
+        usage: &Usage,
+        output_bytes: usize,
+        id: &str,
+        place: Place,
+        sink: &mut Sink,
+    ) -> Result<Option<Response>, Reason> {
         let tokens = usage.tokens()?;
-        let for_1h = Tokens::count(usage.cache_write_1h)?.min(tokens.cache_write);
+        let for_1h = Tokens::count(usage.cache_write_1h)?;
         let own_key = key(&[SOURCE.name, id, &format!("{} {} {}", tokens.input, tokens.output, tokens.cache_read)]);
-        let response = sink.response(own_key, self.model.as_deref(), place).with(tokens);
-        let response =
-            Response { cache_write_5m_tokens: tokens.cache_write - for_1h, cache_write_1h_tokens: for_1h, ..response };
-        Ok((tokens.sum() > 0).then_some(response))
+        let response = sink.response(own_key, self.model.as_deref(), place).with(tokens).with_hour_writes(for_1h);
+        Ok(tokens.show_a_call(output_bytes).then_some(Response { output_bytes: output_bytes as i64, ..response }))
     }
 
     fn message(&mut self, message: &Message, parent: u64, place: Place, sink: &mut Sink) -> Result<(), Reason> {
@@ -128,7 +133,7 @@ impl State {
             Some("toolResult") => {
                 // A tool may call a model itself. A child's calls are in its own file.
                 if let Some(used) =
-                    self.response(&message.usage, &id, place, sink)?.filter(|_| !message.tool_name.is("subagent"))
+                    self.response(&message.usage, 0, &id, place, sink)?.filter(|_| !message.tool_name.is("subagent"))
                 {
                     let total = Response { is_total: true, model: None, price_model: None, ..used };
                     self.thread.conversation.respond_aside(total, sink);
@@ -165,13 +170,13 @@ impl State {
             asked_at.unwrap_or(place.ts).timestamp_millis(),
             self.model.as_deref().unwrap_or_default()
         );
-        let response = self.response(&message.usage, &id, place, sink)?;
+        let response = self.response(&message.usage, message.size(), &id, place, sink)?;
         let response_key = response.as_ref().map(|response| response.key);
         sink.without_usage += i64::from(!message.usage.input.exists());
         if let Some(response) = response {
-            let (output_bytes, request_key) = (message.size() as i64, message.response_id.text().map(|id| key(&[&id])));
+            let request_key = message.response_id.text().map(|id| key(&[&id]));
             let started_at = asked_at.map(|asked_at| asked_at.min(place.ts));
-            self.thread.conversation.respond(Response { started_at, output_bytes, request_key, ..response }, sink);
+            self.thread.conversation.respond(Response { started_at, request_key, ..response }, sink);
         }
         match message.stop_reason.text().as_deref() {
             Some("aborted") => self.thread.conversation.note(EventKind::Interruption, &id, place, sink),
@@ -227,7 +232,7 @@ impl Parser for Session {
             "custom_message" => state.thread.conversation.hear(entry.content.size(), place.ts),
             "compaction" | "branch_summary" => {
                 let id = format!("pi {} {}", place.ts.timestamp_millis(), entry.summary.size());
-                if let Some(response) = state.response(&entry.usage, &id, place, sink)? {
+                if let Some(response) = state.response(&entry.usage, 0, &id, place, sink)? {
                     state.thread.conversation.respond_aside(response, sink);
                 }
                 if kind == "compaction" {

@@ -23,7 +23,7 @@ pub(super) static SOURCE: Source = Source {
     name: "qwen",
     title: "Qwen Code",
     noun: "session",
-    parser_version: 2,
+    parser_version: 3,
     logs_work: true,
     usual_places: |places| vec![projects_folder(places)],
     find: |places, search| search.folder(&projects_folder(places), 4, is_session),
@@ -110,7 +110,9 @@ struct Launch {
 /// Providers differ in whether their output includes thoughts, but their total always does.
 fn tokens(input: Raw, output: Raw, cached: Raw, total: Raw) -> Result<Tokens, Reason> {
     let logged = Tokens::read(input, output, cached, Raw::default())?;
-    Ok(Tokens { output: logged.output.max(Tokens::count(total)? - logged.input), ..logged }.without_cache_in_input())
+    let [input, output, cache_read, cache_write] = logged.known();
+    let rest = input.zip(total.count("a token count")?).map(|(input, total)| total - input).filter(|rest| *rest > 0);
+    Ok(Tokens::of([input, output.max(rest), cache_read, cache_write]).without_cache_in_input())
 }
 
 fn blocked_if_denied<'a>(returned: Returned<'a>, error_type: Raw) -> Returned<'a> {
@@ -119,11 +121,17 @@ fn blocked_if_denied<'a>(returned: Returned<'a>, error_type: Raw) -> Returned<'a
 }
 
 impl State {
-    /// The key of a call of the lead, which its telemetry and its message share, and whether this is its first line.
+    /// The key of a call of the lead, which its telemetry and its message share, and whether this line adds to what is
+    /// known of it. The two have the same counts, unless one of them has none.
     fn pair(&mut self, own_key: u64, tokens: Tokens, is_telemetry: bool) -> (u64, bool) {
-        let is_other_half = |call: &Unpaired| call.is_telemetry != is_telemetry && call.tokens == tokens;
-        if let Some(at) = self.unpaired.iter().rposition(is_other_half) {
-            return (self.unpaired.remove(at).key, false);
+        let latest = |fits: &dyn Fn(Tokens) -> bool| {
+            self.unpaired.iter().rposition(|call| call.is_telemetry != is_telemetry && fits(call.tokens))
+        };
+        if let Some(at) =
+            latest(&|other| other == tokens).or_else(|| latest(&|other| other.sum().min(tokens.sum()) == 0))
+        {
+            let other = self.unpaired.remove(at);
+            return (other.key, other.tokens.sum() < tokens.sum());
         }
         self.unpaired.drain(..self.unpaired.len().saturating_sub(MAX_UNPAIRED));
         self.unpaired.push(Unpaired { key: own_key, tokens, is_telemetry });
@@ -134,11 +142,11 @@ impl State {
         let usage = &line.usage_metadata;
         let (input, cached) = (usage.prompt_token_count, usage.cached_content_token_count);
         let tokens = tokens(input, usage.candidates_token_count, cached, usage.total_token_count)?;
-        let response_key = (tokens.sum() > 0).then(|| self.pair(own_key, tokens, false).0);
+        let output_bytes = line.message.parts.iter().map(Part::size).sum();
+        let response_key = tokens.show_a_call(output_bytes).then(|| self.pair(own_key, tokens, false).0);
         if let Some(key) = response_key {
             let response = sink.response(key, line.model.text().as_deref(), place).with(tokens);
-            let output_bytes = line.message.parts.iter().map(Part::size).sum::<usize>() as i64;
-            self.lead.conversation.respond(Response { output_bytes, ..response }, sink);
+            self.lead.conversation.respond(Response { output_bytes: output_bytes as i64, ..response }, sink);
         }
         for call in line.message.parts.iter().map(|part| &part.function_call) {
             let Some(tool) = call.name.text() else { continue };

@@ -46,10 +46,9 @@ impl Session {
             ("api_response", _) => {
                 let (input, cached) = (event.input_token_count, event.cached_content_token_count);
                 let tokens = tokens(input, event.output_token_count, cached, event.total_token_count)?;
-                if tokens.sum() == 0 {
-                    sink.without_usage += 1;
-                    return Ok(());
-                }
+                sink.without_usage += i64::from(tokens.sum() == 0);
+                let (own_key, is_news) =
+                    if child.is_some() { (own_key, true) } else { state.pair(own_key, tokens, true) };
                 let response = sink.response(own_key, event.model.text().as_deref(), place).with(tokens);
                 let response = Response { started_at: began_at, ..response };
                 let is_numbered = prompt_id.contains("########");
@@ -60,7 +59,7 @@ impl Session {
                     thread
                         .conversation
                         .respond(Response { output_bytes: event.response_text.size() as i64, ..response }, sink);
-                } else if !state.pair(own_key, tokens, true).1 {
+                } else if !is_news {
                     // Its message came first, and was counted.
                 } else if state.numbers_prompts && !is_numbered {
                     state.lead.conversation.respond_aside(response, sink);

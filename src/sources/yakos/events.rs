@@ -6,6 +6,7 @@ use super::rows::{Event, FINISHED, STARTED, VIOLATION};
 use crate::base::secrets;
 use crate::ingest::json::{Entries, Extra, Raw, Reason};
 use crate::ingest::signature;
+use crate::ingest::transcripts::Tokens;
 
 const MAX_TASK_CHARS: usize = 200;
 const MAX_ERROR_CHARS: usize = 500;
@@ -61,6 +62,9 @@ pub(super) fn parse<'a>(line: &Entries<'a>, kind: Cow<'a, str>) -> Result<Box<Ev
     if usage.json().is_some() && !read_usage(usage, &mut event)? {
         extra.keep("usage", usage);
     }
+    [event.input_tokens, event.output_tokens, event.cache_read_tokens, event.cache_write_tokens] =
+        Tokens::of([event.input_tokens, event.output_tokens, event.cache_read_tokens, event.cache_write_tokens])
+            .known();
     event.extra = extra.finish();
     Ok(event)
 }

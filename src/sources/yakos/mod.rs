@@ -21,7 +21,7 @@ pub(super) static SOURCE: Source = Source {
     name: "yakos",
     title: "yakOS",
     noun: "log",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places,
     find,

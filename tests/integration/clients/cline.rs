@@ -162,7 +162,7 @@ fn forks_restored_checkpoints_and_children_count_once() {
         session t0000 /p/café 1 turns
         session fork /p/café
         session s0000 /p/café 1 turns
-        session r /p/roo 1 turns
+        session r /p/roo 1 turns lower bound
         ",
     );
 }

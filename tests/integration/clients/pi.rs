@@ -63,6 +63,7 @@ fn branches_count_and_a_fork_pays_only_for_what_it_adds() {
         answer(tag, [12, 13], json!({"stopReason": "aborted", "usage": {"input": 0, "output": 0, "cacheRead": 0}})),
         json!({"type": "compaction", "id": "14", "parentId": "13", "timestamp": time(tag, 14), "usage": {"input": 9, "output": 14}}),
         answer(tag, [14, 15], json!({})),
+        answer(tag, [15, 16], json!({"content": [], "usage": {"input": 0, "output": 0, "cacheRead": 0}})),
     ];
     scratch.append(&files[0].0, jsonl(&more));
     let child = [
@@ -81,16 +82,17 @@ fn branches_count_and_a_fork_pays_only_for_what_it_adds() {
         call #2 p0000 lead gpt-5.5 70/5/60/0 turn 2 after #1 1s
         call #3 p0000 lead gpt-5.5 10/8/60/0 turn 3 after #1 1s
         call #4 p0000 scout gpt-5.5 70/11/60/0 turn 3 1s
-        call #5 p0000 lead gpt-5.5 9/14/0/0 turn 3 alone
-        call #6 p0000 lead gpt-5.5 70/15/60/0 turn 3 after #3 1s compacted
-        call #7 fork0000 lead gpt-5.5 70/21/60/0 turn 1 after #1 1s
+        call #5 p0000 lead gpt-5.5 ? turn 3 after #3 1s lower bound
+        call #6 p0000 lead gpt-5.5 9/14/0/0 turn 3 alone
+        call #7 p0000 lead gpt-5.5 70/15/60/0 turn 3 after #5 1s compacted
+        call #8 fork0000 lead gpt-5.5 70/21/60/0 turn 1 after #1 1s
         tool of #1 lead bash shell deploy failed 2 (error: bad token ***)
         tool of #2 lead edit edit a.rs ok +2-1
         tool of #3 lead subagent dispatch ok
         dispatch scout ok 4s 11
         event interruption
         event compaction
-        session p0000 /p/café 3 turns
+        session p0000 /p/café 3 turns lower bound
         session fork0000 /p/café
         ",
     );
