@@ -163,7 +163,7 @@ impl Rollout {
     pub(super) fn call(&mut self, kind: &str, call: &Payload, place: Place, sink: &mut Sink) {
         let input = [call.arguments, call.input, call.action].into_iter().find(|input| input.json().is_some());
         let input = input.and_then(|input| input.text().or(input.json().map(Into::into))).unwrap_or_default();
-        self.responses.write(input.len(), None, place.ts);
+        self.responses.write(input.len(), None, place);
 
         let (id, name) = (call_id(call).unwrap_or_default(), tools::name_of(kind, call));
         let mut tool_use = sink.tool_use(&id, name.clone(), tools::kind_of(&name), &input, place);

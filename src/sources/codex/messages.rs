@@ -16,11 +16,11 @@ fn is_skill_name(name: &&str) -> bool {
 impl Rollout {
     pub(super) fn answer(&mut self, message: &Payload, place: Place) {
         let content = Content::of(message.content);
-        self.responses.write(content.size(), Some(&content.text()), place.ts);
+        self.responses.write(content.size(), Some(&content.text()), place);
     }
 
     pub(super) fn reasoning(&mut self, item: &Payload, place: Place) {
-        self.responses.write(Content::of(item.summary).size() + Content::of(item.content).size(), None, place.ts);
+        self.responses.write(Content::of(item.summary).size() + Content::of(item.content).size(), None, place);
     }
 
     /// A prompt is logged twice, as a message and as an event, in either order. Only the first fills the context.

@@ -49,6 +49,8 @@ type TextMark = (usize, u64);
 struct Draft {
     bytes: usize,
     written_at: DateTime<Utc>,
+    #[serde(default)]
+    line: i64,
     last_text: Option<TextMark>,
     /// How many responses it spans. More than one means that usage went missing.
     responses: i64,
@@ -100,13 +102,13 @@ impl Responses {
     }
 
     /// Notes a part of the model's output.
-    pub(super) fn write(&mut self, bytes: usize, text: Option<&str>, ts: DateTime<Utc>) {
+    pub(super) fn write(&mut self, bytes: usize, text: Option<&str>, place: Place) {
         let draft = self.draft.get_or_insert(Draft { responses: 1, ..Draft::default() });
         if let Some((heard, heard_at)) = draft.heard.take() {
             draft.responses += 1;
             self.conversation.hear(heard, heard_at);
         }
-        (draft.bytes, draft.written_at) = (draft.bytes + bytes, ts);
+        (draft.bytes, draft.written_at, draft.line) = (draft.bytes + bytes, place.ts, place.line);
         draft.last_text = text.map(|text| (text.len(), key(&[text])));
     }
 
@@ -176,6 +178,9 @@ impl Rollout {
     /// Adds the call that a line of usage tells of.
     pub(super) fn count(&mut self, mut call: Call, place: Place, sink: &mut Sink) {
         sink.rekey(call.former_key, call.key, place);
+        if let Some(draft) = self.responses.draft {
+            self.keep_uncounted(draft, draft.responses - 1, sink);
+        }
         let responses = &mut self.responses;
         call.model = call.model.or_else(|| responses.model.clone());
         let output = responses.draft.take();
@@ -194,15 +199,39 @@ impl Rollout {
         (self.responses.last, self.responses.compacted_at) = (Some(counted), None);
     }
 
+    /// Adds the first responses of a draft as calls whose counts are unknown, and returns the key of the last.
+    /// The draft's output goes with its last response.
+    fn keep_uncounted(&mut self, draft: Draft, responses: i64, sink: &mut Sink) -> Option<u64> {
+        sink.without_usage += responses;
+        let mut last_key = None;
+        for number in 1..=responses {
+            let mark = format!("{number} {} {:?}", draft.bytes, draft.last_text);
+            let mut call = Call::uncounted(&mark, &self.turn, &self.responses.counter);
+            call.model.clone_from(&self.responses.model);
+            last_key = Some(call.key);
+            let counted = Counted {
+                call,
+                ts: draft.written_at,
+                line: draft.line,
+                output: (number == draft.responses).then_some(draft),
+                is_unprompted: false,
+                before: Conversation::default(),
+            };
+            let response = self.response(&counted, sink);
+            self.responses.conversation.respond(response, sink);
+        }
+        last_key
+    }
+
     /// Gives up waiting for the usage of the latest output, which an interrupted response never gets.
     pub(super) fn settle(&mut self, expects_usage: bool, sink: &mut Sink) {
         let (draft, last) = (self.responses.draft.take(), self.responses.last.take());
         match (draft, last) {
             (Some(_), Some(last)) if last.output.is_none() => self.respond(&Counted { output: draft, ..last }, sink),
             (Some(unpaid), _) => {
-                sink.without_usage += if expects_usage { unpaid.responses } else { unpaid.responses - 1 };
+                let call_key = self.keep_uncounted(unpaid, unpaid.responses - i64::from(!expects_usage), sink);
                 self.responses.hear_what_followed(draft);
-                self.credit_calls(None, self.header.at(unpaid.written_at, 0), sink);
+                self.credit_calls(call_key, self.header.at(unpaid.written_at, 0), sink);
             }
             (None, _) => {}
         }
