@@ -16,7 +16,8 @@ from (
             0,
             if(is_total, 0, output_tokens),
             0,
-            coalesce(carried_unsplit + entered_unsplit, context_tokens, 0) + if(is_total, output_tokens, 0)
+            coalesce(carried_unsplit + entered_unsplit, coalesce(input_tokens, 0) + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0))
+                + if(is_total, coalesce(output_tokens, 0), 0)
         ]) as tokens,
         unnest([
             start_usd,
@@ -26,7 +27,7 @@ from (
             carried_summary * kept_rate + entered_summary * entered_rate,
             rebuild_usd,
             if(is_total, null, output_usd),
-            if(is_total or output_usd is null, null, fees_usd),
+            if(is_total or api_equivalent_usd is null, null, fees_usd),
             case
                 when is_total is not true then coalesce(carried_unsplit * kept_rate + entered_unsplit * entered_rate, input_usd)
                 when not is_billed and cost_usd is null then api_equivalent_usd

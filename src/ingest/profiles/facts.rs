@@ -45,8 +45,9 @@ fn count(row: &mut Cells, name: &str) -> Result<i64> {
     Ok(row.take::<Option<i64>>(name)?.unwrap_or(0))
 }
 
+/// A call whose input is not wholly known is no step of the context.
 fn usage(row: &mut Cells) -> Result<Usage> {
-    let is_output_only = flag(row, "is_output_only")?;
+    let lacks_context = flag(row, "lacks_context")?;
     let usage = Usage {
         input: count(row, "input_tokens")?,
         output: count(row, "output_tokens")?,
@@ -54,7 +55,7 @@ fn usage(row: &mut Cells) -> Result<Usage> {
         cache_write_5m: count(row, "cache_write_5m_tokens")?,
         cache_write_1h: count(row, "cache_write_1h_tokens")?,
     };
-    Ok(if is_output_only { Usage { output: usage.output, ..Usage::default() } } else { usage })
+    Ok(if lacks_context { Usage { output: usage.output, ..Usage::default() } } else { usage })
 }
 
 fn model_call(row: &mut Cells, session: u64) -> Result<ModelCall> {
