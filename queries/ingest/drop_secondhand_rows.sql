@@ -46,8 +46,28 @@ join secondhand using (thread_key)
 anti join repeated_responses using (key)
 where path is null and own_path is not null or ts <= own_until and not stands_alone;
 
+-- A transcript's call that lacks counts takes those of its telemetry.
+create or replace temp table lent_counts as
+select own.key as own_key, told.*
+from raw.responses as own
+join (from raw.responses semi join repeated_responses using (key)) as told on told.request_key = own.request_key
+where own.input_tokens + own.output_tokens is null and told.input_tokens + told.output_tokens is not null;
+
+update raw.responses
+set
+    input_tokens = told.input_tokens,
+    output_tokens = told.output_tokens,
+    cache_read_tokens = told.cache_read_tokens,
+    cache_write_5m_tokens = told.cache_write_5m_tokens,
+    cache_write_1h_tokens = told.cache_write_1h_tokens,
+    output_is_final = told.output_is_final
+from (from lent_counts qualify row_number() over (partition by own_key order by key) = 1) as told
+where responses.key = told.own_key;
+
 create or replace temp table affected as
-select thread_key as key from raw.responses where key in (from repeated_responses union all select key from misplaced_responses)
+select thread_key as key
+from raw.responses
+where key in (from repeated_responses union all select key from misplaced_responses union all select own_key from lent_counts)
 union
 select thread_key from raw.tool_uses semi join repeated_uses using (key)
 union

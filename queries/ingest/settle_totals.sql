@@ -27,22 +27,22 @@ update raw.responses set lacks_input = false where lacks_input and key in (selec
 -- A total that includes stored calls keeps only the rest. Reading it again brings back the whole, and so this step.
 update raw.responses
 set
-    input_tokens = greatest(input_tokens - stored.input, 0),
-    output_tokens = greatest(output_tokens - stored.output, 0),
-    cache_read_tokens = greatest(cache_read_tokens - stored.cache_read, 0),
-    cache_write_5m_tokens = greatest(cache_write_5m_tokens - stored.cache_write, 0)
+    input_tokens = input_tokens - least(input_tokens, stored.input),
+    output_tokens = output_tokens - least(output_tokens, stored.output),
+    cache_read_tokens = cache_read_tokens - least(cache_read_tokens, stored.cache_read),
+    cache_write_5m_tokens = cache_write_5m_tokens - least(cache_write_5m_tokens, stored.cache_write)
 from (
     select
         total_key,
-        sum(input_tokens) as input,
-        sum(output_tokens) as output,
-        sum(cache_read_tokens) as cache_read,
-        sum(cache_write_5m_tokens) as cache_write
+        coalesce(sum(input_tokens), 0) as input,
+        coalesce(sum(output_tokens), 0) as output,
+        coalesce(sum(cache_read_tokens), 0) as cache_read,
+        coalesce(sum(cache_write_5m_tokens), 0) as cache_write
     from rows_in_totals
     where is_repeated
     group by total_key
 ) as stored
 where key = total_key;
 
-delete from raw.responses where overlaps_calls and input_tokens + output_tokens + cache_read_tokens + cache_write_5m_tokens = 0;
+delete from raw.responses where overlaps_calls and list_sum([input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens]) = 0;
 update raw.responses set overlaps_calls = false where overlaps_calls;
