@@ -32,6 +32,27 @@ create or replace temp view window_tool_calls as materialized
 create or replace temp view window_usage as materialized
     from usage where in_scope(project) and in_window(ts) and in_session(session_id);
 
+-- Sums up what some rows of `usage` lack. src/analysis/shortfall.rs describes the fields.
+create or replace temp macro shortfall(is_run, is_unpriced, is_lower_bound, usd, output_usd, est_usd, tokens, est_tokens) as {
+    responses: count(*) filter (not is_run),
+    unpriced_responses: count(*) filter (not is_run and is_unpriced),
+    uncounted_responses: count(*) filter (not is_run and is_lower_bound),
+    runs: count(*) filter (is_run),
+    unpriced_runs: count(*) filter (is_run and is_unpriced),
+    uncounted_runs: count(*) filter (is_run and is_lower_bound),
+    equivalent_usd: coalesce(sum(usd), 0),
+    output_usd: coalesce(sum(output_usd), 0),
+    est_unlogged_usd: round(coalesce(sum(est_usd), 0), 6),
+    est_unlogged_tokens: coalesce(sum(est_tokens - coalesce(tokens, 0)), 0)::bigint
+};
+
+-- Whether a row of `usage` is unpriced for want of its model's rates, and not of its token counts.
+create or replace temp macro lacks_rates(is_run, is_unpriced, input_tokens, output_tokens) as
+    is_unpriced and not is_run and coalesce(input_tokens, output_tokens) is not null;
+
+-- The share of some rows of `usage` that have no price, for a table. It is NULL if all have one.
+create or replace temp macro unpriced_pct(is_unpriced) as 100.0 * nullif(count(*) filter (is_unpriced), 0) / count(*);
+
 create or replace temp view window_session_events as
     from session_events where in_scope(project) and in_window(ts);
 
@@ -65,7 +86,7 @@ create or replace temp view sessions_in_scope as materialized
 create or replace temp view calls_in_scope as
     select
         source, session_id, ts, project, model, client_version, in_child as is_subagent,
-        if(is_output_only, null, input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens) as context_tokens,
+        input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens as context_tokens,
         previous_key is null and prompt_bytes is not null as opens_thread
     from raw.responses
     left join raw.thread_owners using (thread_key)

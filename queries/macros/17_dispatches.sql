@@ -17,7 +17,7 @@ with ended as (
         end as outcome,
         exit_code, stderr_tail as error, duration_s,
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, api_equivalent_usd,
-        false as is_lower_bound, false as is_subagent,
+        type = 'dispatch_finished' and input_tokens + output_tokens is null as is_lower_bound, false as is_subagent,
         billing, fallback_from, est_input_tokens, est_output_tokens, log_order, source_id, line
     from raw.yakos_events as events
     left join raw.headless_runs as headless on headless.dispatch_key = events.key

@@ -16,7 +16,8 @@ by_branch as (
         sum(api_equivalent_usd) filter (not in_child) as lead_usd,
         max(ts) as last_call_at,
         arg_max(client_version, ts) as version,
-        bool_or(is_lower_bound) as has_placeholders
+        bool_or(is_lower_bound) as lacks_counts,
+        bool_or(api_equivalent_usd is null) as lacks_prices
     from raw.priced_responses
     join owners using (thread_key)
     group by session_id, branch
@@ -33,7 +34,7 @@ responses as (
         sum(lead_usd) as lead_api_equivalent_usd,
         arg_max(branch, (coalesce(usd, 0), model_calls, branch)) as branch,
         arg_max(version, last_call_at) as version,
-        bool_or(has_placeholders) as has_placeholders
+        bool_or(lacks_counts) or bool_or(lacks_prices) and sum(usd) is not null as is_partial
     from by_branch
     group by session_id
 ),
@@ -85,7 +86,7 @@ select
     concat_ws(
         ' · ', title, branch, '#' || array_to_string(pull_requests, ', #'), strftime(started_at, '%-d %b %H:%M'), parse_filename(most_edited)
     ) as label,
-    coalesce(has_placeholders, false) or coalesce(lacks_child, false) as is_lower_bound,
+    coalesce(is_partial, false) or coalesce(lacks_child, false) as is_lower_bound,
     person
 from query_table(spans) as spans
 left join responses using (session_id)

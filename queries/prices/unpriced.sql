@@ -3,7 +3,7 @@ select
     coalesce(model, '(unnamed)') as model,
     speed,
     count(*) as calls,
-    coalesce(sum(input_tokens + output_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens), 0) as tokens
+    coalesce(sum(list_sum([input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens])), 0) as tokens
 from raw.priced_responses
 left join raw.paths using (path)
 where read_rate is null

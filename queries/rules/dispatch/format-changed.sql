@@ -28,7 +28,7 @@ with files as (
 responses as (
     select source, client_version, count(*) as responses
     from model_calls
-    where in_window(ts)
+    where in_window(ts) and coalesce(input_tokens, output_tokens) is not null
     group by all
 ),
 by_tool as (

@@ -1,6 +1,7 @@
 //! What every source must get right. A new source adds its example to the list, and the first test fails until it has.
 
 mod examples;
+mod unknown_counts;
 
 use std::fs;
 
