@@ -1,23 +1,32 @@
 -- `cost`: finished dispatches and all usage, grouped by $1, from the source $2 or from all.
 -- One source alone gives up nothing to another, so of `usage` it reads only what no other table has.
-with usage_by_source as (
+-- Only a call has a purpose, so that grouping reads the calls in place of their rows of `usage`.
+with calls as (
+    select
+        source, calls.ts, project, session_id, person, branch, skill, agent, source as runtime, model, purpose,
+        input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, est_output_tokens,
+        cost_usd, is_lower_bound, is_unbilled and calls.api_equivalent_usd is null as is_unpriced,
+        if(is_unbilled, calls.api_equivalent_usd, null) as api_equivalent_usd,
+        if(is_unbilled, output_usd, null) as output_usd,
+        if(is_unbilled, est_unlogged_usd, null) as est_unlogged_usd,
+        false as is_run, false as is_total
+    from (select *, cost_usd is null and ($2 is not null or not is_billed) as is_unbilled from raw.calls) as calls
+    left join (select key, ts, purpose from raw.steps where $1 = 'purpose') as steps on steps.key = calls.key and steps.ts = calls.ts
+    where calls.is_total is not true and in_scope(project) and in_window(calls.ts)
+        and ($2 is null and $1 = 'purpose' or source = $2)
+),
+work as (
+    from window_usage where if($2 is null, $1 <> 'purpose' or is_run or is_total, is_total and source = $2)
+    union all by name
+    from calls
+    union all by name
     select
         source, ts, project, session_id, person, branch, agent, runtime, model,
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
         cost_usd, api_equivalent_usd, is_lower_bound, cost_usd is null and api_equivalent_usd is null as is_unpriced,
         true as is_run
     from window_dispatches
-    where not is_subagent and outcome in ('ok', 'failed')
-    union all by name
-    select
-        source, ts, project, session_id, person, branch, skill, agent, source as runtime, model,
-        input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
-        cost_usd, is_lower_bound, cost_usd is null and calls.api_equivalent_usd is null as is_unpriced,
-        if(cost_usd is null, calls.api_equivalent_usd, null) as api_equivalent_usd,
-        false as is_run
-    from window_model_calls as calls
-    union all by name
-    from window_usage where is_total
+    where not is_subagent and outcome in ('ok', 'failed') and source = $2
 ),
 -- A dispatch belongs to the skill under which it was handed over.
 skills as (
@@ -30,6 +39,7 @@ runs as (
         case $1
             when 'runtime' then runtime when 'agent' then agent when 'model' then model when 'project' then project
             when 'person' then person when 'branch' then branch when 'session' then session_id when 'skill' then coalesce(skill, '(none)')
+            when 'purpose' then '(not split)'
             when 'week' then strftime(ts::date, '%G-W%V') else ts::date::varchar
         end as key,
         count(*) filter (has_ended) as count,
@@ -40,7 +50,8 @@ runs as (
         bool_or(billing is not null and has_ended) as has_billing,
         bool_or(is_subagent) as has_transcripts,
         count(*) filter (lacks_transcript) as missing_transcripts
-    from (select *, outcome in ('ok', 'failed', 'killed') as has_ended from window_dispatches)
+    -- A subagent's calls have purposes of their own, so its dispatch belongs to no one purpose.
+    from (select *, outcome in ('ok', 'failed', 'killed') and not ($1 = 'purpose' and is_subagent) as has_ended from window_dispatches)
     left join skills using (dispatch_id)
     where (has_ended or lacks_transcript) and coalesce(source = $2, true)
     group by key
@@ -50,6 +61,7 @@ used as (
         case $1
             when 'runtime' then runtime when 'agent' then agent when 'model' then model when 'project' then project
             when 'person' then person when 'branch' then branch when 'session' then session_id when 'skill' then coalesce(skill, '(none)')
+            when 'purpose' then if(is_run or is_total, '(not split)', purpose)
             when 'week' then strftime(ts::date, '%G-W%V') else ts::date::varchar
         end as key,
         sum(input_tokens) as input,
@@ -59,10 +71,9 @@ used as (
         sum(cost_usd) as usd,
         sum(api_equivalent_usd) as api_equivalent_usd,
         bool_or(not is_run) as has_transcripts,
-        count(*) filter (is_lower_bound) as placeholders,
-        count(*) filter (is_unpriced and is_run) as unpriced_runs,
-        list(distinct coalesce(model, '(unnamed)')) filter (is_unpriced and not is_run) as unpriced_models
-    from (from window_usage where $2 is null union all by name from usage_by_source where source = $2)
+        shortfall(is_run, is_unpriced, is_lower_bound, api_equivalent_usd, output_usd, est_unlogged_usd, output_tokens, est_output_tokens) as shortfall,
+        list(distinct coalesce(model, '(unnamed)')) filter (lacks_rates(is_run, is_unpriced, input_tokens, output_tokens)) as unpriced_models
+    from work
     group by key
 ),
 labels as (
@@ -88,10 +99,8 @@ select
     nullif(round(api_equivalent_usd, 6), 0) as api_equivalent_usd,
     coalesce(has_billing, false) as has_billing,
     coalesce(runs.has_transcripts, false) or coalesce(used.has_transcripts, false) as has_transcripts,
-    placeholders is not null as has_usage,
-    coalesce(placeholders, 0) as placeholders,
+    shortfall,
     coalesce(missing_transcripts, 0) as missing_transcripts,
-    coalesce(unpriced_runs, 0) as unpriced_runs,
     coalesce(unpriced_models, []) as unpriced_models
 from runs
 full join used on runs.key is not distinct from used.key

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::shortfall::Shortfall;
 use crate::base::queries;
 use crate::store::Store;
 
@@ -21,11 +22,12 @@ pub(crate) enum Grouping {
     Branch,
     Session,
     Skill,
+    Purpose,
     Person,
 }
 
 impl Grouping {
-    pub(crate) const ALL: [Self; 10] = [
+    pub(crate) const ALL: [Self; 11] = [
         Self::Runtime,
         Self::Agent,
         Self::Day,
@@ -35,6 +37,7 @@ impl Grouping {
         Self::Branch,
         Self::Session,
         Self::Skill,
+        Self::Purpose,
         Self::Person,
     ];
 
@@ -49,6 +52,7 @@ impl Grouping {
             Self::Branch => "branch",
             Self::Session => "session",
             Self::Skill => "skill",
+            Self::Purpose => "purpose",
             Self::Person => "person",
         }
     }
@@ -91,22 +95,34 @@ pub(crate) struct Row {
     has_billing: bool,
     #[serde(skip_serializing)]
     has_transcripts: bool,
+    /// `None` for a row of nothing but dispatches.
     #[serde(skip_serializing)]
-    has_usage: bool,
-    #[serde(skip_serializing)]
-    placeholders: i64,
+    shortfall: Option<Shortfall>,
     #[serde(skip_serializing)]
     missing_transcripts: i64,
     #[serde(skip_serializing)]
-    unpriced_runs: i64,
-    #[serde(skip_serializing)]
     unpriced_models: Vec<String>,
+    /// Set where the row lacks something, unless the JSON stands in for that of `yakos cost`.
+    #[serde(flatten, skip_deserializing)]
+    partial: Option<Partial>,
+}
+
+/// What the JSON form adds to a row that lacks something.
+#[derive(Clone, Copy, Debug, Serialize)]
+struct Partial {
+    is_lower_bound: bool,
+    shortfall: Shortfall,
+    missing_transcripts: i64,
 }
 
 impl Row {
+    pub(crate) fn shortfall(&self) -> Shortfall {
+        self.shortfall.unwrap_or_default()
+    }
+
     /// Whether its dollars lack something.
     pub(crate) fn is_lower_bound(&self) -> bool {
-        self.placeholders + self.missing_transcripts + self.unpriced_runs > 0 || !self.unpriced_models.is_empty()
+        self.missing_transcripts > 0 || self.shortfall().lacks_dollars()
     }
 }
 
@@ -146,13 +162,18 @@ impl Cost {
         let mut rows: Vec<Row> = store.rows(queries::text("cost/rows.sql"), &[by.name().into(), source.into()])?;
         let missing_transcripts = rows.iter().map(|row| row.missing_transcripts).sum();
         // A subagent that neither ended nor left a transcript has nothing to show in a row.
-        rows.retain(|row| row.count > 0 || row.has_usage);
+        rows.retain(|row| row.count > 0 || row.shortfall.is_some());
         let stands_in = by.can_stand_in() && !rows.iter().any(|row| row.has_transcripts);
         let has_ledger = !stands_in || rows.iter().any(|row| row.has_billing);
         let mut legacy_usd = None;
         if !has_ledger {
             legacy_usd = rows.iter().filter_map(|row| row.usd).reduce(|sum, usd| sum + usd);
             rows.iter_mut().for_each(|row| (row.tokens, row.usd, row.api_equivalent_usd) = (None, None, None));
+        }
+        for row in rows.iter_mut().filter(|_| !stands_in) {
+            let (shortfall, missing_transcripts) = (row.shortfall(), row.missing_transcripts);
+            let lacks_some = row.is_lower_bound() || shortfall.uncounted_runs > 0;
+            row.partial = lacks_some.then_some(Partial { is_lower_bound: true, shortfall, missing_transcripts });
         }
         let size = |row: &Row| row.tokens.map_or(row.total_in_tokens + row.total_out_tokens, |tokens| tokens.total);
         rows.sort_by_cached_key(|row| Reverse((size(row), row.key.clone())));
@@ -164,14 +185,8 @@ impl Cost {
         Ok(Self { events, rows, legacy_usd, by, stands_in, has_ledger, missing_transcripts })
     }
 
-    /// Responses whose output count was never corrected.
-    pub(crate) fn placeholders(&self) -> i64 {
-        self.rows.iter().map(|row| row.placeholders).sum()
-    }
-
-    /// yakOS runs that logged no dollar figure.
-    pub(crate) fn unpriced_runs(&self) -> i64 {
-        self.rows.iter().map(|row| row.unpriced_runs).sum()
+    pub(crate) fn shortfall(&self) -> Shortfall {
+        self.rows.iter().map(Row::shortfall).sum()
     }
 
     pub(crate) fn unpriced_models(&self) -> BTreeSet<&str> {

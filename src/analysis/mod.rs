@@ -8,6 +8,7 @@ mod first_records;
 pub(crate) mod prices;
 pub(crate) mod report;
 pub(crate) mod session;
+pub(crate) mod shortfall;
 pub(crate) mod sources;
 pub(crate) mod tables;
 pub(crate) mod team;

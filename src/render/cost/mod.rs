@@ -5,7 +5,9 @@ mod yakos;
 
 use super::terminal::Terminal;
 use crate::analysis::cost::Cost;
-use crate::base::text::counted;
+use crate::analysis::shortfall::Shortfall;
+use crate::base::text::{counted, listed};
+use crate::base::units::Unit;
 use crate::settings::Places;
 
 /// A column's heading and its cells, the total last.
@@ -35,22 +37,34 @@ pub(crate) fn caveats(cost: &Cost) -> Vec<String> {
             "The API equivalent is what work without a logged bill would cost at API rates. It is not spend."
         }));
     }
-    if cost.unpriced_runs() > 0 {
+    let shortfall = cost.shortfall();
+    // What the responses lack in token counts is said further down.
+    caveats.extend(Shortfall { uncounted_responses: 0, ..shortfall }.warning().filter(|_| cost.has_ledger));
+    if shortfall.unpriced_runs > 0 {
         caveats.push(format!(
             "The cost of {} is unknown, and in neither figure.",
-            counted(cost.unpriced_runs(), "yakOS run")
+            counted(shortfall.unpriced_runs, "yakOS run")
         ));
     }
     let models = Vec::from_iter(cost.unpriced_models());
     if !models.is_empty() {
         caveats.push(format!("No price is known for {}; add one under [prices] in the config.", models.join(", ")));
     }
-    if cost.placeholders() > 0 {
+    let uncounted = [(shortfall.uncounted_responses, "response"), (shortfall.uncounted_runs, "yakOS run")];
+    let uncounted: Vec<_> =
+        uncounted.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
+    if cost.has_ledger && !uncounted.is_empty() {
+        let estimate = match shortfall.est_unlogged_tokens {
+            0 => String::new(),
+            tokens => format!(" An estimated {} output tokens are missing.", Unit::Plain.value(tokens as f64)),
+        };
         caveats.push(format!(
-            "The client logged no final token counts for {}, so tokens and the API equivalent are lower bounds.",
-            counted(cost.placeholders(), "response")
+            "The logs have no final token counts for {}, so {} lower bounds.{estimate}",
+            listed(&uncounted, "and"),
+            if shortfall.uncounted_responses > 0 { "tokens and the API equivalent are" } else { "the tokens are" }
         ));
     }
+    caveats.extend(shortfall.estimate());
     if cost.missing_transcripts > 0 {
         caveats.push(format!(
             "The transcript is missing for {}, so tokens and dollars are lower bounds.",

@@ -2,6 +2,7 @@
 
 use super::Column;
 use crate::analysis::cost::{Cost, Grouping, Row, Tokens};
+use crate::analysis::shortfall::Shortfall;
 use crate::base::text::{cap, grouped};
 use crate::base::units::Unit;
 use crate::settings::Places;
@@ -81,9 +82,21 @@ pub(super) fn columns(cost: &Cost, places: &Places) -> Vec<Column> {
         _ => dollars(usd),
     };
     let has_equivalent = rows.iter().any(|row| row.api_equivalent_usd.is_some());
+    let of_shortfall = |heading, write: &dyn Fn(Shortfall) -> String| {
+        Column(heading, rows.iter().map(|row| row.shortfall()).chain([cost.shortfall()]).map(write).collect())
+    };
+    let priced = |part: Shortfall| match part.responses + part.runs {
+        0 => BLANK.into(),
+        all => format!("{} of {}", grouped(all - part.unpriced()), grouped(all)),
+    };
+    let estimate = |part: Shortfall| match part.est_usd() {
+        usd @ 0.005.. => format!("~ {}", dollars(usd)),
+        usd => money(usd, false),
+    };
     let names = rows.iter().map(|row| name(row, places)).chain(["TOTAL".into()]);
     [
         Some(Column(cost.by.name(), names.collect())),
+        column("responses", &|row| row.shortfall().responses as f64, &count).filter(|_| cost.by == Grouping::Purpose),
         column("dispatches", &|row| row.count as f64, &count),
         column("failed", &|row| row.fail as f64, &count),
         column("their time", &|row| row.total_duration_s, &|seconds, _| time(seconds)),
@@ -94,6 +107,8 @@ pub(super) fn columns(cost: &Cost, places: &Places) -> Vec<Column> {
         // What was billed is exact, so the mark goes to the other figure if there is one.
         column("spend", &|row| row.usd.unwrap_or(0.0), &|usd, lacks| money(usd, lacks && !has_equivalent)),
         column("API equivalent", &|row| row.api_equivalent_usd.unwrap_or(0.0), &money),
+        cost.shortfall().notable_estimate().map(|_| of_shortfall("estimate", &estimate)),
+        (cost.shortfall().unpriced() > 0).then(|| of_shortfall("priced", &priced)),
     ]
     .into_iter()
     .flatten()
