@@ -49,7 +49,30 @@ pub(crate) struct Checker<'a> {
     configs: &'a [(Project, Config)],
     inspections: Vec<(Audit, String, Inspection)>,
     /// The answers of the queries in `queries/needs`, each asked once.
-    needs: HashMap<String, Input>,
+    needs: HashMap<String, Answer>,
+}
+
+/// What a query in `queries/needs` says.
+#[derive(Clone)]
+struct Answer {
+    input: Input,
+    /// Why only a small part of the input can be examined. The rule then runs, but cannot pass.
+    gap: Option<String>,
+}
+
+impl Answer {
+    /// A row's first column is the reason, and `is_partial` says that there is still something to examine.
+    fn of(row: Option<Record>) -> Self {
+        let reason = row.as_ref().and_then(|row| row.values().next()?.as_str()).map(String::from);
+        match row.as_ref().and_then(|row| row.get("is_partial")) {
+            Some(Json::Bool(true)) => Self { input: Input::Ready, gap: reason },
+            _ => Self { input: reason.map_or(Input::Ready, Input::Absent), gap: None },
+        }
+    }
+
+    fn failed(reason: String) -> Self {
+        Self { input: Input::Failed(reason), gap: None }
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -72,6 +95,7 @@ impl<'a> Checker<'a> {
             header: None,
             projects: None,
             passed_over: Vec::new(),
+            saw_too_little: false,
         });
         let checked = rules.iter().filter(|rule| is_wanted(&rule.id)).map(|rule| self.check(rule));
         checked.chain(failed.map(|check| (check, Vec::new()))).collect()
@@ -99,14 +123,20 @@ impl<'a> Checker<'a> {
         if let (true, Some(ready)) = (rule.audit.inspects_files, &projects) {
             findings.retain(|finding| finding.project.as_ref().is_none_or(|project| ready.contains(project)));
         }
+        let gap = rule.needs.iter().find_map(|need| self.needs.get(need)?.gap.clone());
+        let saw_too_little = input == Input::Ready && findings.is_empty() && gap.is_some();
         let (status, reason) = match input {
+            Input::Ready if saw_too_little => (Status::NotApplicable, gap),
             Input::Ready if findings.is_empty() => (Status::Pass, None),
             Input::Ready => (Status::Flagged, None),
             Input::Absent(reason) => (Status::NotApplicable, Some(reason)),
             Input::Failed(reason) => (Status::Error, Some(reason)),
         };
         let (title, header) = (rule.title.clone(), Some(Arc::clone(rule)));
-        (Check { rule: rule.id.clone(), status, reason, title, header, projects, passed_over }, findings)
+        (
+            Check { rule: rule.id.clone(), status, reason, title, header, projects, passed_over, saw_too_little },
+            findings,
+        )
     }
 
     /// Whether the rule can run, and for which projects; `None` stands for all of them.
@@ -141,17 +171,17 @@ impl<'a> Checker<'a> {
 
     /// A need's queries are asked in turn. Each returns a reason when there is nothing to examine, and else no row.
     fn ask(&mut self, need: &str) -> Input {
-        let reason = |query| self.archive.store.column(query, &[]).map(|mut reasons| reasons.pop()).transpose();
+        let reason = |query| self.archive.store.records(query, &[]).map(|mut rows| rows.pop()).transpose();
         let first_reason = |sql| statements::split(sql).into_iter().find_map(reason).transpose();
         let answer = || match queries::find(&format!("needs/{need}.sql")).map(first_reason) {
-            Some(Ok(reason)) => reason.map_or(Input::Ready, Input::Absent),
-            Some(Err(error)) => Input::Failed(format!("{error:#}")),
+            Some(Ok(row)) => Answer::of(row),
+            Some(Err(error)) => Answer::failed(format!("{error:#}")),
             None => {
                 let known: Vec<_> = queries::folder("needs").iter().map(|file| file.name).collect();
-                Input::Failed(format!("it needs {need}, which is not one of: {}", known.join(", ")))
+                Answer::failed(format!("it needs {need}, which is not one of: {}", known.join(", ")))
             }
         };
-        self.needs.entry(need.to_owned()).or_insert_with(answer).clone()
+        self.needs.entry(need.to_owned()).or_insert_with(answer).input.clone()
     }
 
     fn findings(&self, rule: &Rule) -> Result<Vec<Finding>> {

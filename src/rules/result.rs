@@ -87,6 +87,9 @@ pub struct Check {
     /// The projects whose files it could not examine, and why.
     #[serde(skip)]
     pub(crate) passed_over: Vec<(String, Input)>,
+    /// True when it found nothing, but could examine only a small part of its input. Its audit then cannot pass.
+    #[serde(skip)]
+    pub(crate) saw_too_little: bool,
 }
 
 impl Check {

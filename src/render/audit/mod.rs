@@ -56,7 +56,9 @@ pub(crate) fn status_line(result: &AuditResult, audit: Audit) -> (Status, String
     }
     let count = |status| result.checks_of(audit).filter(|check| check.status == status).count();
     let findings = tally(result.findings_of(audit));
+    let gap = result.checks_of(audit).find(|check| check.saw_too_little).and_then(|check| check.reason.as_deref());
     let status = match (count(Status::Error), count(Status::Flagged)) {
+        (0, 0) if gap.is_some() => Status::NotApplicable,
         (0, 0) if result.examined_projects(audit).iter().any(|project| result.lacks_required_check(audit, project)) => {
             Status::NotApplicable
         }
@@ -70,6 +72,7 @@ pub(crate) fn status_line(result: &AuditResult, audit: Audit) -> (Status, String
             line += &format!(", {} {words}", count(status));
         }
     }
+    line.extend(gap.map(|gap| format!("; {gap}")));
     (status, findings.map_or_else(|| line.clone(), |findings| format!("{findings}; {line}")))
 }
 
