@@ -11,15 +11,15 @@ with files as (
     group by format
 ),
 records as (
-    select source, 'session' as kind, last_at as ts, project from sessions
+    select source, 'session' as kind, last_at as ts, project, false as is_lower_bound from sessions
     union all
-    select source, 'model call', ts, project from model_calls
+    select source, 'model call', ts, project, is_lower_bound from model_calls
     union all
-    select source, 'tool call', ts, project from tool_calls
+    select source, 'tool call', ts, project, false from tool_calls
     union all
-    select source, 'dispatch', ts, project from dispatches
+    select source, 'dispatch', ts, project, is_lower_bound and not is_subagent from dispatches
     union all
-    select source, 'receipt', ts, project from receipts
+    select source, 'receipt', ts, project, false from receipts
 ),
 held as (
     select
@@ -30,6 +30,7 @@ held as (
         count(*) filter (kind = 'dispatch') as dispatches,
         count(*) filter (kind = 'receipt') as receipts,
         count(*) filter (kind = 'session' and project is null) as sessions_without_project,
+        count(*) filter (is_lower_bound) as lower_bounds,
         max(ts) as latest_at,
         arg_max_null(project, ts) as latest_project
     from records
@@ -47,6 +48,7 @@ select
     coalesce(dispatches, 0)::bigint as dispatches,
     coalesce(receipts, 0)::bigint as receipts,
     coalesce(sessions_without_project, 0)::bigint as sessions_without_project,
+    coalesce(lower_bounds, 0)::bigint as lower_bounds,
     client_version, latest_at, latest_project
 from files
 full join held using (source)

@@ -11,7 +11,10 @@ with calls_of_all_clients as (
         count(*) filter (is_start) as starts,
         sum(api_equivalent_usd) filter (is_counted and turn is not null) as usd_per_turn_top,
         count(distinct turn) filter (is_counted and api_equivalent_usd is not null) as usd_per_turn_bottom,
-        count(distinct turn) filter (is_counted) as turns
+        count(distinct turn) filter (is_counted) as turns,
+        count(*) filter (is_counted) as responses,
+        count(*) filter (is_counted and api_equivalent_usd is null) as unpriced_responses,
+        count(*) filter (is_counted and is_lower_bound) as uncounted_responses
     from (
         select
             *,
@@ -58,7 +61,7 @@ select
     began_at is not null as is_session,
     epoch_us(coalesce(began_at, first_at)) as began_us,
     coalesce(project, first_project, '') as project,
-    coalesce(columns('_top$|_bottom$|^turns$'), 0)::double
+    coalesce(columns('_top$|_bottom$|^turns$|responses$'), 0)::double
 from calls
 left join tools using (unit)
 full join handed_over using (unit)

@@ -25,7 +25,7 @@ money as (
         count(api_equivalent_usd) filter (is_run) as equivalent_runs,
         count(*) filter (not is_run) as responses,
         count(*) filter (not is_run and not is_unpriced) as priced_responses,
-        count(*) filter (is_lower_bound) as placeholders,
+        count(*) filter (not is_run and is_lower_bound) as placeholders,
         nullif(count(distinct session_id) filter (not is_run and agent = 'lead'), 0) as sessions,
         100.0 * sum(api_equivalent_usd) filter (agent = 'lead')
             / nullif(sum(api_equivalent_usd) filter (not is_run), 0) as lead_share_pct,

@@ -1,5 +1,6 @@
 -- The 20 dispatches that cost the most, or would have at API rates.
 -- empty: No dispatch in the window has a price.
+-- sums: dollars
 select
     date_trunc('second', ts) as ts,
     agent,

@@ -1,5 +1,6 @@
 -- What each agent's failed and killed runs cost in time and money.
 -- empty: No dispatch that has a price failed in the window.
+-- sums: dollars
 select
     agent,
     count(*) as runs,

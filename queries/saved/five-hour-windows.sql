@@ -1,7 +1,8 @@
 -- The work in each five-hour plan window, which opens with the first call after the last one closed.
 -- empty: No transcript covers the window.
+-- sums: dollars
 with recursive hours as materialized (
-    select source, date_trunc('hour', ts) as hour, count(*) as calls, sum(context_tokens + output_tokens) as tokens, sum(api_equivalent_usd) as usd
+    select source, date_trunc('hour', ts) as hour, count(*) as calls, sum(list_sum([input_tokens, output_tokens, cache_read_tokens, cache_write_tokens])) as tokens, sum(api_equivalent_usd) as usd
     from window_model_calls
     group by all
 ),

@@ -1,5 +1,6 @@
 -- What caused the money, with each cause's share.
 -- empty: No transcript covers the window.
+-- sums: dollars
 select
     cause,
     round(sum(tokens))::bigint as tokens,

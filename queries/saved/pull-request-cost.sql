@@ -1,5 +1,6 @@
 -- What each pull request cost: all work on its branch, or on the main branch only the sessions that name it.
 -- empty: No session in the window opened a pull request, or was linked to one.
+-- sums: dollars
 with linked as (
     select
         parse_filename(project) as folder, branch, if(branch in ('main', 'master', 'HEAD') or branch is null, session_id, null) as only_session,

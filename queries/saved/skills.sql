@@ -1,5 +1,6 @@
 -- The skills that were used, and what the calls that served them cost.
 -- empty: No transcript shows a skill in use in the window.
+-- sums: dollars
 with started as (select skill, count(*) as starts from window_tool_calls where kind = 'skill' group by skill),
 served as (
     select skill, count(distinct session_id) as sessions, count(*) as model_calls, round(sum(api_equivalent_usd), 2) as api_equivalent_usd

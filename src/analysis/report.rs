@@ -15,6 +15,7 @@ use super::chart::Spec;
 use super::chart::{self, NamedChart};
 use super::compare::{self, Comparison};
 use super::first_records::FirstRecords;
+use super::shortfall::Shortfall;
 use super::tables::ReportTable;
 use super::team::TeamStatus;
 use super::trends::changes::{Change, Measure, Outlier};
@@ -36,6 +37,7 @@ pub(crate) struct Report {
     pub(crate) is_redacted: bool,
     pub(crate) headline: Vec<Figure>,
     pub(crate) coverage: Coverage,
+    pub(crate) shortfall: Shortfall,
     pub(crate) changes: Vec<Change>,
     pub(crate) outliers: Vec<Outlier>,
     /// What the ledger says of the change in money.
@@ -118,7 +120,7 @@ impl Report {
         tables.sort_by_key(|table| table.place);
         let order: Vec<_> = Spec::named().into_iter().map(|spec| spec.name).collect();
         charts.sort_by_key(|chart| order.iter().position(|name| *name == chart.name));
-        let Trends { mut headline, changes, outliers, unpriced_models, ledger_before, comparisons } = trends;
+        let Trends { mut headline, shortfall, changes, outliers, unpriced_models, ledger_before, comparisons } = trends;
         if activity.team.as_ref().is_some_and(|team| team.is_incomplete) {
             headline.mark_totals_incomplete();
         }
@@ -128,6 +130,7 @@ impl Report {
             is_redacted: false,
             headline: headline.figures,
             coverage: headline.coverage,
+            shortfall,
             changes,
             outliers,
             shift: ledger_before.map(|before| Shift::of(&ledger.vstack(&before)?)).transpose()?.flatten(),
@@ -171,6 +174,7 @@ impl Report {
 /// What the logs alone say about the window.
 struct Trends {
     headline: Headline,
+    shortfall: Shortfall,
     changes: Vec<Change>,
     outliers: Vec<Outlier>,
     unpriced_models: Vec<String>,
@@ -183,7 +187,9 @@ impl Trends {
     fn measure(archive: &Archive) -> Result<Self> {
         let store = &archive.store;
         let first_records = FirstRecords::of(store)?;
-        let headline = Headline::of(&store.frame(queries::text("report/headline.sql"), &[])?, first_records)?;
+        let shortfall = Shortfall::of_window(store)?;
+        let headline =
+            Headline::of(&store.frame(queries::text("report/headline.sql"), &[])?, first_records, shortfall)?;
 
         let agent_days = store.frame(queries::text("report/agent_days.sql"), &[])?;
         let mut changes = Vec::new();
@@ -203,6 +209,7 @@ impl Trends {
         let comparisons = if headline.figures.is_empty() { Vec::new() } else { compare::with_a_verdict(archive)? };
         Ok(Self {
             headline,
+            shortfall,
             changes,
             outliers: Outlier::all(&agent_days)?,
             unpriced_models,

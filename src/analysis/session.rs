@@ -5,6 +5,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::chart::{self, NamedChart};
+use super::shortfall::Shortfall;
 use super::tables::ReportTable;
 use crate::base::queries;
 use crate::base::rows::Record;
@@ -21,6 +22,7 @@ pub(crate) struct Session {
     /// Its row of `sessions`, and `working_s`.
     pub(crate) row: Record,
     pub(crate) totals: Totals,
+    pub(crate) shortfall: Shortfall,
     pub(crate) context: Vec<Call>,
     pub(crate) tables: Vec<ReportTable>,
     pub(crate) charts: Vec<NamedChart>,
@@ -84,6 +86,7 @@ impl Session {
         charts.iter_mut().for_each(|named| named.chart.subtitle.truncate(1));
         Ok(Self {
             totals: Totals::deserialize(&row)?,
+            shortfall: Shortfall::of_window(store)?.of_responses(),
             row,
             context: store.rows(queries::text("show/context.sql"), &[])?,
             tables: tables.collect::<Result<_>>()?,

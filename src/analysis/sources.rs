@@ -52,6 +52,8 @@ pub(crate) struct Held {
     pub(crate) tool_calls: u64,
     pub(crate) dispatches: u64,
     pub(crate) receipts: u64,
+    /// The model calls and runs with a token count that is unknown or a placeholder.
+    pub(crate) lower_bounds: u64,
     pub(crate) client_version: Option<String>,
     pub(crate) latest_at: Option<DateTime<Utc>>,
     pub(crate) latest_project: Option<String>,

@@ -97,6 +97,8 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     });
     if ran.is_ok() && rows == Some(0) {
         explorer.why_empty(&script)?.iter().for_each(|reason| tell(reason));
+    } else if ran.is_ok() {
+        explorer.money_warning(&script)?.iter().for_each(|warning| tell(warning));
     }
     let exit = tell_problems(&archive.problems);
     match (ran, &args.file) {

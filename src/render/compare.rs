@@ -5,6 +5,7 @@ use chrono::{DateTime, Utc};
 use super::terminal::Terminal;
 use crate::analysis::compare::candidates::Candidate;
 use crate::analysis::compare::{Comparison, Metric, Verdict};
+use crate::analysis::shortfall::Shortfall;
 use crate::base::text::{counted, listed, printable};
 use crate::base::units::Unit;
 use crate::settings::window::{Clock, day_of};
@@ -22,6 +23,12 @@ fn amount(metric: &Metric, value: Option<f64>) -> String {
     })
 }
 
+/// With the mark of a lower bound on dollars that lack something.
+fn bounded(metric: &Metric, value: Option<f64>, shortfall: Shortfall) -> String {
+    let is_bound = metric.unit == Unit::Dollars && value.is_some() && shortfall.lacks_dollars();
+    format!("{}{}", if is_bound { "≥ " } else { "" }, amount(metric, value))
+}
+
 fn word(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Better => "better",
@@ -31,7 +38,7 @@ fn word(verdict: Verdict) -> &'static str {
 }
 
 pub(crate) fn table(comparison: &Comparison, clock: Clock, terminal: Terminal) -> String {
-    let Comparison { at, change, days, sessions_before, sessions_after, metrics, also_changed } = comparison;
+    let Comparison { at, change, days, sessions_before, sessions_after, metrics, also_changed, .. } = comparison;
     let moment = at.with_timezone(&clock.tz).format("%-d %b %Y %H:%M").to_string();
     let title =
         change.as_ref().map_or_else(|| format!("After {moment}"), |change| format!("After {change} ({moment})"));
@@ -43,8 +50,8 @@ pub(crate) fn table(comparison: &Comparison, clock: Clock, terminal: Terminal) -
             .map_or("too few sessions".into(), |(low, high)| format!("{} to {}", signed(low), signed(high)));
         vec![
             metric.label.into(),
-            amount(metric, metric.before),
-            amount(metric, metric.after),
+            bounded(metric, metric.before, comparison.shortfall_before),
+            bounded(metric, metric.after, comparison.shortfall_after),
             bounds,
             word(metric.verdict).into(),
         ]
@@ -61,6 +68,11 @@ pub(crate) fn table(comparison: &Comparison, clock: Clock, terminal: Terminal) -
             0
         ),
     );
+    for (side, shortfall) in [("before", comparison.shortfall_before), ("after", comparison.shortfall_after)] {
+        if let Some(reasons) = shortfall.reasons() {
+            out += &(terminal.wrap(&format!("The dollars {side} are a lower bound: {reasons}."), 0) + "\n");
+        }
+    }
     if !also_changed.is_empty() {
         out += "\nAlso changed in those days:\n";
         out.extend(
@@ -76,8 +88,8 @@ pub(super) fn sentence(comparison: &Comparison, clock: Clock) -> String {
         format!(
             "{} went from {} to {} ({})",
             metric.label,
-            amount(metric, metric.before),
-            amount(metric, metric.after),
+            bounded(metric, metric.before, comparison.shortfall_before),
+            bounded(metric, metric.after, comparison.shortfall_after),
             word(metric.verdict)
         )
     };

@@ -12,6 +12,7 @@ use super::report::{rewrite_text, templates};
 use super::spark;
 use super::terminal::Terminal;
 use crate::analysis::session::{Call, Session, Totals};
+use crate::analysis::shortfall::Shortfall;
 use crate::base::text::{counted, grouped, json_document, printable};
 use crate::base::units::Unit;
 use crate::settings::Settings;
@@ -22,7 +23,7 @@ struct Page<'a> {
     label: &'a str,
     about: String,
     tiles: Vec<Tile>,
-    caveat: Option<&'static str>,
+    caveat: Option<String>,
     charts: Vec<DrawnChart>,
     tables: Vec<ShownTable>,
 }
@@ -34,7 +35,7 @@ struct Tile {
 }
 
 impl<'a> Page<'a> {
-    fn of(Session { totals, tables, charts, .. }: &'a Session, settings: &Settings) -> Result<Self> {
+    fn of(Session { totals, shortfall, tables, charts, .. }: &'a Session, settings: &Settings) -> Result<Self> {
         let Totals { session_id, source, project, file, .. } = totals;
         let bound = if totals.is_lower_bound { "≥ " } else { "" };
         let tiles = [
@@ -50,15 +51,7 @@ impl<'a> Page<'a> {
             label: &totals.label,
             about: about.map(String::as_str).collect::<Vec<_>>().join(" · "),
             tiles: tiles.into_iter().filter_map(|(label, value)| Some(Tile { label, value: value? })).collect(),
-            caveat: match (totals.api_equivalent_usd, totals.is_lower_bound) {
-                (None, _) if totals.model_calls > 0 => {
-                    Some("No price is known for this session's models; `retrolog prices` says how to add one.")
-                }
-                (_, true) => Some(
-                    "The money is a lower bound: some output counts are placeholders, or a subagent's transcript is missing.",
-                ),
-                _ => None,
-            },
+            caveat: caveat(totals, *shortfall),
             charts: charts.iter().map(|chart| DrawnChart::of(chart, false)).collect::<Result<_>>()?,
             tables: tables
                 .iter()
@@ -69,9 +62,24 @@ impl<'a> Page<'a> {
     }
 }
 
+/// What the session's money lacks.
+fn caveat(totals: &Totals, shortfall: Shortfall) -> Option<String> {
+    if totals.api_equivalent_usd.is_none() && totals.model_calls > 0 {
+        return Some(String::from(if shortfall.uncounted_responses == shortfall.responses {
+            "The money is unknown, since no response of this session has both token counts and a price."
+        } else {
+            "No price is known for this session's models; `retrolog prices` says how to add one."
+        }));
+    }
+    let of_children = || "The dollars are a lower bound: a subagent's transcript is missing.".into();
+    let warning = shortfall.warning().or_else(|| totals.is_lower_bound.then(of_children))?;
+    Some([warning].into_iter().chain(shortfall.estimate()).collect::<Vec<_>>().join(" "))
+}
+
 pub(crate) fn json(session: &Session) -> Result<String> {
     let mut fields = session.row.clone();
     fields.insert("context".into(), serde_json::to_value(&session.context)?);
+    fields.insert("shortfall".into(), serde_json::to_value(session.shortfall)?);
     // The count of dispatches gives way to their list.
     fields.extend(
         session
@@ -94,7 +102,7 @@ pub(crate) fn text(session: &Session, settings: &Settings, terminal: Terminal) -
     for Tile { label, value } in &page.tiles {
         writeln!(out, "  {label:<16}{value}")?;
     }
-    if let Some(caveat) = page.caveat {
+    if let Some(caveat) = &page.caveat {
         writeln!(out, "\n{}", terminal.wrap(caveat, 0))?;
     }
     if !session.context.is_empty() {

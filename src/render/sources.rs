@@ -95,6 +95,8 @@ fn facts(status: &SourceStatus, settings: &Settings) -> Vec<(&'static str, Strin
         (held.without_usage, "response", " without token counts"),
     ]);
     facts.push(("Not counted", unread));
+    let noun = if held.model_calls > 0 { "model call" } else { "run" };
+    facts.push(("Lower bound", counts(&[(held.lower_bounds, noun, " without final token counts")])));
     facts.push(("Cannot give", status.lacks.join("; ")));
     facts
 }

@@ -91,8 +91,8 @@ fn saved_queries_count_what_they_say() {
         |name| scratch.ok(&["sql", "--saved", name, "--format", "csv", "--week", "last", "--tz", "Europe/Berlin"]);
     assert_eq!(
         saved("usage-daily"),
-        "day,input_tokens,output_tokens,cache_read_tokens,cache_write_tokens,total_tokens,cost_usd,api_equivalent_usd\n\
-         2026-12-15,30,60,900,210,1200,0.75,\n2026-12-16,10,20,300,70,400,0.25,\n"
+        "day,input_tokens,output_tokens,cache_read_tokens,cache_write_tokens,total_tokens,cost_usd,api_equivalent_usd,is_lower_bound\n\
+         2026-12-15,30,60,900,210,1200,0.75,,false\n2026-12-16,10,20,300,70,400,0.25,,false\n"
     );
     assert_has(saved("retries"), "\nbackend,2,1,1,600.0\n");
     assert_has(saved("flakiest-agents"), "\nbackend,4,2,50.0,3,100.0\n");

@@ -15,6 +15,12 @@ with money as (
     where person is not null
     group by person
 ),
+gaps as (
+    select person, unpriced_pct(is_unpriced) as unpriced_pct, bool_or(lacks_dollars) as is_lower_bound
+    from window_usage
+    where person is not null and not is_run
+    group by person
+),
 time as (
     select person, sum(seconds) as working_s, sum(seconds) filter (activity = 'approval') as approval_s
     from window_time_ledger
@@ -23,5 +29,6 @@ time as (
 )
 from (select person, max(shared_at) as last_shared_at from shares group by person)
 left join money using (person)
+left join gaps using (person)
 left join time using (person)
 order by person

@@ -15,6 +15,12 @@ with money as (
     where person is not null
     group by project
 ),
+gaps as (
+    select project, unpriced_pct(is_unpriced) as unpriced_pct, bool_or(lacks_dollars) as is_lower_bound
+    from window_usage
+    where person is not null and not is_run
+    group by project
+),
 time as (
     select project, sum(seconds) as working_s, sum(seconds) filter (activity = 'approval') as approval_s
     from window_time_ledger
@@ -22,5 +28,6 @@ time as (
     group by project
 )
 from money
+left join gaps using (project)
 left join time using (project)
 order by api_equivalent_usd desc nulls last, project

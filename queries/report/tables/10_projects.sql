@@ -15,13 +15,15 @@ money as (
         project,
         nullif(count(distinct session_id) filter (not is_run and agent = 'lead'), 0) as sessions,
         sum(cost_usd) as spend_usd,
-        sum(api_equivalent_usd) as api_equivalent_usd
+        sum(api_equivalent_usd) as api_equivalent_usd,
+        unpriced_pct(is_unpriced) as unpriced_pct,
+        bool_or(lacks_dollars) as is_lower_bound
     from window_usage
     group by project
 )
 select
     coalesce(runs.project, money.project, '(not placed)') as project,
-    sessions, coalesce(dispatches, 0) as dispatches, success_pct, spend_usd, api_equivalent_usd
+    sessions, coalesce(dispatches, 0) as dispatches, success_pct, spend_usd, api_equivalent_usd, unpriced_pct, is_lower_bound
 from runs
 full join money on runs.project is not distinct from money.project
 where getvariable('scope') is null

@@ -17,16 +17,18 @@ with runs as (
 money as (
     select
         agent,
-        sum(input_tokens + coalesce(output_tokens, 0) + coalesce(cache_read_tokens, 0) + coalesce(cache_write_tokens, 0)) as tokens,
+        list_sum([sum(input_tokens), sum(output_tokens), sum(cache_read_tokens), sum(cache_write_tokens)]) as tokens,
         sum(cost_usd) as spend_usd,
-        sum(api_equivalent_usd) as api_equivalent_usd
+        sum(api_equivalent_usd) as api_equivalent_usd,
+        unpriced_pct(is_unpriced) as unpriced_pct,
+        bool_or(lacks_dollars) as is_lower_bound
     from window_usage
     group by agent
 )
 select
     coalesce(runs.agent, money.agent, '(unknown)') as agent,
     dispatches, failed, success_pct, p50_s, p95_s, tokens, spend_usd, api_equivalent_usd,
-    priced as runs_priced
+    unpriced_pct, is_lower_bound, priced as runs_priced
 from runs
 full join money on runs.agent is not distinct from money.agent
 order by greatest(spend_usd, api_equivalent_usd) desc nulls last, dispatches desc, agent

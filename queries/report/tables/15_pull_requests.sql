@@ -12,7 +12,9 @@ select
     '#' || array_to_string(numbers, ', #') as pull_request,
     branch,
     count(distinct session_id) as sessions,
-    sum(api_equivalent_usd) as api_equivalent_usd
+    sum(api_equivalent_usd) as api_equivalent_usd,
+    unpriced_pct(is_unpriced) as unpriced_pct,
+    bool_or(lacks_dollars) as is_lower_bound
 from window_usage
 join linked using (branch)
 group by branch, numbers

@@ -13,6 +13,8 @@ with dearest as materialized (
         count(distinct dispatch_id) as subagents,
         100.0 * coalesce(sum(api_equivalent_usd) filter (agent = 'lead'), 0) / nullif(sum(api_equivalent_usd), 0) as by_lead_pct,
         sum(api_equivalent_usd) as api_equivalent_usd,
+        unpriced_pct(is_unpriced) as unpriced_pct,
+        bool_or(lacks_dollars) as is_lower_bound,
         100.0 * sum(api_equivalent_usd) / nullif(sum(sum(api_equivalent_usd)) over (), 0) as of_all_sessions_pct
     from window_usage
     where not is_run

@@ -19,7 +19,7 @@ tree(dispatch_id, depth, place) as (
 )
 select
     dispatch_id, parent_id, depth, repeat('│ ', greatest(depth - 1, 0)) || if(depth > 0, '└ ', '') || agent as agent,
-    started_at, outcome, duration_s, model, api_equivalent_usd
+    started_at, outcome, duration_s, model, api_equivalent_usd, is_lower_bound
 from tree
 join handed_over using (dispatch_id)
 order by place

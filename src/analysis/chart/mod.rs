@@ -21,6 +21,7 @@ pub(crate) use self::picture::{Chart, Plot, Size};
 use self::pivot::{Columns, Shape, Slots, Span, Step, Values};
 pub(crate) use self::spec::{Kind, Spec, Window};
 use super::first_records::FirstRecords;
+use crate::analysis::shortfall::Shortfall;
 use crate::base::units::Unit;
 use crate::base::{queries, text};
 use crate::store::Archive;
@@ -70,7 +71,7 @@ pub(crate) struct ChartBuilder<'a> {
     archive: &'a Archive,
     agents: OnceCell<Vec<String>>,
     first_records: OnceCell<FirstRecords>,
-    money_notes: OnceCell<Vec<String>>,
+    shortfall: OnceCell<Shortfall>,
 }
 
 fn once<T>(cell: &OnceCell<T>, load: impl FnOnce() -> Result<T>) -> Result<&T> {
@@ -82,7 +83,7 @@ fn once<T>(cell: &OnceCell<T>, load: impl FnOnce() -> Result<T>) -> Result<&T> {
 
 impl<'a> ChartBuilder<'a> {
     pub(crate) fn new(archive: &'a Archive) -> Self {
-        Self { archive, agents: OnceCell::new(), first_records: OnceCell::new(), money_notes: OnceCell::new() }
+        Self { archive, agents: OnceCell::new(), first_records: OnceCell::new(), shortfall: OnceCell::new() }
     }
 
     /// Runs a named chart's query and charts it.
@@ -100,10 +101,8 @@ impl<'a> ChartBuilder<'a> {
         let (colors, slot_colors) = hues::assign(&mut plot, if is_empty { &[] } else { self.agents()? });
 
         let mut notes = describe::notes(&plot, spec);
-        // A chart of the ledger says in its subtitle what its dollars are.
-        if spec.is_named() && spec.unit == Unit::Dollars && !spec.units.ends_with("at API rates") {
-            let money = || self.archive.store.column(queries::text("charts/shared/money_notes.sql"), &[]);
-            notes.extend_from_slice(once(&self.money_notes, money)?);
+        if spec.is_named() && spec.unit == Unit::Dollars {
+            notes.extend(self.money_notes(spec)?);
         }
         let step = match plot.table().map(|table| &table.slots) {
             Some(Slots::Periods(step, _)) => *step,
@@ -129,6 +128,19 @@ impl<'a> ChartBuilder<'a> {
         };
         chart.description = describe::describe(&chart, spec.combine);
         Ok(chart)
+    }
+
+    /// What a reader of a chart of money must know.
+    fn money_notes(&self, spec: &Spec) -> Result<Vec<String>> {
+        let shortfall = *once(&self.shortfall, || Shortfall::of_window(&self.archive.store))?;
+        // A chart of the transcripts says in its subtitle what its dollars are.
+        let notes = if spec.units.ends_with("at API rates") {
+            [shortfall.of_responses().warning(), shortfall.estimate().filter(|_| spec.kind == Kind::Flame)]
+        } else {
+            let meaning = "API equivalent is the price at API rates, not money spent.";
+            [(shortfall.equivalent_usd > 0.0).then(|| meaning.into()), shortfall.warning()]
+        };
+        Ok(notes.into_iter().flatten().collect())
     }
 
     fn plot(&self, spec: &Spec, frame: &DataFrame, columns: &Columns, size: Size) -> Result<Plot> {

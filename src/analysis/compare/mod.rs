@@ -10,6 +10,8 @@ use serde::Serialize;
 
 use self::candidates::Candidate;
 use self::resample::Sides;
+use super::shortfall::{LEAST_PRICED_TO_COMPARE, Shortfall};
+use super::trends::numbers;
 use crate::base::queries;
 use crate::base::units::Unit;
 use crate::store::Archive;
@@ -35,6 +37,9 @@ const METRICS: [Definition; 6] = [
     Definition { name: "rebuild_share", label: "money for cache rebuilds", unit: Unit::Percent },
     Definition { name: "dispatch_failure_rate", label: "failed dispatches", unit: Unit::Percent },
 ];
+
+/// The metrics that get no verdict where too few responses are priced.
+const OF_MONEY: [&str; 2] = ["usd_per_turn", "rebuild_share"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,6 +74,11 @@ pub(crate) struct Comparison {
     pub(crate) days: u32,
     pub(crate) sessions_before: usize,
     pub(crate) sessions_after: usize,
+    /// What the dollars of each side lack.
+    #[serde(serialize_with = "Shortfall::counts_of_responses")]
+    pub(crate) shortfall_before: Shortfall,
+    #[serde(serialize_with = "Shortfall::counts_of_responses")]
+    pub(crate) shortfall_after: Shortfall,
     pub(crate) metrics: Vec<Metric>,
     /// What else changed in the days compared.
     pub(crate) also_changed: Vec<Candidate>,
@@ -98,16 +108,37 @@ impl Comparison {
 
     fn of(sides: &Sides, metrics: &[Definition], at: DateTime<Utc>, days: u32, false_alarms: f64) -> Result<Self> {
         let sessions = |side: &DataFrame| anyhow::Ok(side.column("is_session")?.bool()?.num_trues());
+        let (shortfall_before, shortfall_after) = (shortfall(&sides.before)?, shortfall(&sides.after)?);
+        let is_priced = |side: Shortfall| {
+            (side.responses - side.unpriced_responses) as f64 >= LEAST_PRICED_TO_COMPARE * side.responses as f64
+        };
+        let mut metrics = sides.judge(metrics, false_alarms)?;
+        if !is_priced(shortfall_before) || !is_priced(shortfall_after) {
+            let of_money = metrics.iter_mut().filter(|metric| OF_MONEY.contains(&metric.name));
+            of_money.for_each(|metric| metric.verdict = Verdict::Unclear);
+        }
         Ok(Self {
             at,
             change: None,
             days,
             sessions_before: sessions(&sides.before)?,
             sessions_after: sessions(&sides.after)?,
-            metrics: sides.judge(metrics, false_alarms)?,
+            shortfall_before,
+            shortfall_after,
+            metrics,
             also_changed: Vec::new(),
         })
     }
+}
+
+fn shortfall(sessions: &DataFrame) -> Result<Shortfall> {
+    let count = |name| anyhow::Ok(numbers(sessions, name)?.into_iter().flatten().sum::<f64>() as u64);
+    Ok(Shortfall {
+        responses: count("responses")?,
+        unpriced_responses: count("unpriced_responses")?,
+        uncounted_responses: count("uncounted_responses")?,
+        ..Shortfall::default()
+    })
 }
 
 fn split(sessions: &DataFrame, at: DateTime<Utc>, days: u32) -> Result<Sides> {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::numbers;
 use crate::analysis::first_records::FirstRecords;
+use crate::analysis::shortfall::{LEAST_PRICED_TO_COMPARE, Shortfall};
 use crate::base::units::Unit;
 
 /// With fewer runs than this in either period, a change is shown but not judged.
@@ -84,7 +85,7 @@ pub(crate) struct Figure {
     /// Set when the records begin inside the period before, which is then incomplete.
     pub(crate) records_begin: Option<DateTime<Utc>>,
     pub(crate) verdict: Verdict,
-    /// True when the figure lacks some output tokens, or the work of a subagent or of someone in the team.
+    /// True when the figure lacks some tokens or prices, or the work of a subagent or of someone in the team.
     pub(crate) is_incomplete: bool,
     /// Oldest first; `None` is a gap.
     pub(crate) weeks: Vec<Option<f64>>,
@@ -102,7 +103,7 @@ pub(crate) struct Coverage {
     pub(crate) equivalent_runs: u64,
     pub(crate) responses: u64,
     pub(crate) priced_responses: u64,
-    /// Responses whose output count is a placeholder.
+    /// Responses with a token count that is unknown or a placeholder.
     pub(crate) placeholders: u64,
     /// Subagents that ran, and whose transcript is missing.
     pub(crate) missing_children: u64,
@@ -118,7 +119,7 @@ pub(crate) struct Headline {
 }
 
 impl Headline {
-    pub(crate) fn of(periods: &DataFrame, first: FirstRecords) -> Result<Self> {
+    pub(crate) fn of(periods: &DataFrame, first: FirstRecords, shortfall: Shortfall) -> Result<Self> {
         let window = periods.clone().lazy().filter(col("period").eq(lit("now"))).collect()?;
         let count = |name| anyhow::Ok(numbers(&window, name)?.pop().flatten().unwrap_or(0.0) as u64);
         let coverage = Coverage {
@@ -140,9 +141,13 @@ impl Headline {
         for metric in &METRICS {
             figures.extend(figure(periods, metric, coverage.watched_since(metric.basis, first))?);
         }
+        let has_equivalent = figures.iter().any(|figure| figure.name == "equivalent_usd");
         for figure in &mut figures {
             figure.is_incomplete = match figure.name {
-                "equivalent_usd" | "usd_per_turn" => coverage.placeholders + coverage.missing_children > 0,
+                "equivalent_usd" => shortfall.lacks_dollars() || coverage.missing_children > 0,
+                "usd_per_turn" => shortfall.of_responses().lacks_dollars() || coverage.missing_children > 0,
+                // What was billed is exact, so the mark goes to the other figure if there is one.
+                "spend_usd" => shortfall.unpriced() > 0 && !has_equivalent,
                 "lead_share_pct" => coverage.missing_children > 0,
                 _ => false,
             };
@@ -201,6 +206,10 @@ fn figure(periods: &DataFrame, metric: &Metric, watched_since: Option<DateTime<U
     let sample = match metric.basis {
         Basis::Dispatches => col("judged").fill_null(lit(0)),
         Basis::Spend => col("billed_runs").fill_null(lit(0)),
+        Basis::Transcripts if metric.unit == Unit::Dollars => {
+            let is_priced = col("priced_responses").gt_eq(col("responses") * lit(LEAST_PRICED_TO_COMPARE));
+            when(is_priced).then(col("sessions").fill_null(lit(0))).otherwise(lit(0))
+        }
         _ => col("equivalent_runs").fill_null(lit(0)) + col("sessions").fill_null(lit(0)),
     };
     let compared = (periods.clone().lazy())

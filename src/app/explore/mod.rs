@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Result, bail};
 
 use crate::analysis::activity::Activity;
+use crate::analysis::shortfall::Shortfall;
 use crate::audits;
 use crate::base::queries;
 use crate::base::text;
@@ -92,6 +93,15 @@ impl<'a> Explorer<'a> {
         }
         self.narrow()?;
         Ok(Activity::measure(self.archive)?.remarks(self.archive))
+    }
+
+    /// What the window's dollars lack, for a script whose header says that it sums them.
+    pub(crate) fn money_warning(&mut self, script: &str) -> Result<Option<String>> {
+        if queries::field(script, "sums") != Some("dollars") {
+            return Ok(None);
+        }
+        self.narrow()?;
+        Ok(Shortfall::of_window(&self.archive.store)?.warning())
     }
 
     /// Why a script that returned no row may have done so.

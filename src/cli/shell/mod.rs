@@ -163,7 +163,9 @@ impl Shell<'_> {
                 let outcome = rows.map_or("Done".into(), |rows| counted(rows, "row"));
                 tell(&format!("{outcome} in {:.3} s", started.elapsed().as_secs_f64()));
                 Ok(())
-            })
+            })?;
+            explorer.money_warning(script)?.iter().for_each(|warning| tell(warning));
+            Ok(())
         })
     }
 

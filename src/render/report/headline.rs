@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::analysis::report::Report;
+use crate::analysis::shortfall::Shortfall;
 use crate::analysis::trends::headline::{Coverage, Figure, Verdict};
 use crate::base::text::{counted, grouped};
 use crate::base::units::Unit;
@@ -50,7 +51,7 @@ struct Spark {
 
 pub(super) fn tiles(report: &Report, clock: Clock) -> Vec<Tile> {
     let tile = |figure: &Figure| {
-        // What is missing is a subagent's work or some output, so only the lead's share can be too high.
+        // What is missing is a subagent's work, some tokens or a price, so only the lead's share can be too high.
         let bound = if !figure.is_incomplete {
             ""
         } else if figure.unit == Unit::Percent {
@@ -63,7 +64,7 @@ pub(super) fn tiles(report: &Report, clock: Clock) -> Vec<Tile> {
             value: format!("{bound}{}", figure.unit.value(figure.value)),
             comparison: comparison(figure, clock),
             verdict: figure.verdict,
-            note: note(figure, report.coverage),
+            note: note(figure, report.coverage, report.shortfall),
             spark: spark(figure),
         }
     };
@@ -104,19 +105,25 @@ fn comparison(figure: &Figure, clock: Clock) -> String {
     }
 }
 
-fn note(figure: &Figure, coverage: Coverage) -> Option<String> {
+fn note(figure: &Figure, coverage: Coverage, shortfall: Shortfall) -> Option<String> {
     let of = |part: u64, whole: u64, noun| format!("{} of {}", grouped(part), counted(whole, noun));
-    let runs = (coverage.equivalent_runs > 0).then(|| of(coverage.equivalent_runs, coverage.yakos_runs, "run"));
+    let runs = (coverage.equivalent_runs + shortfall.unpriced_runs > 0)
+        .then(|| of(coverage.equivalent_runs, coverage.yakos_runs, "run"));
     let responses = (coverage.responses > 0).then(|| of(coverage.priced_responses, coverage.responses, "response"));
     Some(match figure.name {
         "success_pct" => format!("of {} that ended ok or failed", grouped(coverage.judged)),
         "spend_usd" => format!("{} priced", of(coverage.billed_runs, coverage.yakos_runs, "run")),
-        "equivalent_usd" => format!("{} priced", runs.into_iter().chain(responses).collect::<Vec<_>>().join(", ")),
+        "equivalent_usd" => {
+            let priced = runs.into_iter().chain(responses).collect::<Vec<_>>().join(", ");
+            let estimate = shortfall.notable_estimate().map(|usd| format!("estimate: {}; ", Unit::Dollars.value(usd)));
+            format!("{}{priced} priced", estimate.unwrap_or_default())
+        }
         "dispatches" => "tasks handed to an agent".into(),
         "p50_s" => "half of the dispatches took less".into(),
         "p95_s" => "one in twenty took longer".into(),
         "sessions" => "conversations with an agent".into(),
         "turns" => "sent by people".into(),
+        "usd_per_turn" if shortfall.unpriced_responses > 0 => format!("{} priced", responses?),
         "usd_per_turn" => "at API rates, subagents included".into(),
         "lead_share_pct" if figure.is_incomplete => {
             format!("incomplete: {} missing", counted(coverage.missing_children, "subagent transcript"))
@@ -142,6 +149,16 @@ fn spark(figure: &Figure) -> Spark {
     }
 }
 
+/// What the window's dollars lack, and the estimate.
+pub(super) fn shortfall(report: &Report) -> Vec<String> {
+    let Report { headline, shortfall, .. } = report;
+    if headline.iter().any(|figure| figure.unit == Unit::Dollars) {
+        return shortfall.warning().into_iter().chain(shortfall.estimate()).collect();
+    }
+    let unknown = || format!("The cost is unknown: 0 of {} priced.", counted(shortfall.responses, "response"));
+    Vec::from_iter((shortfall.responses > 0).then(unknown))
+}
+
 /// What a reader must know to trust the money.
 pub(super) fn caveats(report: &Report) -> Vec<String> {
     let has = |name| report.headline.iter().any(|figure| figure.name == name);
@@ -154,12 +171,7 @@ pub(super) fn caveats(report: &Report) -> Vec<String> {
     } else if !has("spend_usd") && coverage.yakos_runs > 0 {
         caveats.push(format!("The cost is unknown: 0 of {} priced.", counted(coverage.yakos_runs, "run")));
     }
-    if coverage.placeholders > 0 {
-        let responses = counted(coverage.placeholders, "response");
-        caveats.push(format!(
-            "Tokens and the API equivalent are a lower bound: {responses} never got final token counts."
-        ));
-    }
+    caveats.extend(shortfall(report));
     if coverage.missing_children > 0 {
         caveats.push(format!(
             "The totals and the lead's share are incomplete: the transcript of {} is missing, so that work is in no figure.",

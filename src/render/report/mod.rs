@@ -65,6 +65,9 @@ fn summary(page: &Page, terminal: Terminal) -> Result<String> {
     for tile in &page.tiles {
         writeln!(out, "  {:<16}{:>10}  {}", tile.label, tile.value, terminal.dim(&tile.comparison))?;
     }
+    if !page.shortfall.is_empty() {
+        writeln!(out, "\n{}", terminal.wrap(&page.shortfall.join(" "), 0))?;
+    }
     writeln!(out, "\n{}", page.findings_summary)?;
     for (action, number) in page.actions.iter().zip(1..) {
         let label = terminal.in_severity(action.severity, &format!("{:5}", action.severity));

@@ -43,6 +43,8 @@ pub(super) struct Page<'a> {
     sections: Vec<Section<'a>>,
     pub(super) remarks: Vec<String>,
     caveats: Vec<String>,
+    /// The caveats that the summary in the terminal repeats.
+    pub(super) shortfall: Vec<String>,
     problems: &'a [String],
     /// Whose work a team's totals lack.
     team_gap: Option<String>,
@@ -100,6 +102,7 @@ impl<'a> Page<'a> {
             sections: sections::of(report, charts, clock),
             remarks: report.remarks.clone(),
             caveats: headline::caveats(report),
+            shortfall: headline::shortfall(report),
             problems: &report.audit.problems,
             team_gap: report.team.as_ref().and_then(|team| team.gap(clock)),
             headline_sql: queries::body(queries::text("report/headline.sql")),

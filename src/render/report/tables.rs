@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::analysis::tables::ReportTable;
+use crate::base::rows::Record;
 use crate::base::text::grouped;
 use crate::base::units::Unit;
 use crate::render::spark;
@@ -12,6 +13,9 @@ use crate::settings::window::Clock;
 
 /// More rows than this are only in `report.json`.
 const MAX_ROWS: usize = 200;
+
+/// A column of this name is not shown. Where it is true, the row's dollars get the mark of a lower bound.
+const LOWER_BOUND: &str = "is_lower_bound";
 
 #[derive(Debug, Serialize)]
 pub(crate) struct ShownTable {
@@ -41,14 +45,21 @@ pub(crate) struct Cell {
 pub(crate) fn draw(table: &ReportTable, clock: Clock) -> ShownTable {
     // A column that redaction has emptied is left out.
     let has_value = |name: &&String| {
-        !table.only_in_json.contains(&name.as_str()) && table.rows.iter().any(|row| !row[*name].is_null())
+        *name != LOWER_BOUND
+            && !table.only_in_json.contains(&name.as_str())
+            && table.rows.iter().any(|row| !row[*name].is_null())
     };
     let most_rows = table.shown.unwrap_or(MAX_ROWS);
     let names: Vec<&String> = table.rows.first().into_iter().flat_map(|row| row.keys()).filter(has_value).collect();
     let names = names.into_iter();
     let is_numeric = |name: &String| table.rows.iter().any(|row| row.get(name).is_some_and(Json::is_number));
-    let cells = |row: &crate::base::rows::Record| {
-        names.clone().map(|name| cell(name, row.get(name).unwrap_or(&Json::Null), clock)).collect()
+    let cells = |row: &Record| {
+        let bounded = lower_bound_in(row);
+        let marked = |name: &String| {
+            let cell = cell(name, row.get(name).unwrap_or(&Json::Null), clock);
+            if bounded == Some(name.as_str()) { Cell { text: format!("≥ {}", cell.text), ..cell } } else { cell }
+        };
+        names.clone().map(marked).collect()
     };
     ShownTable {
         title: table.title,
@@ -58,6 +69,13 @@ pub(crate) fn draw(table: &ReportTable, clock: Clock) -> ShownTable {
         left_out: table.rows.len().saturating_sub(most_rows),
         sql: table.sql.clone(),
     }
+}
+
+/// The column that gets the mark. What was billed is exact, so it goes to the other figure if there is one.
+fn lower_bound_in(row: &Record) -> Option<&'static str> {
+    let usd = |name: &str| row.get(name).and_then(Json::as_f64);
+    let name = ["api_equivalent_usd", "spend_usd"].into_iter().find(|name| usd(name).is_some())?;
+    (row.get(LOWER_BOUND) == Some(&Json::Bool(true)) && usd(name) >= Some(0.005)).then_some(name)
 }
 
 fn label(name: &str) -> String {

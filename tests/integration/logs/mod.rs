@@ -14,6 +14,7 @@ mod lead_rule;
 pub mod lines;
 mod mutations;
 mod one_picture;
+mod partial_totals;
 pub mod pieces;
 mod prices;
 mod projects;

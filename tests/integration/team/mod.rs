@@ -6,6 +6,7 @@ mod kept;
 mod merging;
 mod reading;
 mod sharing;
+mod unknown_counts;
 
 use std::fs;
 use std::path::PathBuf;
