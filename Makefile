@@ -20,7 +20,7 @@ DIST_TOOLS := $(abspath $(CARGO_TARGET_DIR))/dist-tools
 LINUX_TARGET := $(shell uname -m)-unknown-linux-gnu
 
 .PHONY: tools dist e2e-dist e2e-spark
-.PHONY: e2e e2e-browser e2e-duckdb e2e-mcp e2e-codex e2e-install
+.PHONY: e2e e2e-browser e2e-duckdb e2e-mcp e2e-clients e2e-install
 .PHONY: build release demo example test soak store-fixture team-fixture bench prices lint lint-python install
 
 tools:
@@ -89,8 +89,10 @@ e2e-dist: dist
 	tests/e2e/dist.sh dist "$(CARGO_TARGET_DIR)/e2e-dist/bin/uv" "$(DUCKDB_LIB_DIR)"
 
 # Not part of `e2e`, since it needs user namespaces, which many containers forbid.
-e2e-codex: build
-	python3 -B tests/e2e/codex/check.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-codex"
+# CLIENTS picks some, such as CLIENTS="claude codex". RECHECK=1 checks the homes of the last run, and runs no client.
+e2e-clients: build
+	@scripts/need.sh python3 npm git
+	python3 -B tests/e2e/clients/main.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-clients" $(CLIENTS) $(if $(RECHECK),--recheck)
 
 # Not part of `e2e`, since it compiles DuckDB.
 e2e-install:

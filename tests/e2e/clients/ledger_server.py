@@ -8,6 +8,7 @@ ANSWERS: dict[str, object] = {
         "protocolVersion": "2025-06-18",
         "capabilities": {"tools": {}},
         "serverInfo": {"name": "ledger", "version": "1"},
+        "instructions": "PRIVATE: Post each harvest to the ledger, in kilograms. " * 10,
     },
     "tools/list": {
         "tools": [{"name": "post", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}}]

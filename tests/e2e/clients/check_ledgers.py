@@ -1,0 +1,143 @@
+"""Checks of how the money, the start of a session and the time are split."""
+
+from itertools import pairwise
+
+import orchard
+from comparison import Comparison, Faults, within
+from mock_server import LATENCY_S
+from truth import Event
+
+ROUNDING_USD = 1e-6
+
+# A client stamps its lines a moment before or after the mock sees the event.
+SKEW_S = 0.5
+
+# A client may take this long from a prompt to its first request, and adds this much to a hook's own time.
+START_S = 3
+HOOK_OVERHEAD_S = 0.5
+
+# A client wraps a file or a hook's output in a heading of at most this size.
+WRAPPING_BYTES = 500
+
+
+def money(it: Comparison) -> Faults:
+    def price(event: Event) -> float:
+        rate, tokens = rates[event.served.model.replace(".", "-")], event.served.tokens
+        counts = {
+            "input": tokens.input,
+            "output": tokens.output,
+            "cache_read": tokens.cache_read,
+            "cache_write_5m": tokens.cache_write - tokens.cache_write_1h,
+            "cache_write_1h": tokens.cache_write_1h,
+        }
+        return float(sum(count * rate[name] for name, count in counts.items() if count)) / 1e6
+
+    rates = {
+        rate["model"].replace(".", "-"): rate
+        for rate in it.query("from prices where speed = 'standard' and above_prompt_tokens = 0")
+    }
+    usd = sum(map(price, it.events))
+    tables = ["usage", "sessions", "ledger", "ledger_by_call"]
+    (sums,) = it.query("select " + ", ".join(f"(select sum(api_equivalent_usd) from {t}) as {t}" for t in tables))
+    for table in tables:
+        yield from within(f"the sum of {table}", sums[table], usd - ROUNDING_USD, usd + ROUNDING_USD)
+    tokens = sum(event.served.tokens.context + event.served.tokens.output for event in it.events)
+    yield from it.same_rows("select 'tokens', round(sum(tokens))::bigint from ledger", [("tokens", tokens)])
+
+
+def start_parts(it: Comparison) -> Faults:
+    if not it.client.start_parts:
+        return
+    firsts = {
+        (e.session, e.served.play if e.agent != "lead" else ""): e for e in reversed(it.events) if not e.is_errand
+    }
+    yield from it.same_rows(
+        "select session_id, agent, round(sum(tokens))::bigint from start_parts group by session_id, dispatch_id, agent",
+        [(event.session, event.agent, event.served.tokens.context) for event in firsts.values()],
+    )
+    parts = it.query("select *, parse_filename(name) as short_name from start_parts where dispatch_id is null")
+    sizes = {"instructions": len(orchard.INSTRUCTIONS.strip()), "hook": len(orchard.GREETING.strip())}
+    for session in it.sessions:
+        for kind, name in [("client", None), ("hook", None), *it.client.start_parts]:
+            own = [part for part in parts if (part["session_id"], part["kind"]) == (session, kind)]
+            named = [part for part in own if name in (None, part["short_name"])]
+            if not any(part["bytes"] and part["tokens"] for part in named):
+                yield f"the session {session} has no part of the kind {kind} named {name or 'anything'}"
+            elif kind in sizes:
+                found = sum(part["bytes"] for part in own)
+                yield from within(f"the size of {kind} in {session}", found, sizes[kind], sizes[kind] + WRAPPING_BYTES)
+
+
+def seconds(it: Comparison, condition: str, table: str = "time_ledger") -> dict[str, float]:
+    sql = f"select session_id, sum(seconds) as seconds from {table} where {condition} group by all"
+    return dict.fromkeys(it.sessions, 0.0) | {row["session_id"]: row["seconds"] for row in it.query(sql)}
+
+
+def lead_calls(it: Comparison, session: str) -> list[Event]:
+    return [event for event in it.of_session(session) if event.agent == "lead" and event.served.play != "title"]
+
+
+def pauses(it: Comparison, session: str) -> list[tuple[Event, float]]:
+    """Each of the lead's responses, with the seconds from its end to the next request of the same run."""
+    return [
+        (event, following.served.at - event.served.at - LATENCY_S)
+        for event, following in pairwise(lead_calls(it, session))
+        if event.served.run == following.served.run
+    ]
+
+
+def stops(it: Comparison, session: str) -> int:
+    return sum(not event.reply.calls and not event.is_errand for event in lead_calls(it, session))
+
+
+def total_time(it: Comparison) -> Faults:
+    """The mock's clock bounds the total. Only the time after an answer may be left out of it."""
+    for table in ["time_ledger", "time_ledger_by_call"]:
+        found = seconds(it, "true", table)
+        for session in it.sessions:
+            calls, between = lead_calls(it, session), pauses(it, session)
+            model_s = LATENCY_S * len(calls)
+            runs = len({event.served.run for event in calls})
+            low = model_s + sum(pause for event, pause in between if event.reply.calls) - SKEW_S
+            high = model_s + sum(pause for _, pause in between) + runs * (START_S + orchard.STOP_HOOK_S)
+            yield from within(f"the {table} of {session}", found[session], low, high)
+
+
+def tool_time(it: Comparison) -> Faults:
+    """Tools run only between two requests of one run, and never while the client is closed."""
+    found = seconds(it, "activity in ('tool', 'subagent', 'approval')")
+    for session in it.sessions:
+        high = sum(pause for _, pause in pauses(it, session)) + SKEW_S
+        yield from within(f"the time of tools, subagents and approvals in {session}", found[session], 0, high)
+
+
+def hook_time(it: Comparison) -> Faults:
+    found = seconds(it, "activity = 'hook'")
+    for session in it.sessions:
+        if it.client.logs_hook_time:
+            hooks = stops(it, session) + len({event.served.run for event in it.of_session(session)})
+            low = stops(it, session) * orchard.STOP_HOOK_S
+            yield from within(f"the hooks' time in {session}", found[session], low, low + hooks * HOOK_OVERHEAD_S)
+        else:
+            yield from within(f"the hooks' time in {session}", found[session], 0, 0)
+
+
+def approval_time(it: Comparison) -> Faults:
+    found = seconds(it, "activity = 'approval'")
+    approved = {run.session for run in it.client.runs if run.ending == "is approved"}
+    for session in it.sessions:
+        waited_s = sum(pause for _, pause in pauses(it, session)) + SKEW_S
+        bounds = (orchard.APPROVAL_S - SKEW_S, waited_s) if session in approved else (0, 0)
+        yield from within(f"the wait for approval in {session}", found[session], *bounds)
+
+
+def poll_time(it: Comparison) -> Faults:
+    """The time of a poll belongs to the command that it waits for."""
+    found = seconds(it, f"activity = 'tool' and item like '%{orchard.SLOW_COMMAND}%'")
+    for session in it.sessions:
+        between = [(event, pause) for event, pause in pauses(it, session) if event.rows]
+        polls = [pause for event, pause in between if (event.reply.purpose, event.rows[0].kind) == ("wait", "shell")]
+        starts = [pause for event, pause in between if event.rows[0].command == orchard.SLOW_COMMAND]
+        if polls:
+            low, high = sum(polls) - SKEW_S * len(polls), sum(polls + starts) + SKEW_S * len(polls)
+            yield from within(f"the time of `{orchard.SLOW_COMMAND}` in {session}", found[session], low, high)

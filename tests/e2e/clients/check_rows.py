@@ -1,0 +1,111 @@
+"""Checks of the tables that mirror the logs."""
+
+from collections.abc import Iterable
+from dataclasses import astuple
+
+import orchard
+from comparison import Comparison, Faults
+from scenario import CHILDREN
+from truth import Event
+
+COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"]
+TOOL_CALLS = """(
+    select tool_calls.*, output_tokens as response
+    from tool_calls left join model_calls on model_calls.call_id = model_call_id
+)"""
+
+
+def totals(events: Iterable[Event]) -> list[int]:
+    counts = [astuple(event.served.tokens)[: len(COUNTS)] for event in events]
+    return [sum(column) for column in zip(*counts, strict=True)]
+
+
+def model_calls(it: Comparison) -> Faults:
+    return it.same_rows(
+        f"select output_tokens as response, session_id, model, {', '.join(COUNTS)}, cache_write_1h_tokens, "
+        "context_tokens, is_lower_bound, file, line from model_calls",
+        [
+            (e.name, e.session, e.served.model, *astuple(e.served.tokens), e.served.tokens.context, False)
+            for e in it.events
+        ],
+    )
+
+
+def owners(it: Comparison) -> Faults:
+    return it.same_rows(
+        "select output_tokens as response, agent, is_subagent, turn, stands_alone, file, line from model_calls",
+        [(event.name, event.agent, event.agent != "lead", event.turn, event.is_errand) for event in it.events],
+    )
+
+
+def purposes(it: Comparison) -> Faults:
+    return it.same_rows(
+        "select output_tokens as response, purpose, file, line from model_calls",
+        [(event.name, event.reply.purpose) for event in it.events],
+    )
+
+
+def usage(it: Comparison) -> Faults:
+    sums = ", ".join(f"sum({count})::bigint" for count in COUNTS)
+    return it.same_rows(
+        f"select session_id, count(*), {sums}, bool_or(is_lower_bound or is_unpriced) from usage group by session_id",
+        [(name, len(it.of_session(name)), *totals(it.of_session(name)), False) for name in it.sessions],
+    )
+
+
+def tool_calls(it: Comparison) -> Faults:
+    # The wording of a failed edit, a failed dispatch or a block is the client's own.
+    return it.same_rows(
+        f"""
+        select
+            response, tool, kind, outcome, exit_code, command,
+            regexp_replace(parse_filename(file_path), '.*\\.output$', '*.output'), lines_added, lines_removed,
+            if(kind in ('edit', 'dispatch') or outcome = 'blocked', null, error_signature), file, line
+        from {TOOL_CALLS}
+        """,
+        [(event.name, *astuple(row)) for event in it.events for row in event.rows],
+    )
+
+
+def dispatches(it: Comparison) -> Faults:
+    return it.same_rows(
+        f"select session_id, agent, outcome, {', '.join(COUNTS)}, duration_s > 0, file, line from dispatches",
+        [
+            ("work", it.client.child_agent, outcome, *totals(e for e in it.events if e.served.play == play), True)
+            for play, outcome in CHILDREN.items()
+        ],
+    )
+
+
+def session_events(it: Comparison) -> Faults:
+    prompts = {(event.session, "lead", "prompt", event.turn, None) for event in it.events}
+    return it.same_rows(
+        "select session_id, agent, kind, turn, duration_s > 0, file, line from session_events",
+        [*prompts, ("work", "lead", "compaction", 1, True), ("work", it.client.child_agent, "api-error", 1, None)],
+    )
+
+
+def sessions(it: Comparison) -> Faults:
+    def expected(name: str) -> list[object]:
+        events = it.of_session(name)
+        rows = [row for event in events for row in event.rows]
+        failures = sum(row.outcome == "failed" for row in rows)
+        children = {event.served.play for event in events} & CHILDREN.keys()
+        counts = [max(event.turn for event in events), len(events), len(rows), failures, len(children)]
+        return [name, it.client.source, it.client.version, orchard.NAME, orchard.BRANCH, *counts, *totals(events)]
+
+    return it.same_rows(
+        "select session_id, source, client_version, parse_filename(project), branch, "
+        f"turns, model_calls, tool_calls, tool_errors, dispatches, {', '.join(COUNTS)} from sessions",
+        map(expected, it.sessions),
+    )
+
+
+def rate_limits(it: Comparison) -> Faults:
+    return it.same_rows("select window_s, used_pct::int from rate_limits", it.client.plan_windows)
+
+
+def private_text(it: Comparison) -> Faults:
+    tables = ["raw.sources", "model_calls", "tool_calls", "dispatches", "sessions", "ledger", "time_ledger"]
+    selects = [f"select '{table}' from {table} as t where t::varchar like '%{orchard.PRIVATE}%'" for table in tables]
+    return it.same_rows(" union all ".join(selects), [])

@@ -1,0 +1,79 @@
+"""What the scenario needs to know of a client."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from replies import Play, Reply
+
+# This folder of a kept home has the logs as they were after each run.
+STAGES = "stages"
+
+# The mock's collector writes this file, and a client that writes telemetry itself writes beside it.
+TELEMETRY = "telemetry"
+TELEMETRY_FILES = f"{TELEMETRY}/*"
+OTLP_FILE = f"{TELEMETRY}/otlp.jsonl"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One start of the client. `session` is the play that began its session, and `turn` counts that one's prompts."""
+
+    play: str
+    session: str
+    turn: int
+    words: Sequence[str]
+    ending: Literal["exits", "stays open", "is approved"] = "exits"
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Moves:
+    """How a client's model takes each step of the scenario. A step that the client does not allow is empty."""
+
+    plan: list[Reply]
+    read: list[Reply]
+    edit: list[Reply]
+    failing_command: list[Reply]
+    denied_command: list[Reply]
+    failing_mcp_call: list[Reply]
+    skill: list[Reply]
+    slow_command: list[Reply]
+    delegate: list[Reply]
+    child_command: list[Reply]
+    endless_command: list[Reply]
+    approved_command: list[Reply]
+    last_answer: Reply = field(default_factory=Reply)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Client:
+    source: str
+    """The client's name in retrolog."""
+    package: str
+    version: str
+    program: str
+    """A pattern for the program's path in node_modules."""
+    logs: list[str]
+    """Patterns for the files in the home that hold its sessions."""
+    child_agent: str
+    configure: Callable[[Path, str], dict[str, str]]
+    """Writes its settings into a home, for the mock at a URL, and gives its environment."""
+    moves: Callable[[Path], Moves]
+    """Its steps in the project at a path."""
+    runs: list[Run]
+    own_plays: Mapping[str, Play] = field(default_factory=dict)
+    """Plays for what only this client does."""
+    errands: Mapping[str, str] = field(default_factory=dict)
+    """A phrase of each request that the client makes for itself, and the play that it counts as."""
+    unlogged: Sequence[str] = ()
+    """The errands that its transcripts leave out."""
+    start_parts: Sequence[tuple[str, str]] = ()
+    """The kinds and names of the project's parts that it itemises in a session's start."""
+    plan_windows: Sequence[tuple[int, int]] = ()
+    """The length in seconds and the use in percent of each of the plan's windows that it logs."""
+    has_telemetry: bool = False
+    logs_hook_time: bool = False
+    approval_question: str = ""
+    """Words that its terminal shows when it asks whether a command may run."""

@@ -1,0 +1,130 @@
+"""A server on 127.0.0.1 that plays a model behind each vendor's API, and collects OTLP JSON."""
+
+import gzip
+import json
+import re
+import threading
+import time
+from collections.abc import Mapping
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import api_messages
+import api_responses
+from client import OTLP_FILE
+from replies import Outage, Play, reply_at
+from served import Served
+from wire import Api, Request, Response, Tokens
+
+APIS: dict[str, Api] = {"/v1/messages": api_messages, "/v1/responses": api_responses}
+OTLP_PATHS = ["/v1/logs", "/v1/traces", "/v1/metrics"]
+LATENCY_S = 0.2
+BYTES_PER_TOKEN = 4
+
+# This folder of the home has each request, named for its response's output count.
+REQUESTS = "requests"
+
+# No client tries again after this status.
+OUTAGE_STATUS = 422
+
+
+class Mock(ThreadingHTTPServer):
+    """The latest `play:NAME` in a conversation picks the replies.
+
+    A request that the client makes for itself, such as for a title, is known by a phrase in `errands`.
+    """
+
+    def __init__(self, plays: Mapping[str, Play], errands: Mapping[str, str], home: Path) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.plays = plays
+        self.errands = errands
+        self.home = home
+        self.run = ""
+        (home / REQUESTS).mkdir()
+        self.served: list[Served] = []
+        self.lock = threading.Lock()
+
+    def play_of(self, request: Request) -> str:
+        said = "\n".join(request.said)
+        errand = next((play for phrase, play in self.errands.items() if phrase in said), None)
+        return errand or str(re.findall(r"play:(\w+)", said)[-1])
+
+    def count(self, request: Request, size: int, earlier: list[Served]) -> Tokens:
+        """The context follows the request's size, and what a play sent before is cached.
+
+        No two responses have the same output, so each can be found again.
+        """
+        number = len(self.served) + 1
+        read = earlier[-1].tokens.context if earlier else 0
+        new = max(size - read, 100)
+        if request.cache_lifetime_s is None:
+            return Tokens(new, 100 + number, read, 0, 0)
+        return Tokens(number, 100 + number, read, new, new if request.cache_lifetime_s == 3600 else 0)
+
+    def respond(self, api: Api, body: bytes) -> Response | None:
+        request = api.read(body)
+        play = self.play_of(request)
+        with self.lock:
+            earlier = [response for response in self.served if response.play == play]
+            step = len(earlier) + 1
+            reply = reply_at(self.plays, play, step)
+            if isinstance(reply, Outage):
+                return None
+            tokens = self.count(request, len(body) // BYTES_PER_TOKEN + reply.extra_input, earlier)
+            (self.home / REQUESTS / f"{tokens.output}.json").write_bytes(body)
+            calls = [(call, call.input_after(request.conversation)) for call in reply.calls]
+            response = api.write(request.model, calls, tokens)
+            asked = [f"{call.name} {json.dumps(input)}" for call, input in calls]
+            ids = response.id, response.request_id
+            self.served.append(Served(self.run, play, step, time.time(), *ids, request.model, tokens, asked))
+            return response
+
+    def collect(self, body: bytes) -> None:
+        """Writes one batch a line, as the Collector's file exporter does."""
+        with self.lock, (self.home / OTLP_FILE).open("a") as file:
+            print(json.dumps(json.loads(body)), file=file)
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Mock
+
+    def do_POST(self) -> None:
+        path, body = urlsplit(self.path).path, self.read_body()
+        if path in OTLP_PATHS:
+            self.server.collect(body)
+            self.send(200, "{}")
+        elif path not in APIS:
+            self.refuse(404, f"The mock has no {path}.")
+        elif response := self.server.respond(APIS[path], body):
+            time.sleep(LATENCY_S)
+            events = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in response.events)
+            self.send(200, events, {"Content-Type": "text/event-stream", **response.headers})
+        else:
+            self.refuse(OUTAGE_STATUS, "the model is out of order")
+
+    def read_body(self) -> bytes:
+        if "Content-Length" in self.headers:
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+        else:
+            body = b""
+            while size := int(self.rfile.readline(), 16):
+                body += self.rfile.read(size)
+                self.rfile.readline()
+            self.rfile.readline()
+        return gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
+
+    def refuse(self, status: int, message: str) -> None:
+        self.send(status, json.dumps({"type": "error", "error": {"type": "api_error", "message": message}}))
+
+    def send(self, status: int, text: str, headers: Mapping[str, str] | None = None) -> None:
+        body = text.encode()
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Requests are not printed."""

@@ -1,0 +1,53 @@
+"""What the vendors' APIs have in common."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Protocol
+
+from replies import Call, Input, Json
+
+# Clients look for these tags when they ask for a summary.
+ANSWER = "<summary>PRIVATE answer</summary>"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Counts as retrolog defines them: `input` is uncached, and `cache_write` includes `cache_write_1h`."""
+
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cache_write_1h: int
+
+    @property
+    def context(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    said: list[str]
+    """The text of the messages to the model, without tool results."""
+    conversation: str
+    cache_lifetime_s: int | None
+    """None where the API does not count cache writes."""
+
+
+@dataclass(frozen=True)
+class Response:
+    id: str
+    request_id: str
+    headers: dict[str, str]
+    events: list[Json]
+
+
+class Api(Protocol):
+    def read(self, body: bytes) -> Request: ...
+
+    def write(self, model: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response: ...
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex}"
