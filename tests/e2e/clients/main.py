@@ -14,6 +14,7 @@ import readings
 import truth
 from client import Client
 from roster import CLIENTS
+from store import Refusal
 
 # Whatever a client leaves running ends with its own PID namespace.
 ISOLATION = ["--net", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]
@@ -39,7 +40,10 @@ def record(client: Client, program: Path, kept: Path) -> bool:
 
 
 def check(client: Client, retrolog: Path, kept: Path) -> bool:
-    faults = truth.gaps(client, kept) or list(readings.faults(client, retrolog, kept))
+    try:
+        faults = truth.gaps(client, kept) or list(readings.faults(client, retrolog, kept))
+    except Refusal as refusal:
+        faults = [str(refusal)]
     events = truth.events(client, kept)
     calls = f"{len(events)} model calls and {sum(len(event.rows) for event in events)} tool calls"
     verdict = "disagrees" if faults else "agrees"
