@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import orchard
-from comparison import Comparison, Faults, within
+from comparison import Comparison, Faults, within, words
 from mock_server import LATENCY_S
 from truth import Event
 
@@ -61,8 +61,10 @@ def start_parts(it: Comparison) -> Faults:
         for kind, name in [("client", None), ("hook", None), *it.client.start_parts]:
             own = [part for part in parts if (part["session_id"], part["kind"]) == (session, kind)]
             named = [part for part in own if name in (None, part["short_name"])]
-            if not any(part["bytes"] and part["tokens"] for part in named):
-                yield f"the session {session} has no part of the kind {kind} named {name or 'anything'}"
+            # A client in a terminal may send its first request before the server has connected.
+            was_sent = kind != "mcp" or f"mcp__{name}" in firsts[session, ""].request.read_text()
+            if any(part["bytes"] and part["tokens"] for part in named) != was_sent:
+                yield f"the start of {session} {'lacks' if was_sent else 'wrongly has'} the part {words([kind, name])}"
             elif kind in sizes:
                 found = sum(part["bytes"] for part in own)
                 yield from within(f"the size of {kind} in {session}", found, sizes[kind], sizes[kind] + WRAPPING_BYTES)
@@ -87,7 +89,7 @@ def pauses(it: Comparison, session: str) -> list[tuple[Event, float]]:
 
 
 def stops(it: Comparison, session: str) -> int:
-    return sum(not event.reply.calls and not event.is_errand for event in lead_calls(it, session))
+    return sum(event.purpose == "answer" for event in lead_calls(it, session))
 
 
 def total_time(it: Comparison) -> Faults:
@@ -136,7 +138,7 @@ def poll_time(it: Comparison) -> Faults:
     found = seconds(it, f"activity = 'tool' and item like '%{orchard.SLOW_COMMAND}%'")
     for session in it.sessions:
         between = [(event, pause) for event, pause in pauses(it, session) if event.rows]
-        polls = [pause for event, pause in between if (event.reply.purpose, event.rows[0].kind) == ("wait", "shell")]
+        polls = [pause for event, pause in between if (event.purpose, event.rows[0].kind) == ("wait", "shell")]
         starts = [pause for event, pause in between if event.rows[0].command == orchard.SLOW_COMMAND]
         if polls:
             low, high = sum(polls) - SKEW_S * len(polls), sum(polls + starts) + SKEW_S * len(polls)

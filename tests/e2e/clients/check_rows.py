@@ -41,7 +41,7 @@ def owners(it: Comparison) -> Faults:
 def purposes(it: Comparison) -> Faults:
     return it.same_rows(
         "select output_tokens as response, purpose, file, line from model_calls",
-        [(event.name, event.reply.purpose) for event in it.events],
+        [(event.name, event.purpose) for event in it.events],
     )
 
 
@@ -80,8 +80,18 @@ def dispatches(it: Comparison) -> Faults:
 def session_events(it: Comparison) -> Faults:
     prompts = {(event.session, "lead", "prompt", event.turn, None) for event in it.events}
     return it.same_rows(
-        "select session_id, agent, kind, turn, duration_s > 0, file, line from session_events",
+        "select session_id, agent, kind, turn, duration_s > 0, file, line from session_events where kind <> 'hook'",
         [*prompts, ("work", "lead", "compaction", 1, True), ("work", it.client.child_agent, "api-error", 1, None)],
+    )
+
+
+def stop_hooks(it: Comparison) -> Faults:
+    """The hook that sleeps runs after each of the lead's answers."""
+    answers = [event for event in it.events if (event.agent, event.purpose) == ("lead", "answer")]
+    return it.same_rows(
+        "select session_id, turn, file, line from session_events "
+        f"where kind = 'hook' and not is_subagent and duration_s >= {orchard.STOP_HOOK_S}",
+        [(event.session, event.turn) for event in answers if it.client.logs_hook_time],
     )
 
 

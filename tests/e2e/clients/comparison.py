@@ -7,9 +7,8 @@ from functools import cached_property
 from pathlib import Path
 
 from client import Client
+from scratch_store import Record, Store
 from truth import Event
-
-from store import Record, Store
 
 Faults = Iterator[str]
 

@@ -14,7 +14,7 @@ import readings
 import truth
 from client import Client
 from roster import CLIENTS
-from store import Refusal
+from scratch_store import Refusal
 
 # Whatever a client leaves running ends with its own PID namespace.
 ISOLATION = ["--net", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]

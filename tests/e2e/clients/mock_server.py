@@ -13,17 +13,15 @@ from urllib.parse import urlsplit
 import api_messages
 import api_responses
 from client import OTLP_FILE
+from orchard import write
 from replies import Outage, Play, reply_at
-from served import Served
+from served import Served, request_file
 from wire import Api, Request, Response, Tokens
 
 APIS: dict[str, Api] = {"/v1/messages": api_messages, "/v1/responses": api_responses}
 OTLP_PATHS = ["/v1/logs", "/v1/traces", "/v1/metrics"]
 LATENCY_S = 0.2
 BYTES_PER_TOKEN = 4
-
-# This folder of the home has each request, named for its response's output count.
-REQUESTS = "requests"
 
 # No client tries again after this status.
 OUTAGE_STATUS = 422
@@ -42,7 +40,6 @@ class Mock(ThreadingHTTPServer):
         self.errands = errands
         self.home = home
         self.run = ""
-        (home / REQUESTS).mkdir()
         self.served: list[Served] = []
         self.lock = threading.Lock()
 
@@ -73,7 +70,7 @@ class Mock(ThreadingHTTPServer):
             if isinstance(reply, Outage):
                 return None
             tokens = self.count(request, len(body) // BYTES_PER_TOKEN + reply.extra_input, earlier)
-            (self.home / REQUESTS / f"{tokens.output}.json").write_bytes(body)
+            write(request_file(self.home, tokens), body.decode())
             calls = [(call, call.input_after(request.conversation)) for call in reply.calls]
             response = api.write(request.model, calls, tokens)
             asked = [f"{call.name} {json.dumps(input)}" for call, input in calls]

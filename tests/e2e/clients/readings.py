@@ -11,9 +11,8 @@ import check_warnings as warnings
 import truth
 from client import STAGES, TELEMETRY_FILES, Client
 from comparison import Comparison, Faults
+from scratch_store import Refusal, Store
 from truth import Event
-
-from store import Refusal, Store
 
 Check = Callable[[Comparison], Faults]
 
@@ -25,6 +24,7 @@ TRANSCRIPT_CHECKS: list[Check] = [
     rows.tool_calls,
     rows.dispatches,
     rows.session_events,
+    rows.stop_hooks,
     rows.sessions,
     rows.rate_limits,
     ledgers.start_parts,

@@ -23,6 +23,11 @@ class Served:
     calls: list[str]
 
 
+def request_file(home: Path, tokens: Tokens) -> Path:
+    """A request is kept under its response's output count."""
+    return home / "requests" / f"{tokens.output}.json"
+
+
 def save(served: list[Served], home: Path) -> None:
     (home / "served.json").write_text(json.dumps([asdict(response) for response in served], indent=1) + "\n")
 

@@ -7,7 +7,7 @@ import logs
 import scenario
 import served
 from client import TELEMETRY_FILES, Client
-from replies import Reply, Row, reply_at
+from replies import Purpose, Reply, Row, reply_at
 from served import Served
 
 
@@ -16,6 +16,7 @@ class Event:
     """A response, with its place in the scenario."""
 
     served: Served
+    request: Path
     reply: Reply
     session: str
     turn: int
@@ -29,6 +30,11 @@ class Event:
     @property
     def name(self) -> str:
         return f"{self.served.play} {self.served.step}"
+
+    @property
+    def purpose(self) -> Purpose:
+        """A summary or a title is written in words, but answers nobody."""
+        return "other" if self.is_errand else self.reply.purpose
 
     @property
     def rows(self) -> list[Row]:
@@ -56,6 +62,7 @@ def events(client: Client, kept: Path) -> list[Event]:
         agent = client.child_agent if response.play in scenario.CHILDREN else "lead"
         event = Event(
             response,
+            served.request_file(kept, response.tokens),
             reply,
             run.session,
             run.turn,
