@@ -24,7 +24,8 @@ responses as (
         coalesce(cache_read_tokens, 0) as known_reads,
         coalesce(cache_write_5m_tokens, 0) as known_writes_5m,
         coalesce(cache_write_1h_tokens, 0) as known_writes_1h,
-        output_tokens is null
+        -- A total that holds a call's input also holds the output that the call does not log.
+        output_tokens is null and (is_output_only and not lacks_input) is not true
             or not output_is_final and in_child
             or coalesce(output_bytes > if(output_is_final, 20 * output_tokens + 1000, 5 * output_tokens), false) as lacks_output,
         case when list_contains(getvariable('view.priced_paths')::varchar[], path) then from_json(

@@ -103,6 +103,8 @@ pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
         overlaps_calls: largest.overlaps_calls,
         is_output_only: largest.is_output_only,
         lacks_input: largest.lacks_input,
+        borrowed_output_tokens: largest.borrowed_output_tokens,
+        is_restated: largest.is_restated,
         input_tokens: count(|copy| copy.input_tokens),
         output_tokens: count(|copy| copy.output_tokens),
         cache_read_tokens: count(|copy| copy.cache_read_tokens),
@@ -113,6 +115,7 @@ pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
         output_bytes: all().map(|copy| copy.output_bytes).max()?,
         fees_usd: all().filter_map(|copy| copy.fees_usd).reduce(f64::max),
         request_key: all().filter_map(|copy| copy.request_key).max(),
+        enclosing_key: all().filter_map(|copy| copy.enclosing_key).max(),
         cache_miss_reason: all().filter_map(|copy| copy.cache_miss_reason.as_ref()).max().cloned(),
     })
 }

@@ -46,8 +46,14 @@ table_row! {
         overlaps_calls: bool,
         /// True when its source logs the input only in totals.
         is_output_only: bool,
-        /// True until a total is known to hold that input.
+        /// True until a total is known to hold that input. A total of such input has it until it is set against its calls.
         lacks_input: bool,
+        /// For a call whose input another file has told, how much of its output that file has told too.
+        borrowed_output_tokens: Option<i64>,
+        /// True when it comes from a client's table of usage. If the transcript holds the call too, that one counts.
+        is_restated: bool,
+        /// The key of a response in another file that, if it is stored, only repeats the counts of this one.
+        enclosing_key: Option<u64>,
         /// The hash of the id that the provider gave the request.
         request_key: Option<u64>,
         cache_miss_reason: Option<String>,
