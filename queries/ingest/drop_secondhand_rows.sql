@@ -1,7 +1,15 @@
--- Telemetry may tell of calls that a client's own transcript holds. The transcript knows more, so it counts.
+-- Telemetry and a client's table of usage may tell of calls that its transcript holds. The transcript knows more, so it
+-- counts.
 create or replace temp table secondhand as
 with own_sessions as (
-    select session_id, arg_min(path, started_at) as own_path, max(last_at) + interval 1 minute as own_until
+    select
+        session_id,
+        arg_min(path, started_at) as own_path,
+        -- A thread that only the table of usage tells of has no transcript.
+        max(last_at) filter (
+            key not in (select thread_key from raw.responses where is_restated)
+            or key in (select thread_key from raw.responses where is_restated is not true)
+        ) + interval 1 minute as own_until
     from raw.threads
     where not is_secondhand
     group by session_id
@@ -11,22 +19,42 @@ from raw.threads
 left join own_sessions using (session_id)
 where is_secondhand;
 
--- A call is known by the provider's id for it or, where either side has none, by its session and input.
 create or replace temp table repeated_responses as
-with calls as (
+with responses as (
     select
-        responses.key, request_key, session_id, is_secondhand,
-        (input_tokens, cache_read_tokens, cache_write_5m_tokens + cache_write_1h_tokens) as counts
+        responses.key, request_key, enclosing_key, session_id, is_total, responses.started_at, ts,
+        case when is_restated then 2 when is_secondhand then 1 else 0 end as remoteness,
+        (input_tokens, cache_read_tokens, cache_write_5m_tokens + cache_write_1h_tokens) as counts,
+        input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens as context_tokens,
+        own_until
     from raw.responses
     join raw.threads on threads.key = responses.thread_key
+    left join (select thread_key, own_until from secondhand) using (thread_key)
 ),
-own as (from calls where not is_secondhand)
-select key from calls where is_secondhand and request_key in (select request_key from own union all select key from own)
+own as (from responses where remoteness = 0),
+told as (from responses where remoteness > 0)
+-- A call is known by the provider's id for it or, where either side has none, by its session and input.
+select key from told where request_key in (select request_key from own union all select key from own)
 union all
-select calls.key
-from calls
-join own using (session_id, counts)
-where calls.is_secondhand and (calls.request_key is null or own.request_key is null);
+select told.key
+from told
+join responses as better using (session_id, counts)
+where better.remoteness < told.remoteness
+    and (told.request_key is null or better.request_key is null)
+    and better.is_total is not true
+    and better.context_tokens is not null
+union all
+-- A call of which the transcript has only a sum is in that sum.
+select told.key
+from told
+join own using (session_id)
+where own.is_total and told.ts between own.started_at and own.ts and told.context_tokens <= own.context_tokens
+union all
+-- A sum, or a call without counts, adds nothing to a transcript.
+select key from told where ts <= own_until and (is_total or context_tokens is null)
+union all
+-- A span repeats the counts of one below it, which another file holds.
+select key from told where key in (select enclosing_key from told);
 
 create or replace temp table repeated_uses as
 select key
@@ -38,6 +66,13 @@ where ts <= own_until
 create or replace temp table repeated_events as
 select key from raw.session_events join secondhand using (thread_key) where ts <= own_until;
 
+-- The transcript has the dispatch of a child of its time.
+create or replace temp table repeated_children as
+select key
+from raw.threads
+join secondhand on thread_key = key
+where (kind is not null or launch_key is not null) and started_at <= own_until;
+
 -- The calls that are left belong to the transcript's project. Those of its time are ones that it does not log.
 create or replace temp table misplaced_responses as
 select key, own_path, own_until
@@ -46,42 +81,31 @@ join secondhand using (thread_key)
 anti join repeated_responses using (key)
 where path is null and own_path is not null or ts <= own_until and not stands_alone;
 
--- A transcript's call that lacks counts takes those of its telemetry.
-create or replace temp table lent_counts as
-select own.key as own_key, told.*
-from raw.responses as own
-join (from raw.responses semi join repeated_responses using (key)) as told on told.request_key = own.request_key
-where own.input_tokens + own.output_tokens is null and told.input_tokens + told.output_tokens is not null;
-
-update raw.responses
-set
-    input_tokens = told.input_tokens,
-    output_tokens = told.output_tokens,
-    cache_read_tokens = told.cache_read_tokens,
-    cache_write_5m_tokens = told.cache_write_5m_tokens,
-    cache_write_1h_tokens = told.cache_write_1h_tokens,
-    output_is_final = told.output_is_final
-from (from lent_counts qualify row_number() over (partition by own_key order by key) = 1) as told
-where responses.key = told.own_key;
-
 create or replace temp table affected as
-select thread_key as key
-from raw.responses
-where key in (from repeated_responses union all select key from misplaced_responses union all select own_key from lent_counts)
+select thread_key as key from raw.responses where key in (from repeated_responses union all select key from misplaced_responses)
 union
 select thread_key from raw.tool_uses semi join repeated_uses using (key)
 union
-select thread_key from raw.session_events semi join repeated_events using (key);
+select thread_key from raw.session_events semi join repeated_events using (key)
+union
+from repeated_children;
+
+-- The innermost span of a call may leave it to the others to name the model.
+update raw.responses
+set model = enclosing.model, price_model = enclosing.price_model
+from raw.responses as enclosing
+where responses.enclosing_key = enclosing.key and responses.model is null;
 
 delete from raw.responses where key in (from repeated_responses);
 delete from raw.tool_uses where key in (from repeated_uses);
 delete from raw.tool_results where key in (from repeated_uses);
 delete from raw.session_events where key in (from repeated_events);
+update raw.threads set kind = null, launch_key = null where key in (from repeated_children);
 
 update raw.responses
 set
     path = coalesce(path, own_path),
-    stands_alone = stands_alone or ts <= own_until,
+    stands_alone = stands_alone or (ts <= own_until) is true,
     previous_key = if(ts <= own_until, null, previous_key)
 from misplaced_responses
 where responses.key = misplaced_responses.key;

@@ -147,11 +147,13 @@ impl<'a> Merger<'a> {
 /// Returns the keys of the threads whose rows this changed.
 pub(in crate::ingest) fn settle(store: &Store, has_totals: bool) -> Result<Vec<u64>> {
     let mut affected = Vec::new();
-    if store.holds("select exists (from raw.threads where is_secondhand)", &[])? {
-        affected.extend(affected_by(store, "drop_secondhand_rows")?);
-    }
-    if has_totals {
+    let has_secondhand = store.holds(queries::text("ingest/has_secondhand.sql"), &[])?;
+    if has_totals || has_secondhand {
+        affected.extend(affected_by(store, "complete_calls")?);
         affected.extend(affected_by(store, "settle_totals")?);
+    }
+    if has_secondhand {
+        affected.extend(affected_by(store, "drop_secondhand_rows")?);
     }
     Ok(affected)
 }
