@@ -7,6 +7,7 @@ pub(crate) mod forgotten;
 pub(crate) mod json;
 mod link;
 pub(crate) mod logs;
+mod outdated;
 pub(crate) mod placement;
 mod positions;
 pub(crate) mod prices;

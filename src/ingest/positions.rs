@@ -108,7 +108,7 @@ impl Known {
     }
 }
 
-fn file_hash(path: &Path) -> u64 {
+pub(super) fn file_hash(path: &Path) -> u64 {
     xxh3_64(path.as_os_str().as_bytes())
 }
 
@@ -245,6 +245,11 @@ pub(super) fn plan(
         }
         jobs.push(job);
     }
+    if held.has_sources {
+        // These have a new id, since no position leads to an earlier read of them.
+        let is_unknown = |job: &&Job| job.source_id == job.stamp && job.is_read_by_line();
+        outdated.extend(super::outdated::reads_of(store, &jobs.iter().filter(is_unknown).collect::<Vec<_>>())?);
+    }
     if !outdated.is_empty() {
         changes.is_everything = true;
         store.fill_keys("outdated_sources", outdated)?;
@@ -298,6 +303,10 @@ fn claimant(file: &LogFile, sources: Sources, intake: &mut Intake) -> Option<&'s
 }
 
 impl Job {
+    fn is_read_by_line(&self) -> bool {
+        !matches!(self.reader, Reader::Document(_) | Reader::Database(_))
+    }
+
     /// Opens the file at `from`, or at its start if it was rotated since the job was planned.
     pub(super) fn open(&self) -> io::Result<(LineReader, Position)> {
         let file = files::open_regular(&self.file.path)?;
@@ -307,9 +316,7 @@ impl Job {
 
     pub(super) fn row(&self, progress: Progress, host: &str, now: DateTime<Utc>) -> SourceRow {
         let Progress { position, state, health, is_nameless, is_unsettled } = progress;
-        let is_read_by_line =
-            !matches!(self.source.reader_for(&self.file.path), Reader::Document(_) | Reader::Database(_));
-        let is_waiting = is_read_by_line && !self.file.is_closed && position.bytes < self.file.size;
+        let is_waiting = self.is_read_by_line() && !self.file.is_closed && position.bytes < self.file.size;
         SourceRow {
             source_id: self.source_id,
             file: (!is_nameless).then(|| files::path_text(&self.file.path)),

@@ -4,10 +4,12 @@ mod database;
 mod document;
 mod framing;
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -17,6 +19,7 @@ pub(crate) use self::database::Database;
 pub(crate) use self::document::Document;
 use self::framing::Framer;
 pub(crate) use self::framing::{Chunk, Fault, Record};
+use crate::base::files;
 
 /// How many bytes at the start of a file, and before a position, identify what was read.
 pub(super) const MARK_BYTES: u64 = 1024;
@@ -24,7 +27,8 @@ pub(super) const MARK_BYTES: u64 = 1024;
 /// How far a file has been read, with enough of a fingerprint to tell that it is still that file.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Position {
-    /// Zero for a file that must be read from its start each time, such as a compressed one.
+    /// Zero for a file that must be read from its start each time, such as a compressed one. The hashes are then
+    /// those of the whole file.
     pub(crate) bytes: u64,
     /// The line ends before that byte.
     pub(crate) lines: u64,
@@ -136,7 +140,9 @@ impl LineReader {
     pub(crate) fn position(&self) -> io::Result<Position> {
         let lines = self.framer.lines();
         let from_the_start = Position { lines, ..Position::default() };
-        let Some(start) = self.start.filter(|_| self.framer.can_resume()) else { return Ok(from_the_start) };
+        let Some(start) = self.start.filter(|_| self.framer.can_resume()) else {
+            return Ok(self.opened_as.map_or(from_the_start, |opened| Position { bytes: 0, lines, ..opened }));
+        };
         let end = start + self.framer.consumed();
         let position = match self.opened_as {
             Some(opened) if opened.bytes == end => Ok(Position { lines, ..opened }),
@@ -156,6 +162,31 @@ pub(crate) fn chunks_of(text: &str) -> io::Result<Vec<Chunk>> {
     std::iter::from_fn(|| framer.next_chunk().transpose()).collect()
 }
 
+/// The indexes of those positions in plain files that hold for this file once it is decompressed.
+pub(super) fn holding_once_decoded(path: &Path, positions: &[Position]) -> Vec<usize> {
+    // The hash of the decoded bytes in a range, if the file has them all.
+    let hash = |range: Range<u64>| {
+        let mut decoded = decompressed(files::open_regular(path).ok()?).ok()??;
+        io::copy(&mut decoded.by_ref().take(range.start), &mut io::sink()).ok()?;
+        let mut mark = vec![0; (range.end - range.start) as usize];
+        decoded.read_exact(&mut mark).ok().map(|()| xxh3_64(&mark))
+    };
+    let mut heads = HashMap::new();
+    let mut holds = |position: &Position| {
+        let length = position.bytes.min(MARK_BYTES);
+        *heads.entry(length).or_insert_with(|| hash(0..length)) == Some(position.head_hash)
+            && hash(position.bytes - length..position.bytes) == Some(position.tail_hash)
+    };
+    (0..positions.len()).filter(|at| holds(&positions[*at])).collect()
+}
+
+/// A whole file's bytes without their compression; `None` if it has none.
+fn decompressed(file: File) -> io::Result<Option<Box<dyn Read + Send>>> {
+    let (size, mut head) = (file.metadata()?.len(), [0; 4]);
+    let length = file.read_at(&mut head, 0)?;
+    Ok(decompressor(&head[..length], Stretch { file: Arc::new(file), range: 0..size })?.ok())
+}
+
 /// Whether a file holds more than `limit` bytes once it is decoded. None of them is kept.
 fn is_longer_than(file: File, limit: u64) -> io::Result<bool> {
     let (size, mut head) = (file.metadata()?.len(), [0; 4]);
@@ -171,12 +202,20 @@ fn is_longer_than(file: File, limit: u64) -> io::Result<bool> {
 fn decoder(head: &[u8], raw: Stretch) -> io::Result<Option<Box<dyn Read + Send>>> {
     let mut text = DecodeReaderBytesBuilder::new();
     text.utf8_passthru(true).strip_bom(true);
-    Ok(Some(match head {
-        [0x1f, 0x8b, ..] => Box::new(text.build(flate2::read::MultiGzDecoder::new(raw))),
-        [0x28, 0xb5, 0x2f, 0xfd] => Box::new(text.build(zstd::Decoder::new(raw)?)),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Box::new(text.build(raw)),
-        _ => return Ok(None),
-    }))
+    Ok(match (decompressor(head, raw)?, head) {
+        (Ok(decompressed), _) => Some(Box::new(text.build(decompressed))),
+        (Err(raw), [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => Some(Box::new(text.build(raw))),
+        (Err(_), _) => None,
+    })
+}
+
+/// Undoes compression, or gives back a file that has none.
+fn decompressor(head: &[u8], raw: Stretch) -> io::Result<Result<Box<dyn Read + Send>, Stretch>> {
+    Ok(match head {
+        [0x1f, 0x8b, ..] => Ok(Box::new(flate2::read::MultiGzDecoder::new(raw))),
+        [0x28, 0xb5, 0x2f, 0xfd] => Ok(Box::new(zstd::Decoder::new(raw)?)),
+        _ => Err(raw),
+    })
 }
 
 #[cfg(test)]

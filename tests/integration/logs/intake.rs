@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::Write;
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -192,4 +193,44 @@ fn every_damaged_or_foreign_file_is_named_and_the_rest_load() {
     scratch.write(format!("{LOG}.2.gz"), &gzip(&log("c"))[..24]);
     let damaged = "select parse_filename(file), line from rejects where reason like '%cut short%' order by file";
     assert_eq!(rows(&scratch, damaged), ["dispatch-log.ndjson.1.gz 1", "dispatch-log.ndjson.2.gz 1"]);
+}
+
+#[test]
+fn a_corrected_parser_reads_compressed_files_again() {
+    let scratch = Scratch::new();
+    let rotation = |suffix: &str| scratch.path(format!("{LOG}{suffix}"));
+    let transcript = |session: &str| {
+        let mut lead = Transcript::lead(session, "/p", 0);
+        lead.says("go").answers(session, 5);
+        (scratch.path(lead.file()), jsonl(&lead.lines))
+    };
+    let pack = |(path, text): &(PathBuf, String)| {
+        scratch.write(path.with_extension("jsonl.zst"), zstd::encode_all(text.as_bytes(), 0).unwrap());
+    };
+    let (packed, packed_later) = (transcript("packed"), transcript("later"));
+    scratch.write(LOG, log("a"));
+    scratch.write(rotation(".1.gz"), gzip(&log("b")));
+    scratch.write(rotation(".5.gz"), gzip(&log("c")));
+    scratch.write(rotation(".6.gz"), gzip(&log("d")));
+    scratch.write(&packed_later.0, &packed_later.1);
+    pack(&packed);
+    scratch.ok(&["ingest"]);
+
+    // Some lines were first read before their file was compressed or renamed, and one file is gone for good.
+    fs::rename(rotation(".1.gz"), rotation(".2.gz")).unwrap();
+    scratch.write(rotation(".1.gz"), gzip(&log("a")));
+    scratch.write(LOG, log("e"));
+    pack(&packed_later);
+    [&packed_later.0, &rotation(".6.gz")].iter().for_each(|file| fs::remove_file(file).unwrap());
+    scratch.ok(&["ingest"]);
+
+    // An earlier release kept no hashes of a compressed file.
+    let misread = "update raw.sources set parser_version = 0, stamp = 0, source_id = source_id // 2;
+                   update raw.sources set head_hash = 0, tail_hash = 0 where file like '%.5.gz';
+                   update raw.yakos_events set duration_s = 99, source_id = source_id // 2;
+                   update raw.responses set output_tokens = 99, source_id = source_id // 2";
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch(misread).unwrap();
+    assert_eq!(stored(&scratch), "abcde");
+    assert_eq!(rows(&scratch, "select agent from dispatches where duration_s = 99"), ["d"]);
+    assert_eq!(rows(&scratch, "select output_tokens from model_calls"), ["5", "5"]);
 }
