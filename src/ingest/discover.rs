@@ -1,13 +1,15 @@
 //! Finds the files to read: in the usual places, or under the paths that the user named.
 
-use std::cmp::Reverse;
+use std::cell::RefCell;
+use std::cmp::{Ordering, Reverse};
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::rc::Rc;
+use std::time::{Duration, SystemTime};
 
 use chrono::{DateTime, Utc};
 use rayon::prelude::*;
@@ -179,9 +181,7 @@ impl Found {
         is_wanted: impl Fn(&Path) -> bool + Sync,
     ) {
         let mut entries = walk::files_under(folder, depth, &is_wanted);
-        entries.par_sort_unstable_by(|(one, _), (other, _)| {
-            reading_order(one).cmp(&reading_order(other)).then_with(|| one.cmp(other))
-        });
+        entries.par_sort_unstable_by(|(one, _), (other, _)| by_reading_order(one, other));
         self.add(entries, source, false);
     }
 
@@ -221,9 +221,34 @@ impl Found {
     }
 }
 
+/// The logs and documents in a file's folder, with itself, in the order in which a rotation would have written them.
+pub(crate) fn neighbours(path: &Path) -> Rc<[PathBuf]> {
+    /// A folder, and when it last changed.
+    type State = (PathBuf, Option<SystemTime>);
+    thread_local! {
+        /// A folder's files are read one after another, and listing it for each would take quadratic time.
+        static LAST: RefCell<(State, Rc<[PathBuf]>)> = RefCell::default();
+    }
+    let folder = path.parent().unwrap_or(path);
+    let state = (folder.to_owned(), folder.metadata().and_then(|metadata| metadata.modified()).ok());
+    LAST.with_borrow_mut(|last| {
+        if last.0 != state {
+            let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            let mut paths: Vec<_> = entries.filter(|path| is_document(path) || log_stem(path).is_some()).collect();
+            paths.sort_unstable_by(|one, other| by_reading_order(one, other));
+            *last = (state, paths.into());
+        }
+        Rc::clone(&last.1)
+    })
+}
+
 /// Claude Code keeps large tool output beside a transcript, and that can be any file.
 pub(crate) fn is_spilled_output(path: &Path) -> bool {
     path.parent().is_some_and(|folder| folder.ends_with("tool-results"))
+}
+
+fn by_reading_order(one: &Path, other: &Path) -> Ordering {
+    reading_order(one).cmp(&reading_order(other)).then_with(|| one.cmp(other))
 }
 
 /// Oldest first: `x.ndjson.5` down to `x.ndjson.1`, then `x.ndjson`.

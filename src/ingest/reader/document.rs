@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use regex::bytes::Regex;
 use serde::Deserialize;
 
 use super::framing::MAX_DOCUMENT_BYTES;
@@ -66,6 +67,14 @@ impl Document {
             }
         }
         parsed
+    }
+
+    /// Whether any record's text matches, which is quicker to tell than parsing them.
+    pub(crate) fn mentions(&self, pattern: &Regex) -> bool {
+        self.chunks
+            .iter()
+            .flat_map(Chunk::records)
+            .any(|record| record.bytes.is_ok_and(|bytes| pattern.is_match(bytes)))
     }
 
     /// The first record, or an empty one.

@@ -27,6 +27,7 @@ pub(super) const MODEL: &[&str] = &["gen_ai.response.model", "gen_ai.request.mod
 pub(super) const AGENT: &[&str] = &["gen_ai.agent.name", "agent.name"];
 pub(super) const ANSWER: &[&str] =
     &["gen_ai.output.messages", "llm.output_messages.0.message.content", "gen_ai.completion.0.content"];
+pub(super) const PERMISSION: &[&str] = &["github.copilot.permission.result"];
 pub(super) const TOOL: &[&str] = &["gen_ai.tool.name", "tool.name", "traceloop.entity.name"];
 pub(super) const TOOL_ID: &[&str] = &["gen_ai.tool.call.id", "tool.id"];
 pub(super) const TOOL_INPUT: &[&str] = &[
@@ -63,6 +64,8 @@ pub(super) struct Span<'a> {
     pub(super) ended_at: DateTime<Utc>,
     pub(super) role: Role,
     pub(super) tokens: Tokens,
+    /// True when another file holds it. It then only explains the spans of this one.
+    pub(super) is_elsewhere: bool,
 }
 
 impl<'a> Span<'a> {
@@ -86,16 +89,17 @@ impl<'a> Span<'a> {
             _ if tokens.sum() > 0 => Role::Call,
             _ => Role::Other,
         };
-        let started_at = item.start_time_unix_nano.time("startTimeUnixNano")?;
+        let started_at = wire::time(item.start_time_unix_nano, "startTimeUnixNano")?;
         Ok(Self {
             sent,
             trace_id: wire::id(item.trace_id).ok_or("a span has no traceId")?,
             id: wire::id(item.span_id).ok_or("a span has no spanId")?,
             parent_id: wire::id(item.parent_span_id),
             started_at,
-            ended_at: item.end_time_unix_nano.time("endTimeUnixNano").unwrap_or(started_at).max(started_at),
+            ended_at: wire::time(item.end_time_unix_nano, "endTimeUnixNano").unwrap_or(started_at).max(started_at),
             role,
             tokens: tokens.without_cache_in_input(),
+            is_elsewhere: false,
         })
     }
 
