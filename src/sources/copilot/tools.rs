@@ -15,7 +15,7 @@ static TOOLS: Toolset = Toolset {
         (ToolKind::Read, &["view"]),
         (ToolKind::Edit, &["edit", "create", "apply_patch", "str_replace", "str_replace_editor"]),
         (ToolKind::Shell, &["bash", "powershell", "read_bash", "read_powershell"]),
-        (ToolKind::Search, &["grep", "rg", "glob", "lsp"]),
+        (ToolKind::Search, &["grep", "rg", "glob", "lsp", "semantic_code_search"]),
         (ToolKind::Web, &["web_fetch", "web_search"]),
         (ToolKind::Dispatch, &["task"]),
         (ToolKind::Skill, &["skill"]),
@@ -60,8 +60,14 @@ impl Pending {
             None => name,
         };
         let input = Entries::of(request.arguments).unwrap_or_default();
-        let is_view = tool == "str_replace_editor" && input.get("command").is("view");
-        let kind = if is_view { ToolKind::Read } else { TOOLS.kind_of(&tool) };
+        let kind = match &*tool {
+            "str_replace_editor" if input.get("command").is("view") => ToolKind::Read,
+            // The to-do list is the tables `todos` and `todo_deps` in the session's own database.
+            "sql" if input.get("query").text().is_some_and(|query| query.to_lowercase().contains("todo")) => {
+                ToolKind::Plan
+            }
+            _ => TOOLS.kind_of(&tool),
+        };
         let in_background = kind == ToolKind::Dispatch && input.get("mode").is("background");
         self.calls.insert(
             key(&[&id]),
@@ -114,7 +120,8 @@ impl Pending {
         if let Some(call) = id_hash.and_then(|id_hash| self.calls.get_mut(&id_hash)) {
             let kind = data.result.kind.text().unwrap_or_default();
             call.decided_at = Some(ts);
-            call.is_refused = kind == "denied-interactively-by-user";
+            let is_persons = !data.decision_source.exists() || data.decision_source.is("human_response");
+            call.is_refused = is_persons && kind == "denied-interactively-by-user";
             call.is_blocked = kind.starts_with("denied");
         }
     }

@@ -1,4 +1,4 @@
-//! Works out what a shutdown's counters add to what is known. They are the only record of input.
+//! Works out what a shutdown's counters add to what is known. In older builds, no other event has any input.
 
 use std::collections::BTreeMap;
 
@@ -6,6 +6,15 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::ingest::transcripts::Tokens;
+
+/// One of the four counts.
+type Count = fn(&mut Tokens) -> &mut i64;
+
+const COUNTS: [Count; 4] = [|it| &mut it.input, |it| &mut it.output, |it| &mut it.cache_read, |it| &mut it.cache_write];
+
+fn value(count: Count, mut tokens: Tokens) -> i64 {
+    *count(&mut tokens)
+}
 
 /// One model's counters.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -19,17 +28,20 @@ pub(super) struct Counters {
 pub(super) struct Totals {
     /// By model, at the last shutdown.
     reported: BTreeMap<String, Counters>,
-    /// By model, the calls and output of the messages since then.
+    /// By model, what the calls since then have logged.
     seen: BTreeMap<String, Counters>,
     /// From when on the next shutdown covers the calls.
     pub(super) since: Option<DateTime<Utc>>,
 }
 
 impl Totals {
-    pub(super) fn see(&mut self, model: &str, is_new_call: bool, more_output: i64) {
-        let seen = self.seen.entry(model.to_owned()).or_default();
-        seen.requests += i64::from(is_new_call);
-        seen.tokens.output += more_output;
+    /// Notes a call's counts, and those that an earlier line has told of the same call.
+    pub(super) fn see(&mut self, model: Option<&str>, earlier: Option<Tokens>, now: Tokens) {
+        let seen = self.seen.entry(model.unwrap_or_default().to_owned()).or_default();
+        seen.requests += i64::from(now.sum() > 0 && earlier.is_none_or(|earlier| earlier.sum() == 0));
+        for count in COUNTS {
+            *count(&mut seen.tokens) += value(count, now) - earlier.map_or(0, |earlier| value(count, earlier));
+        }
     }
 
     /// A rewind sets the client's counters to zero.
@@ -37,7 +49,7 @@ impl Totals {
         *self = Self { since: Some(ts), ..Self::default() };
     }
 
-    /// For each model, the tokens since the last shutdown that no message has told of.
+    /// For each model, the tokens since the last shutdown that no call has logged.
     pub(super) fn shut_down(&mut self, now: BTreeMap<String, Counters>) -> Vec<(String, Tokens)> {
         let seen = std::mem::take(&mut self.seen);
         let seen_of = |model: &str| seen.get(model).copied().unwrap_or_default();
@@ -51,12 +63,15 @@ impl Totals {
             (model.clone(), difference.unwrap_or(now.tokens))
         };
         let mut added: Vec<(String, Tokens)> = now.iter().map(added).collect();
-        // Old messages name no model, so the sum over all models bounds what is left of the output.
-        let told: i64 = seen.values().map(|seen| seen.tokens.output).sum();
-        let mut untold = (added.iter().map(|(_, tokens)| tokens.output).sum::<i64>() - told).max(0);
-        for (model, tokens) in &mut added {
-            tokens.output = (tokens.output - seen_of(model).tokens.output).clamp(0, untold);
-            untold -= tokens.output;
+        // Old messages name no model, so the sum over all models bounds what is left.
+        for count in COUNTS {
+            let told: i64 = seen.values().map(|seen| value(count, seen.tokens)).sum();
+            let mut untold = (added.iter().map(|(_, tokens)| value(count, *tokens)).sum::<i64>() - told).max(0);
+            for (model, tokens) in &mut added {
+                let left = count(tokens);
+                *left = (*left - value(count, seen_of(model).tokens)).clamp(0, untold);
+                untold -= *left;
+            }
         }
         self.reported = now;
         added.retain(|(_, tokens)| tokens.sum() > 0);
@@ -70,7 +85,7 @@ mod tests {
 
     /// The input and output that a shutdown adds, after messages with these outputs.
     fn added(totals: &mut Totals, outputs: &[i64], [requests, input, output]: [i64; 3]) -> Vec<(i64, i64)> {
-        outputs.iter().for_each(|output| totals.see("m", true, *output));
+        outputs.iter().for_each(|output| totals.see(Some("m"), None, Tokens { output: *output, ..Tokens::default() }));
         let counters = Counters { requests, tokens: Tokens { input, output, ..Tokens::default() } };
         totals
             .shut_down([("m".into(), counters)].into())

@@ -53,7 +53,7 @@ fn only_the_users_config_adds_folders_and_switches_sources_off() {
         "Looked in    nowhere, since your config has `enabled = false` under [sources.pi]",
         "~/gone (from your config; not found)",
         "~/.copilot/session-state\n  Moved by     COPILOT_HOME\n  Found        1 file\n  Stored       1 session, 1 model call and 1 tool call\n  \
-         Latest       2026-12-15 10:00 (2026-W51) in /p/café\n  Cannot give  the input of each call;",
+         Latest       2026-12-15 10:00 (2026-W51) in /p/café\n  Cannot give  the input of each call, in old versions;",
     ] {
         assert_has(&ran.stdout, part);
     }
