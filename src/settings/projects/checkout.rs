@@ -48,11 +48,21 @@ impl GitFolder {
         places.chain([root.to_owned()]).find(|folder| folder.join("HEAD").is_file()).map(Self)
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
     /// The name of the remote `origin`, else of `upstream`, else of the first.
+    pub(crate) fn remote(&self) -> Option<String> {
+        let best = self.remotes().into_iter().min_by_key(|(remote, _)| (remote != "origin", remote != "upstream"));
+        best.map(|(_, name)| name)
+    }
+
+    /// Each remote, with the name of its repository.
     ///
     /// Every ingest asks this of every project, so the config is read without starting git.
-    pub(crate) fn remote(&self) -> Option<String> {
-        let config = files::read_text(&self.0.join("config")).ok()??;
+    pub(crate) fn remotes(&self) -> Vec<(String, String)> {
+        let config = files::read_text(&self.0.join("config")).ok().flatten().unwrap_or_default();
         let (mut remote, mut found) = (None, Vec::new());
         for line in config.lines().map(str::trim) {
             if let Some(section) = line.strip_prefix('[') {
@@ -61,11 +71,10 @@ impl GitFolder {
                 && key.trim().eq_ignore_ascii_case("url")
             {
                 let url = value.split_whitespace().next().unwrap_or_default().trim_matches('"');
-                found.extend(repository_name(url).map(|name| (remote, name)));
+                found.extend(repository_name(url).map(|name| (remote.to_owned(), name)));
             }
         }
-        let best = found.into_iter().min_by_key(|(remote, _)| (*remote != "origin", *remote != "upstream"));
-        best.map(|(_, name)| name)
+        found
     }
 
     /// What a team knows the repository by: its remote, else its first commit.
