@@ -12,6 +12,7 @@ pub(crate) mod placement;
 mod positions;
 pub(crate) mod prices;
 pub(crate) mod profiles;
+mod pull_requests;
 pub(crate) mod reader;
 mod rejects;
 pub(crate) mod shell;
@@ -146,11 +147,8 @@ pub(crate) fn ingest(store: &Store, settings: &Settings, listing: &Listing) -> R
     if !changed.is_empty() || new_prices.is_some() || context.placement.is_outdated(store)? {
         take_in(store, changed, new_prices, &context, &mut intake)?;
     }
-    if !listing.is_usual {
-        return Ok(intake);
-    }
     // The logs may have named projects for the first time, and those have logs of their own.
-    if intake.files_read > 0 {
+    if listing.is_usual && intake.files_read > 0 {
         let mut new_projects = project_folders(store, settings)?;
         new_projects.retain(|project| !projects.contains(project));
         let changed =
@@ -159,7 +157,10 @@ pub(crate) fn ingest(store: &Store, settings: &Settings, listing: &Listing) -> R
             take_in(store, changed, None, &context, &mut intake)?;
         }
     }
-    intake.warnings = context.placement.idle_aliases(store, settings)?;
+    if listing.is_usual {
+        intake.warnings = context.placement.idle_aliases(store, settings)?;
+    }
+    pull_requests::update(store, settings)?;
     Ok(intake)
 }
 
@@ -241,6 +242,7 @@ fn take_in(
 ) -> Result<()> {
     let loaded = store.transaction(|| {
         new_prices.map_or(Ok(()), |prices| prices.save(store))?;
+        pull_requests::expect_news(store)?;
         load(store, changed, context, intake)
     });
     context.progress.finish_and_clear();
