@@ -14,6 +14,7 @@ by_branch as (
         sum(cache_write_5m_tokens + cache_write_1h_tokens) as cache_write_tokens,
         sum(api_equivalent_usd) as usd,
         sum(api_equivalent_usd) filter (not in_child) as lead_usd,
+        min(ts) as first_call_at,
         max(ts) as last_call_at,
         arg_max(client_version, ts) as version,
         bool_or(is_lower_bound) as lacks_counts,
@@ -37,6 +38,16 @@ responses as (
         bool_or(lacks_counts) or bool_or(lacks_prices) and sum(usd) is not null as is_partial
     from by_branch
     group by session_id
+),
+worked_for as (
+    select work.session_id, list(number) as numbers
+    from by_branch as work
+    join query_table(spans) as spans using (session_id)
+    join raw.paths using (path)
+    join pull_requests as pulls
+        on pulls.branch = work.branch and coalesce(pulls.repository, pulls.project) = coalesce(paths.repository, paths.project)
+    where last_call_at >= since and coalesce(first_call_at <= until, true)
+    group by work.session_id
 ),
 handed_over as (
     select session_id, count(*) as dispatches, bool_or(lacks_child) as lacks_child
@@ -63,7 +74,7 @@ marks as (
     select
         session_id,
         nullif(count(*) filter (kind = 'prompt'), 0) as turns,
-        list_sort(list(distinct try_cast(name as bigint)) filter (kind = 'pull-request')) as pull_requests,
+        list(try_cast(name as bigint)) filter (kind = 'pull-request') as named_numbers,
         max(name) filter (kind = 'title') as title
     from (
         select thread_key, kind, null as name from raw.session_events
@@ -82,7 +93,9 @@ select
     coalesce(tool_errors, 0) as tool_errors,
     file,
     coalesce(repository, logged_repository) as repository,
-    branch, pull_requests, turns, version as client_version,
+    branch,
+    if(named_numbers is null and numbers is null, null, list_sort(list_distinct(list_concat(named_numbers, numbers)))) as pull_requests,
+    turns, version as client_version,
     concat_ws(
         ' · ', title, branch, '#' || array_to_string(pull_requests, ', #'), strftime(started_at, '%-d %b %H:%M'), parse_filename(most_edited)
     ) as label,
@@ -90,6 +103,7 @@ select
     person
 from query_table(spans) as spans
 left join responses using (session_id)
+left join worked_for using (session_id)
 left join handed_over using (session_id)
 left join tools using (session_id)
 left join marks using (session_id)

@@ -20,7 +20,7 @@
 -- file: The lead's transcript.
 -- repository: The project's git remote as host/owner/name, else its root commit.
 -- branch: The branch that cost most.
--- pull_requests: The numbers of the pull requests that it opened or was linked to.
+-- pull_requests: The numbers of the pull requests that it opened, was linked to, or worked on the branch of.
 -- turns: The person's prompts.
 -- client_version: The latest version of the client.
 -- label: Its branch, pull request, start and most-edited file, to recognise it by. With keep_titles, the client's title leads.
