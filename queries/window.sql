@@ -53,6 +53,11 @@ create or replace temp macro lacks_rates(is_run, is_unpriced, input_tokens, outp
 -- The share of some rows of `usage` that have no price, for a table. It is NULL if all have one.
 create or replace temp macro unpriced_pct(is_unpriced) as 100.0 * nullif(count(*) filter (is_unpriced), 0) / count(*);
 
+-- The window's usage, each row with the numbers of the pull requests that it belongs to.
+create or replace temp view window_pull_request_usage as
+    with used as (from window_usage)
+    from raw.with_pull_requests('used');
+
 create or replace temp view window_session_events as
     from session_events where in_scope(project) and in_window(ts);
 
