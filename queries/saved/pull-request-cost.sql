@@ -1,19 +1,11 @@
--- What each pull request cost: all work on its branch, or on the main branch only the sessions that name it.
--- empty: No session in the window opened a pull request, or was linked to one.
+-- What each pull request cost: the work on its branch, and on the main branch that of the sessions that name it there.
+-- empty: No work in the window belongs to a pull request that the logs or git's history name.
 -- sums: dollars
-with linked as (
-    select
-        parse_filename(project) as folder, branch, if(branch in ('main', 'master', 'HEAD') or branch is null, session_id, null) as only_session,
-        list_sort(list_distinct(flatten(list(pull_requests)))) as pull_requests
-    from sessions
-    where in_scope(project) and pull_requests is not null
-    group by all
-)
 select
-    pull_requests, linked.branch, folder as project, count(distinct session_id) as sessions,
+    pull_requests, coalesce(min(raw.side_branch(used.branch)), min(used.branch)) as branch, min(parse_filename(used.project)) as project,
+    count(distinct session_id) as sessions,
     round(sum(cost_usd), 2) as cost_usd, round(sum(api_equivalent_usd), 2) as api_equivalent_usd
-from window_usage as used
-join linked on linked.branch is not distinct from used.branch and folder = parse_filename(used.project)
-where coalesce(only_session = session_id, true)
-group by all
-order by greatest(sum(cost_usd), sum(api_equivalent_usd)) desc nulls last, pull_requests
+from window_pull_request_usage as used
+where pull_requests is not null
+group by coalesce(repository, used.project), pull_requests
+order by greatest(sum(cost_usd), sum(api_equivalent_usd)) desc nulls last, pull_requests, 3
