@@ -9,6 +9,7 @@ delete from raw.session_dispatches;
 delete from raw.session_events;
 delete from raw.session_names;
 delete from raw.start_parts;
+delete from raw.merged_branches;
 delete from raw.rate_limits;
 delete from raw.yakos_events;
 delete from raw.open_starts;

@@ -10,6 +10,7 @@ from (
     union all select name from raw.start_parts
     union all select unnest([hook, task]) from (select distinct hook, task from raw.session_events)
     union all select name from raw.session_names
+    union all select branch from raw.merged_branches
     union all select unnest([agent, runtime, model]) from (select distinct agent, runtime, model from raw.session_dispatches)
     union all select unnest([agent, runtime, model]) from (select distinct agent, runtime, model from raw.yakos_events)
     union all select unnest([agent, session_id, tool, file_path]) from (select distinct agent, session_id, tool, file_path from raw.hook_events)
