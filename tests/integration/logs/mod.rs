@@ -19,6 +19,7 @@ pub mod pieces;
 mod prices;
 mod projects;
 pub mod properties;
+mod pull_requests;
 mod session_rules;
 mod yakos;
 
