@@ -1,2 +1,2 @@
 insert into raw.start_parts by name
-select * exclude (project, weight, born_at, person) replace (unnamed(name) as name), project as path from incoming;
+select key, ts, project as path, source_id, thread_key, kind, coalesce(part_name, unnamed(relative_path)) as name, bytes from incoming;

@@ -3,6 +3,6 @@
 -- is_replaced: thread_key in (select key from held_threads)
 select
     key, ts, project, bytes as weight, null::timestamptz as born_at, thread_key, kind,
-    if(is_home and kind = 'instructions', null, name) as name, bytes, is_named
+    if(kind = 'instructions', null, name) as part_name, if(kind = 'instructions' and not is_home, name, null) as relative_path, bytes, is_named
 from raw.start_parts
 join shared_paths on logged is not distinct from path

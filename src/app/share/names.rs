@@ -120,7 +120,7 @@ impl<'a> Giveaways<'a> {
                 let name = if name.starts_with(['/', '~']) || name.contains('\\') { last_part(&name) } else { &name };
                 secrets::mask(&ACCOUNT.replace_all(name, format!("${{1}}{}", secrets::MASK))).into_owned()
             }
-            "branch" | "task" | "relative_path" => {
+            "branch" | "task" | "typed_programs" | "relative_path" => {
                 self.distinct_host.replace_all(&secrets::mask(&name), "${1}<host>${2}").into_owned()
             }
             _ => secrets::mask(&name).into_owned(),

@@ -32,9 +32,13 @@ def model_calls(it: Comparison) -> Faults:
 
 
 def owners(it: Comparison) -> Faults:
+    def owner(event: Event) -> tuple[str, bool, int | None]:
+        side_thread = it.client.side_threads.get(event.served.play)
+        return (side_thread, True, None) if side_thread else (event.agent, event.agent != "lead", event.turn)
+
     return it.same_rows(
         "select output_tokens as response, agent, is_subagent, turn, stands_alone, file, line from model_calls",
-        [(event.name, event.agent, event.agent != "lead", event.turn, event.is_errand) for event in it.events],
+        [(event.name, *owner(event), event.is_errand) for event in it.events],
     )
 
 

@@ -119,6 +119,7 @@ CLIENT = Client(
     child_agent=CHILD_AGENT,
     errands={"create a detailed summary of the conversation": "summary", "You are naming a coding session": "title"},
     unlogged=["title"],
+    side_threads={"summary": "(compaction)"},
     start_parts=[("instructions", "CLAUDE.md"), ("skill", orchard.SKILL), ("mcp", orchard.MCP_SERVER)],
     has_telemetry=True,
     logs_hook_time=True,

@@ -69,6 +69,8 @@ class Client:
     """A phrase of each request that the client makes for itself, and the play that it counts as."""
     unlogged: Sequence[str] = ()
     """The errands that its transcripts leave out."""
+    side_threads: Mapping[str, str] = field(default_factory=dict)
+    """The errands that it logs in a thread of their own, outside any turn, and that thread's name as an agent."""
     start_parts: Sequence[tuple[str, str]] = ()
     """The kinds and names of the project's parts that it itemises in a session's start."""
     plan_windows: Sequence[tuple[int, int]] = ()

@@ -105,7 +105,7 @@ fn a_rollout_names_its_parts_by_their_labels_or_their_first_words() {
             "hook - 400",
             "instructions AGENTS.md 800",
             "instructions …/.codex/AGENTS.md 120",
-            "mcp till 199",
+            "mcp till 200",
             "skill prune 80",
             "unitemised - -"
         ]

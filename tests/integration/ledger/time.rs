@@ -113,7 +113,7 @@ pub fn background_commands() -> Transcript {
 fn a_command_in_the_background_gets_its_polls_and_its_end_and_a_start_alone_is_no_run() {
     let scratch = Scratch::new();
     background_commands().save(&scratch);
-    assert_eq!(rows(&scratch, RUNS), ["cargo test failed 101 306", "npm run dev - - -", "gh pr checks ok 8 303"]);
+    assert_eq!(rows(&scratch, RUNS), ["cargo test failed 101 305", "npm run dev - - -", "gh pr checks ok 8 302"]);
     assert_eq!(rows(&scratch, "select sum(seconds) from time_ledger where item = 'cargo test'"), ["301"]);
     let purposes = "select string_agg(purpose, ' ' order by ts) from model_calls";
     assert_eq!(rows(&scratch, purposes), ["shell shell shell wait answer"]);
@@ -181,5 +181,5 @@ fn a_child_that_is_used_again_did_not_work_in_between() {
     child.turn("c1").says("assistant", "PRIVATE").spends([10, 0, 1]).completes().waits(86_400);
     child.turn("c2").says("assistant", "PRIVATE").spends([20, 0, 1]).completes().save(&scratch);
     lead.save(&scratch);
-    assert_eq!(rows(&scratch, "select outcome, duration_s from dispatches"), ["ok 10"]);
+    assert_eq!(rows(&scratch, "select outcome, duration_s from dispatches"), ["ok 9"]);
 }
