@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{Outcome, ToolKind, ToolResult, ToolUse, key};
 use super::outcome::Failure;
-use super::{Conversation, OpenCall, OpenCalls, Place, Sink};
+use super::{Conversation, OpenCall, OpenCalls, Place, RunState, RunningCalls, Sink};
 use crate::base::text::pattern;
 use crate::ingest::agent_name;
 use crate::ingest::json::{Entries, Raw};
@@ -21,6 +21,7 @@ const OLD_TEXT: &[&str] = &["old_string", "oldString", "old_text", "oldText", "o
 const NEW_TEXT: &[&str] = &["new_string", "newString", "new_text", "newText", "new_str", "content", "file_text"];
 const AGENT: &[&str] = &["subagent_type", "agent_type", "agent_name", "agent", "mode"];
 const PROMPT: &[&str] = &["prompt", "task", "content"];
+const RUNNING_ID: &[&str] = &["shellId", "sessionId"];
 const SKILL: &[&str] = &["skill", "skill_name", "name", "id", "path"];
 
 static PATCHED_FILE: LazyLock<Regex> = pattern!(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)$");
@@ -59,7 +60,16 @@ pub(crate) struct Returned<'a> {
 #[serde(default)]
 pub(crate) struct ThreadState {
     pub(crate) conversation: Conversation,
-    open_calls: OpenCalls,
+    open_calls: OpenCalls<CallNotes>,
+    running: RunningCalls,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct CallNotes {
+    is_wait: bool,
+    /// The key of the call that started what it waits for.
+    awaited: Option<u64>,
 }
 
 impl Toolset {
@@ -107,8 +117,11 @@ impl ThreadState {
         let input = Entries::of(call.input).unwrap_or_default();
         let answers =
             if call.kind == ToolKind::Shell { tool_use.run(script(&input).as_deref()) } else { Default::default() };
+        let polled = tool_use.is_wait.then(|| text(&input, RUNNING_ID)).flatten();
+        tool_use.awaited_key = polled.and_then(|id| self.running.key_of(key(&[&id])));
         let lines = describe(&mut tool_use, call, input);
-        let mut open = OpenCall::of(&tool_use, call.kind == ToolKind::Shell, ());
+        let notes = CallNotes { is_wait: tool_use.is_wait, awaited: tool_use.awaited_key };
+        let mut open = OpenCall::of(&tool_use, call.kind == ToolKind::Shell && !notes.is_wait, notes);
         (open.lines, open.answers) = (lines, answers);
         self.open_calls.insert(tool_use.id_hash, open);
         self.conversation.use_tool(tool_use, sink);
@@ -124,6 +137,9 @@ impl ThreadState {
         sink: &'s mut Sink,
     ) -> Option<&'s mut ToolResult> {
         let open = self.open_calls.remove(&key(&[id]))?;
+        if let Some(exit_code) = returned.exit_code.filter(|_| open.notes.is_wait) {
+            self.tell(open.notes.awaited, exited(exit_code), returned.text, place, sink);
+        }
         let mut result = open.result(returned.bytes, tools.failure(returned, open.is_shell), place, sink);
         if result.outcome == Outcome::Ok.name() {
             result.exit_code = returned.exit_code.filter(|_| open.is_shell);
@@ -133,6 +149,42 @@ impl ThreadState {
         self.conversation.hear_result(place.ts);
         Some(sink.facts.tool_results.push_mut(result))
     }
+
+    /// Adds the result of an open call that started or polled a command which is still running as `running_id`.
+    pub(crate) fn leave_running<'s>(
+        &mut self,
+        id: &str,
+        running_id: &str,
+        output: &str,
+        place: Place,
+        sink: &'s mut Sink,
+    ) -> Option<&'s mut ToolResult> {
+        let open = self.open_calls.remove(&key(&[id]))?;
+        self.tell(open.notes.awaited, RunState::Running, output, place, sink);
+        if open.is_shell {
+            self.running.add(open.without_notes(), vec![key(&[running_id])], place.ts);
+        }
+        let state = if open.is_shell { RunState::Running } else { RunState::Ended(None) };
+        let result = state.result(&open, output.len(), place, sink);
+        self.conversation.hear_result(place.ts);
+        Some(sink.facts.tool_results.push_mut(result))
+    }
+
+    /// The client says by itself that a command which was left running has ended.
+    pub(crate) fn end_running(&mut self, running_id: &str, exit_code: Option<i64>, place: Place, sink: &mut Sink) {
+        let call = self.running.key_of(key(&[running_id]));
+        self.tell(call, exit_code.map_or(RunState::Unknown, exited), "", place, sink);
+    }
+
+    fn tell(&mut self, call: Option<u64>, state: RunState, output: &str, place: Place, sink: &mut Sink) {
+        if let Some(running) = call.and_then(|call| self.running.get(call)) {
+            running.tell(state, output, &place.thread_key.to_string(), place, sink);
+        }
+    }
+}
+
+fn exited(code: i64) -> RunState {
+    RunState::Ended((code != 0).then(|| Failure::exited(code)))
 }
 
 fn text(entries: &Entries, names: &[&str]) -> Option<String> {

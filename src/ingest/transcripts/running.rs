@@ -20,10 +20,10 @@ pub(crate) enum RunState {
 }
 
 /// Oldest first. It holds no text, so it can be part of a parser's state.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct RunningCalls(Vec<RunningCall>);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RunningCall {
     call: OpenCall,
     /// The hashes of the ids by which the agent asks after it.

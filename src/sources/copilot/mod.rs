@@ -9,6 +9,7 @@ mod wire;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use self::calls::LastCall;
@@ -17,7 +18,7 @@ use self::totals::Totals;
 use self::wire::Line;
 use crate::ingest::discover::{file_name, log_stem};
 use crate::ingest::json::{self, Raw, Reason};
-use crate::ingest::transcripts::facts::{ChildKind, EventKind, NameKind, Outcome, Thread, key};
+use crate::ingest::transcripts::facts::{ChildKind, Disturbance, EventKind, NameKind, Outcome, Thread, key};
 use crate::ingest::transcripts::{Parser, Sink, ThreadState};
 use crate::ingest::{Advice, Reader, Source, agent_name};
 use crate::settings::Places;
@@ -110,6 +111,8 @@ struct Session {
     unrecorded_calls: i64,
     /// True when the call of a compaction that has not ended yet has had a record of usage.
     has_compaction_record: bool,
+    /// When each hook that is running began, by the hash of its id.
+    hooks: BTreeMap<u64, DateTime<Utc>>,
     pending: Pending,
     totals: Totals,
 }
@@ -178,6 +181,7 @@ impl Parser for Session {
         self.totals.since.get_or_insert(place.ts);
         let id = line.id.string().unwrap_or_else(|| format!("{} {number}", self.id));
         let state = self.threads.entry(place.thread_key).or_default();
+        let hook_key = || key(&[&data.hook_invocation_id.text().unwrap_or_default()]);
         match &*kind {
             "session.start" if let Some(name) = data.context.repository.text() => {
                 let host = data.context.repository_host.text().unwrap_or("github.com".into());
@@ -193,7 +197,13 @@ impl Parser for Session {
                     state.conversation.hear(bytes, place.ts);
                 }
             }
-            "system.notification" | "skill.invoked" => state.conversation.hear(data.content.size(), place.ts),
+            "session.resume" => state.conversation.disturb(Disturbance::Resume),
+            "system.notification" | "skill.invoked" => {
+                state.conversation.hear(data.content.size(), place.ts);
+                if let Some(shell_id) = data.kind.shell_id.text() {
+                    state.end_running(&shell_id, data.kind.exit_code.parse(), place, sink);
+                }
+            }
             "assistant.turn_start" => state.conversation.hear(0, place.ts),
             "session.usage_record" => self.record(&data.usage, &id, place, sink)?,
             "assistant.message" => self.answer(data, &id, place, sink)?,
@@ -220,8 +230,21 @@ impl Parser for Session {
             }
             "session.error" => state.conversation.note(EventKind::ApiError, &id, place, sink),
             "abort" => state.conversation.note(EventKind::Interruption, &id, place, sink),
-            "hook.end" if data.success.json() == Some("false") => {
-                state.conversation.note(EventKind::HookError, &id, place, sink)
+            "hook.start" => drop(self.hooks.insert(hook_key(), place.ts)),
+            "hook.end" => {
+                if let (Some(began_at), Some(event)) = (self.hooks.remove(&hook_key()), data.hook_type.text()) {
+                    state.conversation.hook(
+                        &id,
+                        &event,
+                        None,
+                        (place.ts - began_at).as_seconds_f64().max(0.0),
+                        place,
+                        sink,
+                    );
+                }
+                if data.success.json() == Some("false") {
+                    state.conversation.note(EventKind::HookError, &id, place, sink);
+                }
             }
             _ => {}
         }

@@ -1,14 +1,22 @@
 //! Reads tool calls, their results and the permissions that they waited for.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use chrono::{DateTime, Utc};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::wire::{Data, Request};
+use crate::base::text::pattern;
 use crate::ingest::json::Entries;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, key};
 use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, ToolCall, Toolset};
+
+/// The last line of a command that goes on, such as `<command started in background with shellId: 0>`.
+static STILL_RUNNING: LazyLock<Regex> = pattern!(
+    r"(?:^|\n)<command (?:started [a-z ]*)?with (?:shell|session)Id: ([^\s>]+)(?: is still running[^\n]*)?>\s*$"
+);
 
 static TOOLS: Toolset = Toolset {
     kinds: &[
@@ -40,6 +48,7 @@ struct Call {
     in_background: bool,
     asked_at: Option<DateTime<Utc>>,
     decided_at: Option<DateTime<Utc>>,
+    was_asked: Option<bool>,
     is_refused: bool,
     is_blocked: bool,
 }
@@ -121,6 +130,8 @@ impl Pending {
             let kind = data.result.kind.text().unwrap_or_default();
             call.decided_at = Some(ts);
             let is_persons = !data.decision_source.exists() || data.decision_source.is("human_response");
+            // Older builds do not say who decided.
+            call.was_asked = data.decision_source.exists().then_some(is_persons);
             call.is_refused = is_persons && kind == "denied-interactively-by-user";
             call.is_blocked = kind.starts_with("denied");
         }
@@ -147,7 +158,12 @@ impl Pending {
         let exit_code = data.shell_execution.exit_code.parse().or(exited.map(|(_, code)| code));
         let returned =
             Returned { outcome, text: exited.map_or(&text, |(output, _)| output), bytes: text.len(), exit_code };
-        if let Some(result) = thread.finish(&id, &returned, &TOOLS, place, sink) {
+        let result = match STILL_RUNNING.captures(&text).filter(|_| outcome == Outcome::Ok && exit_code.is_none()) {
+            Some(running) => thread.leave_running(&id, &running[1], &text, place, sink),
+            None => thread.finish(&id, &returned, &TOOLS, place, sink),
+        };
+        if let Some(result) = result {
+            result.was_asked = result.was_asked.or(call.was_asked);
             result.began_at = result.began_at.or(call.decided_at);
             result.in_background = call.in_background && outcome == Outcome::Ok;
         }

@@ -17,7 +17,8 @@ wire! {
         result: Object<Reply<'a>>,
         error: Object<Error<'a>>,
         shell_execution: Object<ShellExecution<'a>>,
-        request_id, decision_source,
+        request_id, decision_source, hook_invocation_id, hook_type,
+        kind: Object<Notice<'a>>,
         permission_request: Object<Request<'a>>,
         compaction_tokens_used: Object<Usage<'a>>,
         usage: Object<Usage<'a>>,
@@ -25,6 +26,7 @@ wire! {
     }
     struct Context { cwd, branch, repository, repository_host }
     struct Request { tool_call_id, name, arguments, mcp_server_name, mcp_tool_name }
+    struct Notice { shell_id, exit_code }
     struct Reply { content, kind }
     struct Error { message, code }
     struct ShellExecution { exit_code }

@@ -232,7 +232,9 @@ impl Session {
             state.finish(&id, &Returned { outcome, text: &error, bytes, exit_code: None }, &TOOLS, place, sink)
         {
             (result.child_key, result.in_background) = (child.map(|child| child.key), in_background);
-            result.began_at = result.began_at.or(allowed.and_then(|allowed| allowed.approved_at));
+            let approved_at = allowed.and_then(|allowed| allowed.approved_at);
+            (result.began_at, result.was_asked) =
+                (result.began_at.or(approved_at), result.was_asked.or(approved_at.map(|_| true)));
             // It replaces what an earlier parser made of the event.
             result.revision = 1;
         }

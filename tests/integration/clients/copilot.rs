@@ -334,3 +334,44 @@ fn calls_to_which_a_relay_gives_one_id_stay_apart() {
     let scratch = home(&vec![("~/.copilot/session-state/c/events.jsonl".into(), jsonl(lines.as_flattened()))]);
     assert_eq!(rows(&scratch, "select output_tokens from model_calls order by ts"), ["2", "4", "6"]);
 }
+
+#[test]
+fn a_command_in_the_background_gets_its_polls_and_its_end_and_a_hook_its_time() {
+    let tag = "0000";
+    let used = |second, id, name, arguments: Value| {
+        answer(tag, second, json!([{"toolCallId": id, "name": name, "arguments": arguments}]))
+    };
+    let returned = |second, id, content| {
+        let data = json!({"toolCallId": id, "success": true, "result": {"content": content}});
+        event(tag, second, "tool.execution_complete", data)
+    };
+    let hook = |second, kind| event(tag, second, kind, json!({"hookInvocationId": "h", "hookType": "agentStop"}));
+    let ended = json!({"kind": {"type": "shell_completed", "shellId": "1", "exitCode": 0}});
+    let lines = [
+        event(tag, 0, "user.message", json!({"content": PRIVATE})),
+        used(1, "a", "bash", json!({"command": "make"})),
+        returned(2, "a", "<command started in background with shellId: 0>"),
+        used(3, "b", "read_bash", json!({"shellId": "0"})),
+        returned(13, "b", "PRIVATE\n<command with shellId: 0 is still running after 10 seconds. Wait for it.>"),
+        used(14, "c", "read_bash", json!({"shellId": "0"})),
+        returned(24, "c", "<shellId: 0 completed with exit code 2>"),
+        used(25, "d", "bash", json!({"command": "pytest"})),
+        returned(30, "d", "<command with shellId: 1 is still running after 5 seconds. Wait for it.>"),
+        event(tag, 40, "system.notification", ended),
+        answer(tag, 41, json!([])),
+        hook(42, "hook.start"),
+        hook(45, "hook.end"),
+    ];
+    let scratch = home(&vec![("~/.copilot/session-state/c/events.jsonl".into(), jsonl(&lines))]);
+    assert_eq!(
+        rows(&scratch, "select coalesce(task, tool), outcome, exit_code, duration_s from tool_calls order by ts"),
+        ["make failed 2 23", "read_bash ok - 10", "read_bash ok - 10", "pytest ok - 15"]
+    );
+    assert_eq!(
+        rows(
+            &scratch,
+            "select item, sum(seconds) from time_ledger where activity <> 'model' group by all order by all"
+        ),
+        ["agentStop 3", "make 21", "pytest 15"]
+    );
+}
