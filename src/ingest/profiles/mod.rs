@@ -57,6 +57,7 @@ mod tests {
         select
             range as key, range // 3 as thread_key, make_timestamptz(range * 1000000) as ts, ts as finished_at,
             ts - interval 1 second as started_at, 5000 - range as input_tokens,
+            0 as cache_read_tokens, 0 as cache_write_5m_tokens, 0 as cache_write_1h_tokens,
             case when range % 3 > 0 then range - 1 when range % 12 < 9 then range + 5 end as previous_key
         from range(36)";
 
