@@ -5,7 +5,7 @@ set
     input_tokens = null, cache_read_tokens = null, cache_write_5m_tokens = null, cache_write_1h_tokens = null,
     output_tokens = nullif(output_tokens, 0)
 where is_output_only
-    or input_tokens + output_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens = 0;
+    or greatest(input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens) = 0;
 
 update raw.yakos_events
 set input_tokens = null, output_tokens = null, cache_read_tokens = null, cache_write_tokens = null

@@ -8,4 +8,4 @@ set
     input_tokens = null, cache_read_tokens = null, cache_write_5m_tokens = null, cache_write_1h_tokens = null,
     output_tokens = nullif(output_tokens, 0)
 where is_output_only and input_tokens = 0
-    or input_tokens + output_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens = 0;
+    or greatest(input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens) = 0;
