@@ -90,7 +90,7 @@ pub(super) fn columns(cost: &Cost, places: &Places) -> Vec<Column> {
         all => format!("{} of {}", grouped(all - part.unpriced()), grouped(all)),
     };
     let estimate = |part: Shortfall| match part.est_usd() {
-        usd @ 0.005.. => format!("~ {}", dollars(usd)),
+        usd @ 0.005.. if part.est_unlogged_usd > 0.0 => format!("~ {}", dollars(usd)),
         usd => money(usd, false),
     };
     let names = rows.iter().map(|row| name(row, places)).chain(["TOTAL".into()]);

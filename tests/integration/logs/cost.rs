@@ -126,12 +126,12 @@ fn transcripts_get_a_table_for_people_by_branch_session_skill_and_week() {
     let table = |by: &str| scratch.ok(&["cost", "--by", by]).split_whitespace().collect::<Vec<_>>().join(" ");
     let by_branch = table("branch");
     assert_has(&by_branch, "branch dispatches their time input output tokens API equivalent");
-    assert_has(&by_branch, "≥ $0.30 ~ $0.30 main - - 10,000 1 10,001 ≥ $0.03 ~ $0.08 TOTAL 1 1.5 h 110k");
+    assert_has(&by_branch, "≥ $0.30 $0.30 main - - 10,000 1 10,001 ≥ $0.03 ~ $0.08 TOTAL 1 1.5 h 110k");
     assert_has(&by_branch, "no final token counts for 1 response,");
     assert_has(&by_branch, "The transcript is missing for 1 subagent run,");
     assert_has(table("session"), "0a1b2c3d pears · 15 Dec 10:00 1 1.5 h");
-    assert_has(table("week"), "≥ $0.03 2026-W51 1");
-    assert_has(table("skill"), "prune - - 100k - 100k $0.30 (none) 1");
+    assert_has(table("week"), "≥ $0.03 ~ $0.08 2026-W51 1");
+    assert_has(table("skill"), "prune - - 100k - 100k $0.30 $0.30 (none) 1");
 
     let sessions = cost(&scratch, &["--by", "session", "--source", "claude"]);
     assert_eq!([&sessions["rows"][1]["key"], &sessions["rows"][1]["label"]], ["early", "main · 8 Dec 10:00"]);
