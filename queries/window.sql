@@ -58,6 +58,10 @@ create or replace temp view window_pull_request_usage as
     with used as (from window_usage)
     from raw.with_pull_requests('used');
 
+-- `#12, #13`, or `shop#12, #13` if their repository is given.
+create or replace temp macro pull_request_name(numbers, repository) as
+    coalesce(parse_filename(repository), '') || '#' || array_to_string(numbers, ', #');
+
 create or replace temp view window_session_events as
     from session_events where in_scope(project) and in_window(ts);
 

@@ -3,7 +3,7 @@
 -- Only a call has a purpose, so that grouping reads the calls in place of their rows of `usage`.
 with calls as (
     select
-        source, calls.ts, project, session_id, person, branch, skill, agent, source as runtime, model, purpose,
+        source, calls.ts, project, repository, session_id, person, branch, skill, agent, source as runtime, model, purpose,
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, est_output_tokens,
         cost_usd, is_lower_bound, is_unbilled and calls.api_equivalent_usd is null as is_unpriced,
         if(is_unbilled, calls.api_equivalent_usd, null) as api_equivalent_usd,
@@ -11,6 +11,7 @@ with calls as (
         if(is_unbilled, est_unlogged_usd, null) as est_unlogged_usd,
         false as is_run, false as is_total
     from (select *, cost_usd is null and ($2 is not null or not is_billed) as is_unbilled from raw.calls) as calls
+    left join (select path, repository from raw.paths) using (path)
     left join (select key, ts, purpose from raw.steps where $1 = 'purpose') as steps on steps.key = calls.key and steps.ts = calls.ts
     where calls.is_total is not true and in_scope(project) and in_window(calls.ts)
         and ($2 is null and $1 = 'purpose' or source = $2)
@@ -21,7 +22,7 @@ work as (
     from calls
     union all by name
     select
-        source, ts, project, session_id, person, branch, agent, runtime, model,
+        source, ts, project, repository, session_id, person, branch, agent, runtime, model,
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
         cost_usd, api_equivalent_usd, is_lower_bound, cost_usd is null and api_equivalent_usd is null as is_unpriced,
         true as is_run
@@ -34,11 +35,21 @@ skills as (
     from tool_calls
     where $1 = 'skill' and kind in ('dispatch', 'skill')
 ),
+pulls as materialized (from pull_requests where $1 = 'pr'),
+-- Numbers repeat between repositories, so where there are several, each is named.
+several as (
+    select count(distinct coalesce(repository, project)) > 1 as has_repositories from pulls where in_scope(project)
+),
+-- A subagent's calls have purposes of their own, so its dispatch belongs to no one purpose.
+handed_over as (
+    select *, outcome in ('ok', 'failed', 'killed') and not ($1 = 'purpose' and is_subagent) as has_ended from window_dispatches
+),
 runs as (
     select
         case $1
             when 'runtime' then runtime when 'agent' then agent when 'model' then model when 'project' then project
             when 'person' then person when 'branch' then branch when 'session' then session_id when 'skill' then coalesce(skill, '(none)')
+            when 'pr' then coalesce(pull_request_name(pull_requests, if(has_repositories, coalesce(repository, project), null)), '(none)')
             when 'purpose' then '(not split)'
             when 'week' then strftime(ts::date, '%G-W%V') else ts::date::varchar
         end as key,
@@ -50,8 +61,8 @@ runs as (
         bool_or(billing is not null and has_ended) as has_billing,
         bool_or(is_subagent) as has_transcripts,
         count(*) filter (lacks_transcript) as missing_transcripts
-    -- A subagent's calls have purposes of their own, so its dispatch belongs to no one purpose.
-    from (select *, outcome in ('ok', 'failed', 'killed') and not ($1 = 'purpose' and is_subagent) as has_ended from window_dispatches)
+    from raw.with_pull_requests('handed_over', pulls := 'pulls')
+    cross join several
     left join skills using (dispatch_id)
     where (has_ended or lacks_transcript) and coalesce(source = $2, true)
     group by key
@@ -61,6 +72,7 @@ used as (
         case $1
             when 'runtime' then runtime when 'agent' then agent when 'model' then model when 'project' then project
             when 'person' then person when 'branch' then branch when 'session' then session_id when 'skill' then coalesce(skill, '(none)')
+            when 'pr' then coalesce(pull_request_name(pull_requests, if(has_repositories, coalesce(repository, project), null)), '(none)')
             when 'purpose' then if(is_run or is_total, '(not split)', purpose)
             when 'week' then strftime(ts::date, '%G-W%V') else ts::date::varchar
         end as key,
@@ -73,7 +85,8 @@ used as (
         bool_or(not is_run) as has_transcripts,
         shortfall(is_run, is_unpriced, is_lower_bound, api_equivalent_usd, output_usd, est_unlogged_usd, output_tokens, est_output_tokens) as shortfall,
         list(distinct coalesce(model, '(unnamed)')) filter (lacks_rates(is_run, is_unpriced, input_tokens, output_tokens)) as unpriced_models
-    from work
+    from raw.with_pull_requests('work', pulls := 'pulls')
+    cross join several
     group by key
 ),
 labels as (

@@ -20,6 +20,7 @@ pub(crate) enum Grouping {
     Project,
     Model,
     Branch,
+    PullRequest,
     Session,
     Skill,
     Purpose,
@@ -27,7 +28,7 @@ pub(crate) enum Grouping {
 }
 
 impl Grouping {
-    pub(crate) const ALL: [Self; 11] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::Runtime,
         Self::Agent,
         Self::Day,
@@ -35,6 +36,7 @@ impl Grouping {
         Self::Project,
         Self::Model,
         Self::Branch,
+        Self::PullRequest,
         Self::Session,
         Self::Skill,
         Self::Purpose,
@@ -50,6 +52,7 @@ impl Grouping {
             Self::Project => "project",
             Self::Model => "model",
             Self::Branch => "branch",
+            Self::PullRequest => "pr",
             Self::Session => "session",
             Self::Skill => "skill",
             Self::Purpose => "purpose",

@@ -95,7 +95,7 @@ pub(super) struct Audit {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Cost {
-    /// runtime, agent, model, project, branch, session, skill, purpose, day, week or, in a team, person.
+    /// runtime, agent, model, project, branch, pr, session, skill, purpose, day, week or, in a team, person.
     pub(super) by: Option<String>,
     #[serde(flatten)]
     pub(super) scope: Scope,

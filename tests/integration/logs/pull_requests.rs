@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::lines::claude::Transcript;
 use super::lines::{Edit, at};
@@ -144,6 +144,31 @@ fn the_logs_add_what_git_does_not_know() {
         rows(&shop.0, "select session_id, pull_requests from raw.with_pull_requests('usage') order by all"),
         ["a-elsewhere [1]", "b-reused [2]", "c-follows [2]", "d-looks -", "e-on-main [3]", "f-on-main -"]
     );
+}
+
+#[test]
+fn cost_by_pr_counts_all_work_once_and_keeps_repositories_apart() {
+    let shop = Shop::new();
+    shop.merge(2, "fix", 1, "tide");
+    shop.work("a", 1, "fix", None);
+    shop.work("b", 2, "fix", None);
+    shop.work("c", 3, "main", None);
+    shop.work("d", 5, "cart", Some(2));
+    shop.work("e", 6, "cart", Some(3));
+    let costs = |more: &[&str]| {
+        let json: Value =
+            serde_json::from_str(&shop.0.ok(&[&["cost", "--by", "pr", "--json"], more].concat())).unwrap();
+        let line = |row: &Value| format!("{} {}", row["key"].as_str().unwrap(), row["tokens"]["input"]);
+        let mut lines: Vec<_> = json["rows"].as_array().unwrap().iter().map(line).collect();
+        lines.sort();
+        lines
+    };
+    assert_eq!(costs(&[]), ["#1 20", "#2, #3 20", "(none) 10"]);
+    assert_eq!(costs(&["--source", "claude"]), costs(&[]));
+
+    let mut other = Transcript::lead("f", "/code/till", 0);
+    other.says("PRIVATE").answers("f", 1).push(json!({"type": "pr-link", "prNumber": 1})).save(&shop.0);
+    assert_eq!(costs(&[]), ["(none) 10", "shop#1 20", "shop#2, #3 20", "till#1 10"]);
 }
 
 #[test]
