@@ -36,6 +36,7 @@ pub(crate) use self::discover::Listing;
 use self::discover::{Found, LogFile};
 use self::placement::{Placement, SeenPaths};
 use self::positions::{Job, Progress, SourceRow};
+use self::pull_requests::LoggedProject;
 use self::rejects::Reject;
 pub(crate) use self::source::{Reader, Source, Sources};
 use crate::base::bounds::Outside;
@@ -142,25 +143,28 @@ pub(crate) fn ingest(store: &Store, settings: &Settings, listing: &Listing) -> R
         host: host_name(),
         now: settings.clock.now,
     };
-    let projects = if listing.is_usual { project_folders(store, settings)? } else { Vec::new() };
+    let mut logged = LoggedProject::all(store)?;
+    let projects = if listing.is_usual { project_folders(&logged, settings) } else { Vec::new() };
     let changed = changed_of(store, listing.found.clone().and_in(&projects, sources, settings), sources, &mut intake)?;
     if !changed.is_empty() || new_prices.is_some() || context.placement.is_outdated(store)? {
         take_in(store, changed, new_prices, &context, &mut intake)?;
+        logged = LoggedProject::all(store)?;
     }
     // The logs may have named projects for the first time, and those have logs of their own.
     if listing.is_usual && intake.files_read > 0 {
-        let mut new_projects = project_folders(store, settings)?;
+        let mut new_projects = project_folders(&logged, settings);
         new_projects.retain(|project| !projects.contains(project));
         let changed =
             changed_of(store, Found::default().and_in(&new_projects, sources, settings), sources, &mut intake)?;
         if !changed.is_empty() {
             take_in(store, changed, None, &context, &mut intake)?;
+            logged = LoggedProject::all(store)?;
         }
     }
     if listing.is_usual {
         intake.warnings = context.placement.idle_aliases(store, settings)?;
     }
-    pull_requests::update(store, settings)?;
+    pull_requests::update(store, settings, &logged)?;
     Ok(intake)
 }
 
@@ -190,8 +194,8 @@ fn check_config(settings: &Settings, sources: Sources) -> Result<()> {
 
 /// How many files a source has in its places right now, and why some places could not be searched.
 pub(crate) fn count_files(store: &Store, settings: &Settings, source: &'static Source) -> Result<(usize, Vec<String>)> {
-    let found =
-        Found::in_usual_places(&[source], settings).and_in(&project_folders(store, settings)?, &[source], settings);
+    let projects = project_folders(&LoggedProject::all(store)?, settings);
+    let found = Found::in_usual_places(&[source], settings).and_in(&projects, &[source], settings);
     Ok((found.files.len(), found.problems))
 }
 
@@ -217,12 +221,12 @@ pub(crate) fn host_name() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
 }
 
-fn project_folders(store: &Store, settings: &Settings) -> Result<Vec<PathBuf>> {
-    let mut folders: Vec<PathBuf> =
-        store.column("select distinct project from raw.logged_paths order by project", &[])?;
+fn project_folders(logged: &[LoggedProject], settings: &Settings) -> Vec<PathBuf> {
+    let mut folders: Vec<PathBuf> = logged.iter().map(|logged| PathBuf::from(&logged.project)).collect();
+    folders.dedup();
     folders.retain(|folder| folder.is_absolute() && *folder != settings.project.root);
     folders.push(settings.project.root.clone());
-    Ok(folders)
+    folders
 }
 
 /// Notes what was found, and returns the files that have changed since they were read.

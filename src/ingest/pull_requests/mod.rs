@@ -45,12 +45,23 @@ table_row! {
     }
 }
 
-/// A folder that may be a checkout of a project.
+/// A project that the logs name, once for each checkout that it was seen in.
 #[derive(Deserialize)]
-struct Folder {
-    folder: String,
-    project: String,
+pub(super) struct LoggedProject {
+    pub(super) project: String,
+    root: Option<String>,
+    /// It is read along with the projects, so that an ingest with nothing new needs no further query.
     refs_seen: Option<String>,
+}
+
+impl LoggedProject {
+    pub(super) fn all(store: &Store) -> Result<Vec<Self>> {
+        store.rows(query("projects"), &[REFS_SEEN.into()])
+    }
+
+    fn folders(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.root.iter().chain([&self.project]).map(|folder| (folder.as_str(), self.project.as_str()))
+    }
 }
 
 #[derive(Deserialize)]
@@ -74,13 +85,13 @@ pub(super) fn expect_news(store: &Store) -> Result<()> {
     store.execute("delete from raw.meta where name = ?", &[REFS_SEEN.into()]).map(drop)
 }
 
-pub(super) fn update(store: &Store, settings: &Settings) -> Result<()> {
-    let folders: Vec<Folder> = store.rows(query("folders"), &[REFS_SEEN.into()])?;
-    let checkouts: Vec<Checkout> = folders.iter().filter_map(Checkout::at).collect();
+pub(super) fn update(store: &Store, settings: &Settings, projects: &[LoggedProject]) -> Result<()> {
+    let folders: BTreeSet<_> = projects.iter().flat_map(LoggedProject::folders).collect();
+    let checkouts: Vec<Checkout> = folders.into_iter().filter_map(Checkout::at).collect();
     let refs = checkouts.iter().fold(0, |all, checkout| all ^ checkout.stamp).to_string();
     // A commit must not make a store unusable that can only be read.
     let is_read_only = || matches!(store.location(), Location::File(path) if !files::is_writable(path));
-    if checkouts.is_empty() || folders[0].refs_seen.as_ref() == Some(&refs) || is_read_only() {
+    if checkouts.is_empty() || projects[0].refs_seen.as_ref() == Some(&refs) || is_read_only() {
         return Ok(());
     }
     store.require_writing()?;
@@ -108,7 +119,7 @@ pub(super) fn update(store: &Store, settings: &Settings) -> Result<()> {
 }
 
 impl Checkout {
-    fn at(Folder { folder, project, .. }: &Folder) -> Option<Self> {
+    fn at((folder, project): (&str, &str)) -> Option<Self> {
         let git_folder = Some(Path::new(folder)).filter(|folder| folder.is_absolute()).and_then(GitFolder::of)?;
         // Git changes a ref by renaming a file, which changes the time of its folder.
         let places = ["config", "shallow", "packed-refs", "reftable", "refs"].map(|name| git_folder.path().join(name));
@@ -116,7 +127,7 @@ impl Checkout {
         let entries = entries.flatten().filter(|entry| entry.depth() == 0 || entry.file_type().is_dir());
         let times: Vec<_> = entries.filter_map(|entry| entry.metadata().ok()?.modified().ok()).collect();
         let stamp = xxh3_64(format!("{folder} {project} {times:?}").as_bytes());
-        Some(Self { project: project.clone(), git_folder, stamp })
+        Some(Self { project: project.to_owned(), git_folder, stamp })
     }
 
     fn digest(&self, branches: &[&LoggedBranch]) -> String {
