@@ -1,4 +1,4 @@
-//! Finds what an older parser made of a file that cannot be resumed, such as a compressed one.
+//! Finds what an older parser made of a file that cannot be resumed, such as a compressed or a moved one.
 //!
 //! Its lines may have been read under an earlier name, or before it was compressed.
 

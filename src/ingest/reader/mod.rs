@@ -162,14 +162,19 @@ pub(crate) fn chunks_of(text: &str) -> io::Result<Vec<Chunk>> {
     std::iter::from_fn(|| framer.next_chunk().transpose()).collect()
 }
 
-/// The indexes of those positions in plain files that hold for this file once it is decompressed.
+/// The indexes of those positions in plain files that hold for this file once any compression is undone.
 pub(super) fn holding_once_decoded(path: &Path, positions: &[Position]) -> Vec<usize> {
     // The hash of the decoded bytes in a range, if the file has them all.
     let hash = |range: Range<u64>| {
-        let mut decoded = decompressed(files::open_regular(path).ok()?).ok()??;
-        io::copy(&mut decoded.by_ref().take(range.start), &mut io::sink()).ok()?;
-        let mut mark = vec![0; (range.end - range.start) as usize];
-        decoded.read_exact(&mut mark).ok().map(|()| xxh3_64(&mark))
+        let (file, mut mark) = (files::open_regular(path).ok()?, vec![0; (range.end - range.start) as usize]);
+        match decompressed(file.try_clone().ok()?).ok()? {
+            Some(mut decoded) => {
+                io::copy(&mut decoded.by_ref().take(range.start), &mut io::sink()).ok()?;
+                decoded.read_exact(&mut mark).ok()?;
+            }
+            None => file.read_exact_at(&mut mark, range.start).ok()?,
+        }
+        Some(xxh3_64(&mark))
     };
     let mut heads = HashMap::new();
     let mut holds = |position: &Position| {

@@ -94,11 +94,23 @@ const LOSE_DERIVED_TABLES: &str =
 fn make_format_12(store: &Path) {
     let sql = "drop table raw.shared_errors; drop table raw.forgotten_spans;
         drop table raw.steps; drop table raw.carried_results; drop table raw.spent_time;
+        drop table raw.start_parts; drop table raw.start_items; drop table raw.merged_branches;
         delete from raw.meta where name in ('forgotten until', 'profiled');
         update raw.meta set value = '12' where name = 'format';
         update raw.meta set value = '1' where name = 'masked';
         update raw.sources set parser_version = parser_version - 1, stamp = 0";
-    connect(store).execute_batch(sql).unwrap();
+    let connection = connect(store);
+    connection.execute_batch(sql).unwrap();
+    for (table, columns) in [
+        ("responses", "disturbance is_restated borrowed_output_tokens enclosing_key"),
+        ("tool_uses", "typed_programs timeout_s is_wait awaited_key"),
+        ("tool_results", "was_asked left_at"),
+        ("session_events", "hook task"),
+    ] {
+        for column in columns.split(' ') {
+            connection.execute_batch(&format!("alter table raw.{table} drop column {column}")).unwrap();
+        }
+    }
 }
 
 /// The store as the stock client sees it.

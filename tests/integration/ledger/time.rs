@@ -63,6 +63,14 @@ fn a_command_that_outlasts_its_timeout_has_no_run_time_and_a_sleeping_model_take
     assert_eq!(rows(&scratch, "select sum(seconds) from time_ledger where activity = 'model'"), ["603"]);
 }
 
+#[test]
+fn an_exit_code_is_no_answer_if_the_shell_never_ran_the_command() {
+    let (scratch, mut lead) = (Scratch::new(), lead());
+    lead.runs("rg x", Some("Exit code 1")).runs("rg x *.go", Some("Exit code 1\nzsh:1: no matches found: *.go"));
+    lead.save(&scratch);
+    assert_eq!(rows(&scratch, RUNS), ["rg ok 1 1", "rg failed 1 1"]);
+}
+
 pub fn hooks() -> Transcript {
     let (mut lead, run) = (lead(), "0123456789-0123456789");
     let hook = |event, id, ms| {

@@ -196,7 +196,7 @@ fn every_damaged_or_foreign_file_is_named_and_the_rest_load() {
 }
 
 #[test]
-fn a_corrected_parser_reads_compressed_files_again() {
+fn a_corrected_parser_reads_compressed_and_moved_files_again() {
     let scratch = Scratch::new();
     let rotation = |suffix: &str| scratch.path(format!("{LOG}{suffix}"));
     let transcript = |session: &str| {
@@ -213,6 +213,8 @@ fn a_corrected_parser_reads_compressed_files_again() {
     scratch.write(rotation(".5.gz"), gzip(&log("c")));
     scratch.write(rotation(".6.gz"), gzip(&log("d")));
     scratch.write(&packed_later.0, &packed_later.1);
+    let moved = transcript("moved");
+    scratch.write(&moved.0, &moved.1);
     pack(&packed);
     scratch.ok(&["ingest"]);
 
@@ -230,7 +232,8 @@ fn a_corrected_parser_reads_compressed_files_again() {
                    update raw.yakos_events set duration_s = 99, source_id = source_id // 2;
                    update raw.responses set output_tokens = 99, source_id = source_id // 2";
     duckdb::Connection::open(scratch.store()).unwrap().execute_batch(misread).unwrap();
+    fs::rename(&moved.0, moved.0.with_file_name("elsewhere.jsonl")).unwrap();
     assert_eq!(stored(&scratch), "abcde");
     assert_eq!(rows(&scratch, "select agent from dispatches where duration_s = 99"), ["d"]);
-    assert_eq!(rows(&scratch, "select output_tokens from model_calls"), ["5", "5"]);
+    assert_eq!(rows(&scratch, "select output_tokens from model_calls"), ["5", "5", "5"]);
 }

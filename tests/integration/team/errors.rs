@@ -47,9 +47,11 @@ fn errors_are_counted_across_layouts_and_the_next_share_strips_the_whole_part() 
     team.alter(
         "ann",
         "tool_calls",
-        "* exclude (error_hash, error_class) replace ('src/../../wqother/key' as relative_path)",
+        "* exclude (error_hash, error_class, typed_programs, timeout_s, is_wait, awaited_key, left_at, was_asked)
+         replace ('src/../../wqother/key' as relative_path)",
     );
-    team.alter("ann", "model_calls", &format!("* replace ('fix/{}' as branch)", super::TOKEN));
+    team.alter("ann", "model_calls", &format!("* exclude (disturbance) replace ('fix/{}' as branch)", super::TOKEN));
+    team.alter("ann", "session_events", "* exclude (hook, task)");
     team.alter_manifest("ann", |manifest| (manifest["layout"], manifest["id"]) = (1.into(), ().into()));
     team.share(&bob, "bob", &[]);
     assert_eq!(team.query(ERRORS), [format!("{ERROR},2,60")]);

@@ -41,3 +41,30 @@ create table raw.start_items (
     tokens bigint,
     start_tokens bigint
 );
+
+-- A logged branch that git's history shows to have been merged, at `ts`, by a pull request.
+create table raw.merged_branches (
+    key ubigint,
+    ts timestamptz,
+    path varchar,
+    branch varchar,
+    number bigint,
+    first_commit_at timestamptz
+);
+
+-- A token count that the log does not give is NULL. Earlier formats stored 0 for it.
+update raw.responses
+set
+    input_tokens = null, cache_read_tokens = null, cache_write_5m_tokens = null, cache_write_1h_tokens = null,
+    output_tokens = nullif(output_tokens, 0)
+where is_output_only
+    or greatest(input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens) = 0;
+
+update raw.yakos_events
+set input_tokens = null, output_tokens = null, cache_read_tokens = null, cache_write_tokens = null
+where list_sum([input_tokens, output_tokens, cache_read_tokens, cache_write_tokens]) = 0;
+
+-- What is needed to count a call once when several files tell of it.
+alter table raw.responses add column is_restated boolean;
+alter table raw.responses add column borrowed_output_tokens bigint;
+alter table raw.responses add column enclosing_key ubigint;
