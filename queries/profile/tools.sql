@@ -4,7 +4,7 @@ select
     response_key, id_hash, uses.ts, began_at, coalesce(left_at, results.ts) as returned_at,
     -- Nobody was waiting for a command that was stopped.
     if(left_at < results.ts and outcome <> 'killed', results.ts, null) as ended_at,
-    (least(timeout_s, 1e9) * 1e6)::bigint as timeout, was_asked, is_wait, awaited_key, tool, kind, task, child, result_bytes
+    try_cast(timeout_s * 1e6 as bigint) as timeout, was_asked, is_wait, awaited_key, tool, kind, task, child, result_bytes
 from raw.tool_uses as uses
 join profiled_threads using (thread_key)
 left join raw.tool_results as results using (key)

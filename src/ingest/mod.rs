@@ -49,7 +49,7 @@ use crate::store::Store;
 const LARGE_LOAD_BYTES: u64 = 64 << 20;
 
 /// The tables whose rows follow from those of others.
-pub(crate) const DERIVED: [&str; 7] = [
+pub(crate) const DERIVED: [&str; 8] = [
     "raw.model_names",
     "raw.session_dispatches",
     "raw.headless_runs",
@@ -57,6 +57,7 @@ pub(crate) const DERIVED: [&str; 7] = [
     "raw.steps",
     "raw.carried_results",
     "raw.spent_time",
+    "raw.start_items",
 ];
 
 /// What one ingest did.

@@ -58,14 +58,16 @@ pub(super) fn delay(tool: &ToolCall, starts: Micros, returned: Micros, other_ret
         Some(began_at) if began_at - starts > LONGEST_UNASKED_DELAY => return Delay::Sleep(began_at),
         _ => {}
     }
-    let Some(longest) = longest_run(tool, may_ask && tool.began_at.is_none()) else { return Delay::None };
-    if returned - starts <= longest {
+    let may_have_waited = may_ask && tool.began_at.is_none();
+    let Some(longest) = longest_run(tool, may_have_waited) else { return Delay::None };
+    // A user can raise the usual timeout unseen. If the call cannot have waited, only a far longer time is suspect.
+    if returned - starts <= if may_have_waited { longest } else { longest.max(LONGEST_SILENCE) } {
         return Delay::None;
     }
     let earlier = &other_returns[..other_returns.partition_point(|&at| at < returned - SAME_BATCH)];
     match earlier.last() {
         Some(&at) if returned - at <= longest && tool.was_asked != Some(true) => Delay::Queue(at),
-        _ if may_ask && tool.began_at.is_none() => Delay::Approval(returned),
+        _ if may_have_waited => Delay::Approval(returned),
         _ => Delay::Sleep(returned - longest),
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Micros;
 use super::calls::MINUTE;
 
-/// A wait for a person, for a hook or for something that the log does not name counts for this long at most.
+/// A wait for a person, or for something that the log does not name, counts for this long at most.
 const LONGEST_WAIT: Micros = 10 * MINUTE;
 
 /// Work that logs nothing for longer than this has stood still, as it does on a sleeping laptop.
@@ -86,7 +86,7 @@ impl Clock {
     fn takers(&self) -> (&'static [Role], Micros) {
         let has = |role| self.open.iter().any(|span| span.role == role);
         if has(Role::Hook) {
-            (&[Role::Hook], LONGEST_WAIT)
+            (&[Role::Hook], LONGEST_SILENCE)
         } else if has(Role::Works) || has(Role::AwaitsChild) && has(Role::ChildWorks) {
             (&[Role::Works, Role::AwaitsChild], Micros::MAX)
         } else if has(Role::Asleep) && !has(Role::ChildWorks) {

@@ -1,13 +1,13 @@
 //! Gives each second of a lead's turns to what it was waiting for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::approval::{self, Delay};
 use super::calls::{MINUTE, SECOND};
 use super::clock::{Clock, Role, Share, Span};
 use super::{Micros, ModelCall, Pause, Place, Session, ToolCall};
 
-/// A model call can take ten minutes, and beyond that a second for each ten tokens that it writes.
+/// A model call or a compaction can take ten minutes, and a call beyond that a second for each ten tokens that it writes.
 const LONGEST_SHORT_CALL: Micros = 10 * MINUTE;
 const LONGEST_PER_TOKEN: Micros = SECOND / 10;
 
@@ -66,8 +66,6 @@ struct Timeline<'a> {
     /// What each span stands for, by its id.
     works: Vec<Work<'a>>,
     turns: BTreeMap<i64, Turn<'a>>,
-    /// When each child was at work, by its thread.
-    child_steps: HashMap<u64, Vec<(Micros, Micros)>>,
     /// What went on beside the lead. It takes the gaps of the lead's turns.
     background: Vec<(Activity, Option<&'a str>, Micros, Micros)>,
 }
@@ -105,12 +103,14 @@ impl Session {
             timeline.add_tool(tool, polled.get(&tool.key).unwrap_or(&tool), written_at, &returns[&tool.place.thread]);
         }
         self.pauses.iter().for_each(|pause| timeline.add_pause(pause));
+        let idle = self.idle_children();
         for child in &self.dispatches {
-            // A child that is used again is idle in between, which only its own steps show.
-            let steps = child.thread.and_then(|thread| timeline.child_steps.remove(&thread));
-            for (starts, ends) in steps.map_or_else(|| vec![(child.starts, child.ends)], joined) {
-                timeline.background.push((Activity::Subagent, child.agent.as_deref(), starts, ends));
+            let (mut starts, agent) = (child.starts, child.agent.as_deref());
+            for &(from, until) in child.thread.and_then(|thread| idle.get(&thread)).into_iter().flatten() {
+                timeline.background.push((Activity::Subagent, agent, starts, from.min(child.ends)));
+                starts = starts.max(until);
             }
+            timeline.background.push((Activity::Subagent, agent, starts, child.ends));
         }
         let background = std::mem::take(&mut timeline.background);
         for Turn { starts, ends, place } in std::mem::take(&mut timeline.turns).into_values() {
@@ -122,17 +122,21 @@ impl Session {
         }
         timeline
     }
-}
 
-/// The stretches of time that some steps cover.
-fn joined(mut steps: Vec<(Micros, Micros)>) -> Vec<(Micros, Micros)> {
-    steps.sort_unstable();
-    steps.dedup_by(|later, earlier| {
-        let touches = later.0 <= earlier.1 + SECOND;
-        earlier.1 = if touches { earlier.1.max(later.1) } else { earlier.1 };
-        touches
-    });
-    steps
+    /// By thread, the times from a child's answer to its next call, which a child has only if it is used again.
+    fn idle_children(&self) -> HashMap<u64, Vec<(Micros, Micros)>> {
+        let askers: HashSet<u64> = self.tools.iter().filter_map(|tool| tool.asked_by).collect();
+        let mut idle = HashMap::<_, Vec<_>>::new();
+        for (answer, next) in self.calls.iter().zip(self.calls.iter().skip(1)) {
+            let is_reused = answer.place.in_child && answer.place.thread == next.place.thread && !next.stands_alone;
+            if let Some(gap) =
+                answer.finished_at.zip(next.started_at).filter(|_| is_reused && !askers.contains(&answer.key))
+            {
+                idle.entry(answer.place.thread).or_default().push(gap);
+            }
+        }
+        idle
+    }
 }
 
 impl<'a> Timeline<'a> {
@@ -176,11 +180,13 @@ impl<'a> Timeline<'a> {
     fn add_pause(&mut self, &Pause { ref place, ref hook, starts, ends }: &'a Pause) {
         let activity = if hook.is_some() { Activity::Hook } else { Activity::Compaction };
         let work = Work { place, call: None, activity, item: hook.as_deref() };
+        let woke_at = if hook.is_some() { starts } else { starts.max(ends.saturating_sub(LONGEST_SHORT_CALL)) };
+        self.add(work, Role::Asleep, starts, woke_at);
         // Either may come long after a turn's last answer, as when a session is resumed, so neither stretches a turn.
         match (place.in_child, activity) {
-            (true, _) => self.add_step(work, starts, ends),
+            (true, _) => self.add_step(work, woke_at, ends),
             (false, Activity::Hook) => self.add(work, Role::Hook, starts, ends),
-            (false, _) => self.add(work, Role::Works, starts, ends),
+            (false, _) => self.add(work, Role::Works, woke_at, ends),
         }
     }
 
@@ -202,9 +208,6 @@ impl<'a> Timeline<'a> {
             (false, Activity::Approval) => Role::AwaitsPerson,
             (false, _) => Role::Works,
         };
-        if role == Role::ChildWorks {
-            self.child_steps.entry(place.thread).or_default().push((starts, ends));
-        }
         self.add(work, role, starts, ends);
     }
 
@@ -281,6 +284,7 @@ mod tests {
         assert_eq!(of_tools([decided(true, command(1, 0, 9))]), ["0 approval make 2", "2 tool make 7"]);
         assert_eq!(of_tools([decided(false, tool("edit", None, 0, 40))]), ["0 tool edit 40"]);
         assert_eq!(of_tools([decided(false, command(1, 0, 9000))]), ["8875 tool make 125"]);
+        assert_eq!(of_tools([decided(false, command(1, 0, 900))]), ["0 tool make 900"]);
         let slept = ToolCall { began_at: Some(600 * SECOND), is_wait: true, ..tool("other", None, 0, 630) };
         assert_eq!(of_tools([slept]), ["600 tool other 30"]);
     }

@@ -27,9 +27,10 @@ mod words;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-pub(crate) use self::answers::ExitCodes;
+use self::answers::ExitCodes;
 use self::bodies::Bodies;
 use self::invocation::Invocation;
 use crate::base::secrets;
@@ -54,8 +55,22 @@ pub(crate) struct Command {
     pub(crate) task: Option<String>,
     /// One line per part, as it was typed but without values or paths: `uv run pytest`, `timeout … cargo test`.
     pub(crate) typed_programs: Option<String>,
-    /// The exit codes that are an answer and no failure, such as the 1 of a `grep` that finds nothing.
-    pub(crate) answers: ExitCodes,
+    pub(crate) exit: Exit,
+}
+
+/// What a command's exit code means.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub(crate) struct Exit {
+    /// The codes that are an answer and no failure, such as the 1 of a `grep` that finds nothing.
+    answers: ExitCodes,
+    /// True when all its work is put in the background with `&`, so that a 0 says nothing of that work.
+    pub(crate) is_of_a_start: bool,
+}
+
+impl Exit {
+    pub(crate) fn is_answer(self, code: i64) -> bool {
+        self.answers.contains(code)
+    }
 }
 
 /// The script of a command that is given as a list of words: the one that a shell is given, or else the words.
@@ -102,7 +117,10 @@ impl Command {
             programs: programs::of(&invocations),
             task: task::of(&invocations),
             typed_programs: typed::of(&script.commands),
-            answers: if script.is_whole { answers::of(&script.commands) } else { ExitCodes::default() },
+            exit: Exit {
+                answers: if script.is_whole { answers::of(&script.commands) } else { ExitCodes::default() },
+                is_of_a_start: task::is_only_started(&invocations),
+            },
         }
     }
 }

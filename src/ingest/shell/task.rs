@@ -50,6 +50,22 @@ pub(super) fn of(invocations: &[Invocation]) -> Option<String> {
     (!best.is_empty()).then(|| best[..best.len().min(MAX_TASKS)].join(" && "))
 }
 
+/// Whether a command puts all its work in the background, and does not wait for it.
+pub(super) fn is_only_started(invocations: &[Invocation]) -> bool {
+    let (mut is_background, mut is_joined, mut has_work) = (false, false, false);
+    for invocation in invocations.iter().rev().filter(|one| one.command.nesting == 0) {
+        // An `&` holds for the whole list or pipeline that it ends.
+        is_background = invocation.command.is_background || is_background && is_joined;
+        is_joined = matches!(invocation.command.join, Join::And | Join::Pipe);
+        let is_slight = matches!(own_weight(invocation, "", false), Weight::Setup | Weight::Remark | Weight::Chore);
+        if invocation.program == "wait" || !(is_background || is_slight || invocation.program == "disown") {
+            return false;
+        }
+        has_work |= is_background;
+    }
+    has_work
+}
+
 /// The weight of a program, wherever its output goes.
 fn own_weight(invocation: &Invocation, name: &str, is_polling: bool) -> Weight {
     let Invocation { program, arguments, command, .. } = *invocation;

@@ -252,7 +252,7 @@ fn an_exit_code_is_an_answer_only_if_the_command_that_must_have_set_it_says_so()
         ("echo $(grep x f)", &[]),
         ("grep x 'cut sho", &[]),
     ] {
-        let answers = read(script).answers;
+        let answers = read(script).exit.answers;
         assert_eq!((-1..300).filter(|code| answers.contains(*code)).collect::<Vec<_>>(), codes, "{script}");
     }
 }
@@ -561,5 +561,19 @@ proptest! {
             prop_assert!(command.programs.unwrap_or_default().lines().count() <= programs::MAX_PROGRAMS);
             prop_assert!(!command.typed_programs.unwrap_or_default().contains(['/', '=', '$', '"', '\'', '\\']));
         }
+    }
+}
+
+#[test]
+fn a_command_is_only_started_if_all_its_work_goes_to_the_background() {
+    for (script, expected) in [
+        ("cargo test > log 2>&1 &", true),
+        ("cd app && nohup npm run dev | tee log & disown; sleep 1; echo $!", true),
+        ("make; ./serve &", false),
+        ("./serve & sleep 1; curl localhost", false),
+        ("make a & make b & wait", false),
+        ("cargo test 2>&1", false),
+    ] {
+        assert_eq!(read(script).exit.is_of_a_start, expected, "{script}");
     }
 }

@@ -115,14 +115,14 @@ impl ThreadState {
         // The same arguments may be indented or not.
         tool_use.input_hash = crate::ingest::json::content_hash(call.input.json().unwrap_or_default().as_bytes());
         let input = Entries::of(call.input).unwrap_or_default();
-        let answers =
+        let exit =
             if call.kind == ToolKind::Shell { tool_use.run(script(&input).as_deref()) } else { Default::default() };
         let polled = tool_use.is_wait.then(|| text(&input, RUNNING_ID)).flatten();
         tool_use.awaited_key = polled.and_then(|id| self.running.key_of(key(&[&id])));
         let lines = describe(&mut tool_use, call, input);
         let notes = CallNotes { is_wait: tool_use.is_wait, awaited: tool_use.awaited_key };
         let mut open = OpenCall::of(&tool_use, call.kind == ToolKind::Shell && !notes.is_wait, notes);
-        (open.lines, open.answers) = (lines, answers);
+        (open.lines, open.exit) = (lines, exit);
         self.open_calls.insert(tool_use.id_hash, open);
         self.conversation.use_tool(tool_use, sink);
     }

@@ -9,7 +9,7 @@ use super::copies;
 pub(crate) use super::kinds::{ChildKind, Disturbance, EventKind, NameKind, Outcome, ToolKind};
 use super::outcome::Failure;
 pub(crate) use super::response::Response;
-use crate::ingest::shell::{Command, ExitCodes};
+use crate::ingest::shell::{Command, Exit};
 use crate::ingest::signature;
 use crate::store::table_row;
 
@@ -212,15 +212,15 @@ table_row! {
 }
 
 impl ToolUse {
-    /// Makes this a shell call, and returns the exit codes that are no failure of it.
+    /// Makes this a shell call, and returns what its exit code will mean.
     ///
     /// Its description may differ from try to try, so only the script is hashed.
-    pub(crate) fn run(&mut self, script: Option<&str>) -> ExitCodes {
-        let Command { text, programs, typed_programs, task, answers } = Command::of(script);
+    pub(crate) fn run(&mut self, script: Option<&str>) -> Exit {
+        let Command { text, programs, typed_programs, task, exit } = Command::of(script);
         (self.command, self.programs, self.typed_programs, self.task) = (text, programs, typed_programs, task);
         self.kind = ToolKind::Shell.name();
         self.input_hash = script.map_or(self.input_hash, |script| key(&[script]));
-        answers
+        exit
     }
 }
 

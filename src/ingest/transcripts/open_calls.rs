@@ -10,7 +10,7 @@ use super::facts::{NameKind, Outcome, ToolResult, ToolUse};
 use super::outcome::Failure;
 use super::{Place, Sink};
 use crate::base::text::pattern;
-use crate::ingest::shell::ExitCodes;
+use crate::ingest::shell::Exit;
 
 static PULL_REQUEST: LazyLock<Regex> = pattern!(r"https://[^\s/]+/[^\s/]+/[^\s/]+/pull/([0-9]+)");
 
@@ -24,9 +24,8 @@ pub(crate) struct OpenCall<Notes = ()> {
     /// Its error text is a command's output, which is not kept.
     pub(crate) is_shell: bool,
     opens_pull_request: bool,
-    /// The exit codes that are no failure of its command.
     #[serde(default)]
-    pub(crate) answers: ExitCodes,
+    pub(crate) exit: Exit,
     /// Lines added and removed, as far as an edit's input tells.
     pub(crate) lines: Option<(i64, i64)>,
     /// What only its own source has to know of it.
@@ -36,7 +35,7 @@ pub(crate) struct OpenCall<Notes = ()> {
 
 impl<Notes> OpenCall<Notes> {
     pub(crate) fn new(key: u64, is_shell: bool, notes: Notes) -> Self {
-        Self { key, is_shell, opens_pull_request: false, answers: ExitCodes::default(), lines: None, notes }
+        Self { key, is_shell, opens_pull_request: false, exit: Exit::default(), lines: None, notes }
     }
 
     /// The call of a tool use whose command, if it has one, has been read.
@@ -48,16 +47,19 @@ impl<Notes> OpenCall<Notes> {
 
     /// The same call without what only its source knows.
     pub(crate) fn without_notes(&self) -> OpenCall {
-        let Self { key, is_shell, opens_pull_request, answers, lines, .. } = *self;
-        OpenCall { key, is_shell, opens_pull_request, answers, lines, notes: () }
+        let Self { key, is_shell, opens_pull_request, exit, lines, .. } = *self;
+        OpenCall { key, is_shell, opens_pull_request, exit, lines, notes: () }
     }
 
     /// Its result, as yet without a signature. Only an edit that succeeded has changed lines.
     pub(crate) fn result(&self, bytes: usize, failure: Option<Failure>, place: Place, sink: &Sink) -> ToolResult {
         let mut result = sink.tool_result(self.key, bytes, place);
         match failure {
-            Some(Failure { exit_code: Some(code), .. }) if self.answers.contains(code) => result.exit_code = Some(code),
+            Some(Failure { exit_code: Some(code), .. }) if self.exit.is_answer(code) => result.exit_code = Some(code),
             Some(failure) => result.fail(failure),
+            None if self.exit.is_of_a_start => {
+                (result.outcome, result.left_at) = (Outcome::Running.name(), Some(place.ts))
+            }
             None => (result.lines_added, result.lines_removed) = self.lines.unzip(),
         }
         // All the time before a refusal was spent waiting for the person.

@@ -48,7 +48,8 @@ fn run_id(logged: Raw, line: &Line, at: &SessionPlace) -> String {
 }
 
 fn took(hook: &Attachment) -> Option<TimeDelta> {
-    Some(TimeDelta::milliseconds(hook.duration_ms.parse::<u32>()?.into()))
+    let milliseconds = hook.duration_ms.parse::<f64>().filter(|ms| (0.0..1e10).contains(ms))?;
+    Some(TimeDelta::milliseconds(milliseconds as i64))
 }
 
 fn add(run_id: &str, event: &str, hook: &Attachment, place: Place, conversation: &Conversation, sink: &mut Sink) {

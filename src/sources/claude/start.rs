@@ -20,7 +20,12 @@ pub(super) fn skills(listing: &Attachment) -> Vec<(String, usize)> {
     let size = |name: &str| listed.iter().find(|(listed, _)| *listed == name).map_or(0, |(_, bytes)| *bytes);
     match names {
         Some(names) => names.into_iter().map(|name| (name.clone(), size(&name))).collect(),
-        None => listed.iter().map(|&(name, bytes)| (name.to_owned(), bytes)).collect(),
+        // A description may have a list of its own, whose entries can be paths.
+        None => listed
+            .iter()
+            .filter(|(name, _)| !name.contains(['/', '\\']))
+            .map(|&(name, bytes)| (name.to_owned(), bytes))
+            .collect(),
     }
 }
 

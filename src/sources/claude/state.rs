@@ -60,7 +60,7 @@ pub(super) struct CallNotes {
     pub(super) role: Role,
     /// When its progress shows it to have begun.
     pub(super) began_at: Option<DateTime<Utc>>,
-    /// How long the client waits for a command.
+    /// How long the client waits for a command, which is not at all for one in the background.
     pub(super) timeout_ms: Option<i64>,
 }
 

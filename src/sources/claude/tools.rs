@@ -7,7 +7,7 @@ use super::wire::{self, Block, Line, ToolInput, ToolUseResult};
 use super::{SessionPlace, assistant, child_key};
 use crate::ingest::agent_name;
 use crate::ingest::json::Raw;
-use crate::ingest::shell::ExitCodes;
+use crate::ingest::shell::Exit;
 use crate::ingest::transcripts::facts::{Disturbance, Outcome, ToolKind, ToolResult, is_unique, key};
 use crate::ingest::transcripts::outcome::{self, Failure, tagged};
 use crate::ingest::transcripts::{OpenCall, RunState, Sink, changed_lines};
@@ -54,12 +54,12 @@ pub(super) fn call(
         tool_use.key = key(&[&id, &response.unwrap_or_else(|line| line).to_string()]);
         sink.rekey(tool_use.id_hash, tool_use.key, place);
     }
-    let (mut notes, mut lines, mut answers) = (CallNotes::default(), None, ExitCodes::default());
+    let (mut notes, mut lines, mut exit) = (CallNotes::default(), None, Exit::default());
     let input = || block.input.parse::<ToolInput>().unwrap_or_default();
     match (kind, tool_use.tool.as_str()) {
         (ToolKind::Shell, _) => {
             let input = input();
-            answers = tool_use.run(input.command.text().as_deref());
+            exit = tool_use.run(input.command.text().as_deref());
             // A model may write a number as text, and the client takes it.
             let asked_ms = input.timeout.json().and_then(|json| json.trim_matches('"').parse::<u32>().ok());
             let is_background = input.run_in_background.is_true();
@@ -106,7 +106,7 @@ pub(super) fn call(
         _ => {}
     }
     let mut open = OpenCall::of(&tool_use, kind == ToolKind::Shell, notes);
-    (open.lines, open.answers) = (lines, answers);
+    (open.lines, open.exit) = (lines, exit);
     let thread = state.thread(at);
     thread.open_calls.insert(tool_use.id_hash, open);
     thread.conversation.use_tool(tool_use, sink);
@@ -132,7 +132,8 @@ pub(super) fn result(line: &Line, block: &Block, at: &SessionPlace, state: &mut 
     let failure = failure.map(|failure| if is_shell { failure.without_output() } else { failure });
     let task = background_task(details, output).filter(|_| is_shell && !is_error);
     open.lines = details.and_then(patched_lines).or(open.lines);
-    let run = if task.is_some() { RunState::Running } else { RunState::Ended(failure) };
+    let is_left = task.is_some() || timeout_ms == Some(0) && !is_error;
+    let run = if is_left { RunState::Running } else { RunState::Ended(failure) };
     let mut result = run.result(&open, wire::size_of(block.content), place, sink);
     if let Some(details) = details.filter(|_| !is_error) {
         add_child_details(&mut result, details, at.session_id);
@@ -140,7 +141,7 @@ pub(super) fn result(line: &Line, block: &Block, at: &SessionPlace, state: &mut 
     result.sign(output, is_shell, sink.path.as_deref());
 
     // A command that the client gave up waiting for had run for as long as it waits.
-    let has_timed_out = task.is_some() || is_error && output.lines().take(2).any(|line| line.starts_with(TIMED_OUT));
+    let has_timed_out = is_left || is_error && output.lines().take(2).any(|line| line.starts_with(TIMED_OUT));
     let by_timeout = timeout_ms.filter(|_| has_timed_out).map(|ms| place.ts - TimeDelta::milliseconds(ms));
     let by_progress = (is_shell && logs_progress).then(|| place.ts - PROGRESS_AFTER);
     let own_ms = details.and_then(|details| details.duration_ms.parse::<u32>());
@@ -153,7 +154,7 @@ pub(super) fn result(line: &Line, block: &Block, at: &SessionPlace, state: &mut 
         Role::LoadsSkill if is_error || result.child_key.is_some() => state.thread(at).skill = None,
         Role::LoadsSkill => state.thread(at).loading_skill = Some((open.key, place.ts)),
         Role::HandsIn if place.in_child && !is_error => assistant::own_ending(open.key, Outcome::Ok, place, sink),
-        Role::Polls(call) if let (Some(running), Some(run)) = (state.running.get(call), polled(output)) => {
+        Role::Polls(call) if let (Some(running), Some(run)) = (state.running.get(call), polled(details, output)) => {
             running.tell(run, output, at.session_id, place, sink);
         }
         _ => {}
@@ -172,25 +173,27 @@ pub(super) fn result(line: &Line, block: &Block, at: &SessionPlace, state: &mut 
 
 /// The id of a command that goes on in the background. A child's results have no details, and say it only in words.
 fn background_task(details: Option<&ToolUseResult>, output: &str) -> Option<String> {
-    let in_words = || output.strip_prefix(IN_BACKGROUND)?.split(|c: char| !c.is_ascii_alphanumeric()).next();
+    let in_words = || {
+        output.strip_prefix(IN_BACKGROUND)?.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').next()
+    };
     details.and_then(|details| details.background_task_id.string()).or_else(|| in_words().map(String::from))
 }
 
 /// What a poll says of its command. The command's own output follows, and may quote any tag.
-fn polled(output: &str) -> Option<RunState> {
+fn polled(details: Option<&ToolUseResult>, output: &str) -> Option<RunState> {
     let head =
         ["<output>", "<stdout>", "<stderr>"].iter().fold(output, |head, tag| head.split(tag).next().unwrap_or(head));
-    Some(
-        outcome::of_status(tagged(head, "status")?)
-            .map_or(RunState::Running, |it| ended(it, tagged(head, "exit_code"))),
-    )
+    let task = details.and_then(|details| details.task.object());
+    let status = task.and_then(|task| task.status.text()).or(tagged(head, "status").map(Into::into))?;
+    let exit_code = task.and_then(|task| task.exit_code.json()).or(tagged(head, "exit_code"));
+    Some(outcome::of_status(&status).map_or(RunState::Running, |outcome| ended(outcome, exit_code)))
 }
 
 /// The end of a command in the background.
 pub(super) fn ended(outcome: Outcome, exit_code: Option<&str>) -> RunState {
-    RunState::Ended(match (outcome, exit_code.and_then(|code| code.parse().ok())) {
-        (Outcome::Ok, _) => None,
-        (Outcome::Failed, Some(code)) => Some(Failure::exited(code)),
+    RunState::Ended(match (outcome, exit_code.and_then(|code| code.parse().ok()).filter(|code| *code != 0)) {
+        (Outcome::Ok | Outcome::Failed, Some(code)) => Some(Failure::exited(code)),
+        (Outcome::Ok, None) => None,
         (outcome, _) => Some(Failure::of(outcome, None)),
     })
 }

@@ -148,6 +148,8 @@ pub(super) struct ToolUseResult<'a> {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 pub(super) struct PolledTask<'a> {
+    #[serde(rename = "exitCode")]
+    pub(super) exit_code: Raw<'a>,
     pub(super) task_id: Raw<'a>,
     pub(super) status: Raw<'a>,
 }

@@ -14,7 +14,7 @@ use super::scripts::Scripts;
 use super::tools::{self, COMMAND, PATCH, POLL, SCRIPT};
 use super::wire::Payload;
 use crate::ingest::json::Raw;
-use crate::ingest::shell::ExitCodes;
+use crate::ingest::shell::Exit;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolUse, is_unique, key};
 use crate::ingest::transcripts::{OpenCall, OpenCalls, Place, RunningCalls, Sink};
 
@@ -45,6 +45,8 @@ pub(super) struct CallNotes {
     pub(super) left_at: Option<DateTime<Utc>>,
     /// The key of the running call that it waits for or writes to.
     pub(super) awaited: Option<u64>,
+    /// True for a script whose code may write a command's exit code in words of its own.
+    pub(super) prints_exit_code: bool,
     /// True for a command or a spawn whose end has been told, and of which the client may still send its report.
     pub(super) has_ended: bool,
     pub(super) outlived_turn: bool,
@@ -132,7 +134,7 @@ impl Rollout {
     }
 
     /// Makes a tool use the run of a command.
-    pub(super) fn run(&mut self, tool_use: &mut ToolUse, script: Option<&str>) -> ExitCodes {
+    pub(super) fn run(&mut self, tool_use: &mut ToolUse, script: Option<&str>) -> Exit {
         self.turn.skill = script.and_then(tools::skill_read_by).or(self.turn.skill.take());
         tool_use.run(script)
     }
@@ -169,11 +171,13 @@ impl Rollout {
         let mut tool_use = sink.tool_use(&id, name.clone(), tools::kind_of(&name), &input, place);
         tool_use.key = self.call_key(&id, tool_use.input_hash, place, sink);
         let (own_key, id_hash, mut role, mut changes) = (tool_use.key, tool_use.id_hash, Role::Plain, None);
-        let (mut is_command, mut answers, mut polled) = (false, ExitCodes::default(), None);
+        let (mut is_command, mut exit, mut polled) = (false, Exit::default(), None);
         let arguments = || serde_json::from_str::<Json>(&input).unwrap_or_default();
         match name.as_str() {
             COMMAND | "shell" | "shell_command" | "container.exec" => {
                 let arguments = arguments();
+                tool_use.timeout_s =
+                    arguments["timeout_ms"].as_f64().filter(|ms| (1.0..1e10).contains(ms)).map(|ms| ms / 1e3);
                 match tools::script(arguments.get("cmd").unwrap_or(&arguments["command"])) {
                     // Older builds edit through the shell tool, and such a command is a file's content.
                     Some(patch) if patch.trim_start().starts_with(PATCH) => {
@@ -181,7 +185,7 @@ impl Rollout {
                         changes = Some(patch::asked(&patch, folder.or(sink.path.as_deref())));
                     }
                     script => {
-                        (is_command, answers) = (true, self.run(&mut tool_use, script.as_deref()));
+                        (is_command, exit) = (true, self.run(&mut tool_use, script.as_deref()));
                     }
                 }
             }
@@ -190,7 +194,7 @@ impl Rollout {
             }
             SCRIPT => {
                 let commands = self.begin_script(&mut tool_use, &input, sink);
-                (role, is_command, answers) = (Role::Script, commands.is_some(), commands.unwrap_or_default());
+                (role, is_command, exit) = (Role::Script, commands.is_some(), commands.unwrap_or_default());
                 polled = (tool_use.tool == POLL).then(|| tools::polled_in(&input)).flatten().map(Handle::Process);
             }
             POLL => {
@@ -221,9 +225,11 @@ impl Rollout {
             _ => {}
         }
         let awaited = polled.and_then(|handle| self.calls.running.key_of(handle.hash()));
-        let notes = CallNotes { role, awaited, ts: place.ts, line: place.line, ..CallNotes::default() };
+        let prints_exit_code = role == Role::Script && input.contains(".exit_code");
+        let notes =
+            CallNotes { role, awaited, prints_exit_code, ts: place.ts, line: place.line, ..CallNotes::default() };
         let mut open = OpenCall::of(&tool_use, is_command, notes);
-        (open.answers, tool_use.awaited_key) = (answers, awaited);
+        (open.exit, tool_use.awaited_key) = (exit, awaited);
         let rows;
         (rows, open.notes.files) = match changes {
             Some(changes) => per_file(tool_use, &changes).into_iter().unzip(),

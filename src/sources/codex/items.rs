@@ -103,9 +103,9 @@ impl Rollout {
             open.clone()
         } else {
             let mut row = self.row(&mut ran, COMMAND.into(), ToolKind::Shell, "", sink);
-            let answers = self.run(&mut row, tools::script(&item.command.parse().unwrap_or_default()).as_deref());
+            let exit = self.run(&mut row, tools::script(&item.command.parse().unwrap_or_default()).as_deref());
             let mut call = OpenCall::of(&row, true, CallNotes::default());
-            call.answers = answers;
+            call.exit = exit;
             self.add_tool_use(row, sink);
             call
         };

@@ -70,6 +70,12 @@ fn split(text: &str) -> (&str, &str) {
     (header, rest.strip_prefix("Output:").filter(|_| !header.is_empty()).unwrap_or(rest).trim_start_matches('\n'))
 }
 
+fn length(seconds: Option<f64>) -> Option<TimeDelta> {
+    seconds
+        .filter(|seconds| (0.0..1e7).contains(seconds))
+        .map(|seconds| TimeDelta::milliseconds((seconds * 1e3) as i64))
+}
+
 fn number_after(header: &str, start: &str) -> Option<i64> {
     header.lines().find_map(|line| line.strip_prefix(start)?.trim().parse().ok())
 }
@@ -94,7 +100,9 @@ impl Output {
         let text = content.text();
         if text.starts_with("{\"output\"") {
             let output = entries(Raw::of(&text));
-            return Self::exited(whole(entries(output.get("metadata")).get("exit_code")), output.get("output").text());
+            let metadata = entries(output.get("metadata"));
+            let took = length(metadata.get("duration_seconds").parse());
+            return Self { took, ..Self::exited(whole(metadata.get("exit_code")), output.get("output").text()) };
         }
         let (header, body) = split(&text);
         if header.starts_with("Script failed") {
@@ -108,9 +116,7 @@ impl Output {
         let seconds = header.lines().find_map(|line| {
             line.strip_prefix("Wall time")?.strip_suffix(" seconds")?.trim_matches([':', ' ']).parse().ok()
         });
-        output.took = seconds
-            .filter(|seconds| (0.0..1e7).contains(seconds))
-            .map(|s: f64| TimeDelta::milliseconds((s * 1e3) as i64));
+        output.took = length(seconds);
         if header.is_empty() {
             let failure = rejection(body);
             let has_failed = failure.outcome != Outcome::Failed || ERRORS.iter().any(|start| body.starts_with(start));

@@ -15,7 +15,7 @@ use crate::ingest::transcripts::outcome::Failure;
 static FIELD: LazyLock<Regex> = pattern!(r#""(exit_code|session_id)":\s*(-?[0-9]+)"#);
 
 /// A last line that the script adds itself, such as `SESSION_ID=7`.
-static OWN_LINE: LazyLock<Regex> = pattern!(r"(?i)^(exit|exit[_ ]?code|session|session[_ ]?id) ?[=:] ?(-?[0-9]+)$");
+static OWN_LINE: LazyLock<Regex> = pattern!(r"(?i)^(exit|exit[_ ]?code|session_?id) ?[=:] ?(-?[0-9]+)$");
 
 /// What a script's output says of the commands that it ran or polled.
 pub(super) struct Printed {
@@ -28,11 +28,12 @@ pub(super) struct Printed {
 
 impl Printed {
     /// The script succeeded only if it shows an exit code for each of its `commands`.
-    pub(super) fn read(content: &Content, output: &Output, commands: usize) -> Self {
+    pub(super) fn read(content: &Content, output: &Output, commands: usize, prints_exit_code: bool) -> Self {
         let (mut handles, mut codes, mut body) = (Vec::from_iter(output.running), Vec::new(), None);
         for text in content.texts() {
             let had_failed = codes.iter().any(|code| *code != 0);
-            let is_result = text.contains("\"wall_time_seconds\":") || text.starts_with("{\"exit_code\":");
+            let is_result =
+                text.contains("\"wall_time_seconds\":") || text.starts_with('{') && text.contains("\"output\":");
             let fields: Vec<_> = if is_result {
                 FIELD.captures_iter(&text).collect()
             } else {
@@ -42,7 +43,7 @@ impl Printed {
                 let Ok(number) = number.parse() else { continue };
                 if name.starts_with(['s', 'S']) {
                     handles.push(Handle::Process(number));
-                } else {
+                } else if is_result || prints_exit_code {
                     codes.push(number);
                 }
             }
@@ -76,6 +77,7 @@ mod tests {
         for (texts, commands, expected) in [
             (vec!["all good".into()], 1, "Unknown []"),
             (vec![r#"{"id":1,"exit_code":3}"#.into()], 1, "Unknown []"),
+            (vec![r#"{"output":"x","exit_code":3}"#.into()], 1, "Some(3) []"),
             (vec![ended(0)], 1, "Ended(None) []"),
             (vec![ended(0)], 2, "Unknown []"),
             (vec![ended(0), ended(2)], 2, "Some(2) []"),
@@ -85,7 +87,7 @@ mod tests {
         ] {
             let blocks = json!(texts.iter().map(|text: &String| json!({"text": text})).collect::<Vec<_>>()).to_string();
             let Printed { state, handles, .. } =
-                Printed::read(&Content::of(Raw::of(&blocks)), &Output::default(), commands);
+                Printed::read(&Content::of(Raw::of(&blocks)), &Output::default(), commands, true);
             let shown = match state {
                 RunState::Ended(Some(failure)) => format!("{:?}", failure.exit_code),
                 state => format!("{state:?}"),

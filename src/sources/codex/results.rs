@@ -113,7 +113,7 @@ impl Rollout {
         let is_own_error = output.failure.as_ref().is_some_and(|failure| failure.exit_code.is_none());
         let Printed { state, handles, body } = match poll.role {
             Role::Polls => Printed { state: output.state(), handles: Vec::new(), body: output.body.clone() },
-            _ => Printed::read(content, output, 1),
+            _ => Printed::read(content, output, 1, poll.prints_exit_code),
         };
         let (calls, running) = (&mut self.calls, output.running.take());
         let Some(awaited) = poll.awaited.filter(|_| !is_own_error || poll.role == Role::AwaitsScript) else {

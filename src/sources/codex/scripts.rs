@@ -13,7 +13,7 @@ use super::results::judged;
 use super::tools::{self, COMMAND, PATCH, SCRIPT};
 use super::wire::Content;
 use super::{Rollout, patch};
-use crate::ingest::shell::ExitCodes;
+use crate::ingest::shell::{Command, Exit};
 use crate::ingest::transcripts::facts::{ToolKind, ToolResult, ToolUse, key};
 use crate::ingest::transcripts::{OpenCall, Place, RunState, Sink};
 
@@ -116,16 +116,17 @@ fn shares(bytes: usize, sizes: &[(u64, usize)]) -> impl Iterator<Item = (u64, us
 }
 
 impl Rollout {
-    /// Names a script's row for what its code seems to do. If it runs commands, it returns the exit codes that are no failure.
-    pub(super) fn begin_script(&mut self, row: &mut ToolUse, code: &str, sink: &Sink) -> Option<ExitCodes> {
+    /// Names a script's row for what its code seems to do. If it runs commands, it returns what their exit codes mean.
+    pub(super) fn begin_script(&mut self, row: &mut ToolUse, code: &str, sink: &Sink) -> Option<Exit> {
         let (named, commands) = (tools::named_in(code), tools::commands_in(code));
-        let runs_commands = commands.is_some() || named.contains(&COMMAND);
-        let (count, mut answers) = (named.iter().filter(|tool| **tool == COMMAND).count(), None);
+        let runs_commands = !commands.is_empty() || named.contains(&COMMAND);
+        let (count, mut exit) = (named.iter().filter(|tool| **tool == COMMAND).count(), None);
         row.is_wait = tools::only_waits(code, &named);
         if runs_commands {
-            // Nothing tells which of several commands an exit code is from.
-            answers = Some(Some(self.run(row, commands.as_deref())).filter(|_| count == 1).unwrap_or_default());
-        } else if let Some(&tool) = named.first() {
+            let alone = self.run(row, Some(commands.join("\n").as_str()).filter(|script| !script.is_empty()));
+            // Nothing tells which command an exit code is from, so it is an answer only if none can fail with it.
+            exit = Some(if commands.len() > 1 { Command::of(Some(&commands.join(" && "))).exit } else { alone });
+        } else if let Some(tool) = tools::chief(&named) {
             (row.tool, row.kind) = (tool.to_owned(), tools::kind_of(tool).name());
             row.file_path = patch::asked(tools::patch_in(code), sink.path.as_deref()).pop().map(|change| change.path);
         }
@@ -142,7 +143,7 @@ impl Rollout {
             unreported,
             ..Script::default()
         });
-        answers
+        exit
     }
 
     pub(super) fn end_script(
@@ -162,7 +163,8 @@ impl Rollout {
         let mut sizes = std::mem::take(&mut script.reported);
         let (response_key, began_at) = (script.response, script.reported_at.unwrap_or(script.ts));
         let mut own_row = (!script.is_taken_over).then_some(key);
-        let Printed { state, handles, body } = Printed::read(content, &output, script.commands);
+        let Printed { state, handles, body } =
+            Printed::read(content, &output, script.commands, call.notes.prints_exit_code);
         let is_unreported_command = own_row.is_some() && script.runs_commands;
         let mut state = Some(if is_unreported_command { state } else { RunState::Ended(output.failure.clone()) });
         let has_failed_call = script.has_failed_call;

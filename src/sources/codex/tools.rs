@@ -80,6 +80,17 @@ pub(super) fn named_in(code: &str) -> Vec<&str> {
     CALL_IN_CODE.captures_iter(code).map(|call| call.extract::<1>().1[0]).collect()
 }
 
+/// Of the tools that a script names, the one that says most about it.
+pub(super) fn chief<'a>(named: &[&'a str]) -> Option<&'a str> {
+    let rank = |tool: &&str| match kind_of(tool) {
+        ToolKind::Edit => 0,
+        ToolKind::Plan => 3,
+        _ if *tool == POLL => 2,
+        _ => 1,
+    };
+    named.iter().copied().min_by_key(rank)
+}
+
 /// Whether a script's code calls tools, and only to wait.
 pub(super) fn only_waits(code: &str, named: &[&str]) -> bool {
     let sends_nothing = |arguments: &str| !arguments.contains("chars") || NO_INPUT.is_match(arguments);
@@ -94,15 +105,13 @@ pub(super) fn polled_in(code: &str) -> Option<i64> {
 }
 
 /// The commands that a script's code spells out.
-pub(super) fn commands_in(code: &str) -> Option<String> {
+pub(super) fn commands_in(code: &str) -> Vec<String> {
     // A patch may hold code that looks like a call, and is a file's content.
     let code = code.split("*** Begin Patch").enumerate().map(|(at, part)| match at {
         0 => part,
         _ => part.rsplit_once("*** End Patch").map_or("", |(_, rest)| rest),
     });
-    let literals =
-        code.flat_map(|code| COMMAND_IN_CODE.captures_iter(code)).map(|call| unescaped(call.extract::<1>().1[0]));
-    literals.reduce(|all, script| all + "\n" + &script)
+    code.flat_map(|code| COMMAND_IN_CODE.captures_iter(code)).map(|call| unescaped(call.extract::<1>().1[0])).collect()
 }
 
 /// The heading of the first file of a patch in a script's code.
@@ -127,7 +136,7 @@ mod tests {
         let code = r#"await tools.exec_command({workdir: "/p", "cmd": "echo \"a\""}); tools.exec_command({cmd:'echo \'b\''});
             tools.apply_patch("*** Begin Patch\n*** Add File: a.js\n+exec_command({cmd: 'no'})\n*** End Patch");
             tools.exec_command({cmd: `ls`})"#;
-        assert_eq!(commands_in(code).unwrap(), "echo \"a\"\necho 'b'\nls");
+        assert_eq!(commands_in(code), ["echo \"a\"", "echo 'b'", "ls"]);
         assert_eq!((named_in(code), patch_in(code)), (vec![COMMAND, COMMAND, PATCH, COMMAND], "*** Add File: a.js"));
     }
 

@@ -44,7 +44,8 @@ pub fn itemised(scratch: &Scratch) -> Session {
     let shape = json!({"system": [{"text": text(4000)}], "tools": [{"name": "Read", "description": text(968)}]});
     session.transcript.push(json!({"type": "api-request-shape", "shape": shape}));
     // A listing that comes again is no part of the start.
-    attach(session.works(1), json!({"type": "skill_listing", "content": "- later: PRIVATE"}));
+    attach(session.uses("ToolSearch", json!({}), 1, Ok(10)), json!({"type": "skill_listing", "content": "- later: x"}));
+    session.cached = 0;
     session
 }
 
@@ -68,6 +69,22 @@ fn a_start_is_itemised_and_its_money_follows() {
     assert_eq!(rows(&scratch, money), ["1000 0.002025"]);
     assert_eq!(rows(&scratch, "select sum(api_equivalent_usd) from ledger where cause = 'start'"), ["0.0405"]);
     assert!(!String::from_utf8_lossy(&std::fs::read(scratch.store()).unwrap()).contains("PRIVATE"));
+}
+
+#[test]
+fn forgetting_another_session_leaves_a_start_as_it_was() {
+    let scratch = Scratch::new();
+    itemised(&scratch).save(&scratch);
+    let before = rows(&scratch, PARTS);
+    let mut other = Session::new(&scratch, "other", 100, 500);
+    other.transcript.envelope["cwd"] = json!("/elsewhere");
+    list_skills(&mut other);
+    other.transcript.lines.remove(0);
+    other.save(&scratch);
+    scratch.ok(&["ingest"]);
+    scratch.ok(&["forget", "--project", "/elsewhere", "--yes"]);
+    assert_eq!(rows(&scratch, PARTS), before);
+    assert_eq!(rows(&scratch, "select count(distinct thread_key) from raw.start_parts"), ["1"]);
 }
 
 #[test]

@@ -64,6 +64,33 @@ fn a_command_that_outlasts_its_timeout_has_no_run_time_and_a_sleeping_model_take
 }
 
 #[test]
+fn a_night_is_no_work_of_a_tool_without_a_timeout_or_of_a_compaction() {
+    let (scratch, mut lead) = (Scratch::new(), lead());
+    after(lead.calls("a", "WebFetch", json!({})), 30_000).gets("a", json!({}));
+    let compacted = json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": {"trigger": "auto"}});
+    after(&mut lead, 30_000).push(compacted).runs("cargo test > log &", None).save(&scratch);
+    assert_eq!(rows(&scratch, NOT_MODEL), ["approval WebFetch 600", "compaction - 600", "tool cargo test 1"]);
+    assert_eq!(rows(&scratch, RUNS), ["cargo test - - -"]);
+}
+
+#[test]
+fn a_script_is_named_for_its_chief_tool_and_its_output_is_no_exit_code() {
+    let (scratch, mut lead) = (Scratch::new(), Rollout::new("lead", "/p", 0, json!({})));
+    let done = |output: &str| format!("Script completed\nOutput:\n{output}");
+    lead.turn("t").scripts("a", "tools.update_plan({}); tools.apply_patch(p)").spends([100, 0, 1]).gets("a", done(""));
+    lead.scripts("b", "text((await tools.exec_command({cmd: 'tail log'})).output)").spends([200, 0, 2]);
+    lead.gets("b", done("exit code: 2"));
+    lead.scripts("c", "[tools.exec_command({cmd: 'gh pr view'}), tools.exec_command({cmd: 'gh pr checks'})]");
+    lead.spends([300, 0, 3]).gets("c", done(r#"[{"wall_time_seconds":1,"exit_code":0},{"exit_code":8}]"#));
+    lead.calls("d", "shell_command", json!({"command": "make", "timeout_ms": 60_000})).spends([400, 0, 4]);
+    lead.waits(298).gets("d", "Exit code: 0\nOutput:\n").save(&scratch);
+    let calls =
+        "select purpose, outcome, run_s from tool_calls join model_calls m on m.call_id = model_call_id order by m.ts";
+    assert_eq!(rows(&scratch, calls), ["edit ok 2", "shell - 2", "shell ok 2", "shell ok -"]);
+    assert_eq!(rows(&scratch, "select item, seconds from time_ledger where activity = 'approval'"), ["make 300"]);
+}
+
+#[test]
 fn an_exit_code_is_no_answer_if_the_shell_never_ran_the_command() {
     let (scratch, mut lead) = (Scratch::new(), lead());
     lead.runs("rg x", Some("Exit code 1")).runs("rg x *.go", Some("Exit code 1\nzsh:1: no matches found: *.go"));

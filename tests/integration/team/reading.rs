@@ -40,7 +40,9 @@ fn a_team_has_the_same_polls_approvals_hooks_and_starts() {
     team.share(&scratch, "ann", &["--all-projects"]);
     let query = ["sql", "--format", "csv", EVERYTHING];
     let own = scratch.ok(&query);
-    for part in ["skill,graft,200,50", "Stop,notify,10", "approval,deploy,120", "tool,cargo test,413"] {
+    for part in
+        ["skill,graft,200,50", "rebuild,tool-search", "Stop,notify,10", "approval,deploy,120", "tool,cargo test,413"]
+    {
         assert_has(&own, part);
     }
     assert_eq!(Scratch::new().ok(&[&query[..], &["--team", &team.path]].concat()), own);
