@@ -8,7 +8,7 @@
 -- dispatch_id: The dispatch that made the call; NULL for the lead.
 -- agent: The agent that made the call; lead for the lead.
 -- tool: The tool's name; mcp__SERVER__TOOL for an MCP tool.
--- outcome: ok, failed, refused (by the user), blocked (by a permission or hook), killed or unfinished. It is NULL where the log does not say how a command ended, and from a hook log. An exit code that answers a question, such as that of a search without a match, is ok.
+-- outcome: ok, failed, refused (by the user), blocked (by a permission or hook), killed or unfinished. It is NULL where the log does not say how a command ended, and from a hook log. An exit code that answers a question, such as the 8 of gh pr checks, is ok.
 -- exit_code: A shell command's exit code, where the transcript gives it.
 -- error: Why the call failed, capped and with secrets masked.
 -- command: A shell command without heredoc bodies, capped and with secrets masked.

@@ -51,7 +51,8 @@ fn tasks_branches_files_and_errors_get_one_number_each_and_findings_keep_their_f
     for number in 0..24 {
         let mut session = Session::new(&scratch, &format!("s{number}"), number * 3000, 130_000);
         session.reads("src/hush-big.rs", 60_000).runs("./hush-check.sh", 1, Err("Exit code 1\nError: hush is down"));
-        session.works(3).runs("./hush-check.sh", 200, Ok(10)).runs("make hush-docs", 20, Ok(10)).answers();
+        let patient = serde_json::json!({"command": "./hush-check.sh", "timeout": 300_000});
+        session.works(3).uses("Bash", patient, 200, Ok(10)).runs("make hush-docs", 20, Ok(10)).answers();
         let branch = if number < 16 { "hush-cart" } else { "hush-login" };
         session.transcript.lines.iter_mut().for_each(|line| line["gitBranch"] = json!(branch));
         session.transcript.save(&scratch);

@@ -113,7 +113,7 @@ pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.contains(&word)
 }
 
-pub(super) fn is_closing_keyword(word: &str) -> bool {
+fn is_closing_keyword(word: &str) -> bool {
     CLOSING_KEYWORDS.contains(&word)
 }
 

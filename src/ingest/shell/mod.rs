@@ -30,7 +30,6 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use self::answers::ExitCodes;
 use self::bodies::Bodies;
 use self::invocation::Invocation;
 use crate::base::secrets;
@@ -61,15 +60,15 @@ pub(crate) struct Command {
 /// What a command's exit code means.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub(crate) struct Exit {
-    /// The codes that are an answer and no failure, such as the 1 of a `grep` that finds nothing.
-    answers: ExitCodes,
+    /// The code that is an answer and no failure, such as the 8 of `gh pr checks`.
+    answer: Option<u8>,
     /// True when all its work is put in the background with `&`, so that a 0 says nothing of that work.
     pub(crate) is_of_a_start: bool,
 }
 
 impl Exit {
     pub(crate) fn is_answer(self, code: i64) -> bool {
-        self.answers.contains(code)
+        self.answer.is_some_and(|answer| i64::from(answer) == code)
     }
 }
 
@@ -117,10 +116,7 @@ impl Command {
             programs: programs::of(&invocations),
             task: task::of(&invocations),
             typed_programs: typed::of(&script.commands),
-            exit: Exit {
-                answers: if script.is_whole { answers::of(&script.commands) } else { ExitCodes::default() },
-                is_of_a_start: task::is_only_started(&invocations),
-            },
+            exit: Exit { answer: answers::of(&invocations), is_of_a_start: task::is_only_started(&invocations) },
         }
     }
 }

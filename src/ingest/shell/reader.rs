@@ -32,17 +32,9 @@ pub(super) struct SimpleCommand {
     pub(super) is_in_string: bool,
     /// It is a shell that is given such a script.
     pub(super) runs_string: bool,
-    pub(super) is_bracketed: bool,
     pub(super) is_background: bool,
     /// Its program is a function that the script has defined.
     pub(super) calls_function: bool,
-}
-
-impl SimpleCommand {
-    /// Whether it ends a loop, a condition or a list in braces.
-    pub(super) fn closes_group(&self) -> bool {
-        invocation::is_closing_keyword(&self.words[0])
-    }
 }
 
 /// How a command is joined to the one before it.
@@ -74,8 +66,6 @@ pub(super) struct Script<'a> {
     /// The shape of the script.
     pub(super) text: Cow<'a, str>,
     pub(super) commands: Vec<SimpleCommand>,
-    /// It was not cut short, and its last command is among `commands`.
-    pub(super) is_whole: bool,
     /// A heredoc that the script ended in the middle of.
     pub(super) unfinished: Option<Heredoc>,
 }
@@ -84,8 +74,7 @@ pub(super) fn read(script: &str, bodies: Bodies, nesting: usize) -> Script<'_> {
     let mut reader = Reader { script, bodies, nesting, ..Reader::default() };
     reader.commands(None);
     reader.drop_joined_body();
-    let is_whole = !reader.is_cut && !script.ends_with('…') && reader.commands.len() < MAX_COMMANDS;
-    Script { text: reader.edited(), commands: reader.commands, is_whole, unfinished: reader.unfinished }
+    Script { text: reader.edited(), commands: reader.commands, unfinished: reader.unfinished }
 }
 
 #[derive(Default)]
@@ -317,7 +306,7 @@ impl<'a> Reader<'a> {
             command.calls_function = !self.functions.is_empty()
                 && invocation::split(&command.words).is_some_and(|(name, _)| self.functions.iter().any(|f| f == name));
             command.output = if closer.is_some() { Output::Examined } else { Output::Shown };
-            (command.nesting, command.is_bracketed) = (self.nesting, list.open_brackets > 0);
+            command.nesting = self.nesting;
             if self.commands.len() < MAX_COMMANDS {
                 self.commands.push(command);
             }

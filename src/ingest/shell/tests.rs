@@ -215,45 +215,17 @@ fn a_typed_part_marks_where_it_leaves_something_out() {
 }
 
 #[test]
-fn an_exit_code_is_an_answer_only_if_the_command_that_must_have_set_it_says_so() {
-    for (script, codes) in [
-        ("grep x f", &[1][..]),
-        ("cd a && timeout 5 rg x && echo found", &[1]),
-        ("cargo build | grep x", &[1]),
-        ("cargo build; grep x f\n", &[1]),
-        ("cargo build || grep x f", &[1]),
-        ("test -f a &&\n  diff a b", &[1]),
-        ("(cd a && [[ -f a && -f b ]])", &[1]),
-        ("bash -lc 'cd a && command -v go'", &[1]),
-        ("found=$(pgrep go)", &[1]),
-        ("grep x $(cargo pkgid)", &[1]),
-        ("git -C a diff --quiet", &[1]),
-        ("git merge-base --is-ancestor a b", &[1]),
-        ("jq -e .a f", &[1, 4]),
-        ("git push && sleep 30 && gh pr checks 12", &[8]),
-        ("git diff", &[]),
-        ("cargo build && grep x f", &[]),
-        ("cat f && grep x f", &[]),
-        ("curl h && gh pr checks", &[]),
-        ("grep x f && cargo build", &[]),
-        ("grep x f | head", &[]),
-        ("grep x f; echo done", &[]),
-        ("grep x f || cargo build", &[]),
-        ("grep x f &", &[]),
-        ("! grep x f", &[]),
-        ("ls | xargs grep x", &[]),
-        ("sudo grep x f", &[]),
-        ("set -e; cargo build; grep x f", &[]),
-        ("set -o pipefail; cargo build | grep x", &[]),
-        ("cargo build || exit 1; grep x f", &[]),
-        ("cargo build && (echo a; grep x f)", &[]),
-        ("cargo build && { echo a; echo b; } | grep x", &[]),
-        ("if grep x f; then cargo build; fi", &[]),
-        ("echo $(grep x f)", &[]),
-        ("grep x 'cut sho", &[]),
+fn an_exit_code_is_an_answer_only_if_a_program_keeps_it_for_that() {
+    for (script, code) in [
+        ("git push && sleep 30 && gh pr checks 12", Some(8)),
+        ("mise exec -- gh pr checks; gh pr view", Some(8)),
+        ("cd infra && terraform plan -detailed-exitcode", Some(2)),
+        ("terraform init && terraform plan -detailed-exitcode", None),
+        ("terraform plan", None),
+        ("echo gh pr checks", None),
+        ("grep x f", None),
     ] {
-        let answers = read(script).exit.answers;
-        assert_eq!((-1..300).filter(|code| answers.contains(*code)).collect::<Vec<_>>(), codes, "{script}");
+        assert_eq!(read(script).exit.answer, code, "{script}");
     }
 }
 

@@ -45,12 +45,6 @@ pub(crate) fn of_passed(text: &str, cwd: Option<&str>) -> Option<String> {
     general::form(&causes::best(&lines(&both_ends(text))).unwrap_or(summary), cwd)
 }
 
-/// Whether an output ends with a complaint of the shell itself, such as `zsh:1: no matches found`.
-pub(crate) fn is_from_the_shell(text: &str) -> bool {
-    static SHELL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:(?:/[a-z/]+/)?(?:ba|da|z|fi)?sh|\(eval\)):"));
-    text.trim_end().lines().next_back().is_some_and(|line| SHELL.is_match(line))
-}
-
 /// What is still to be kept of a signature that an earlier release has stored.
 pub(crate) fn of_stored(signature: &str) -> Option<String> {
     let kept = without_arguments(signature);

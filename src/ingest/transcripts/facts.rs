@@ -231,10 +231,6 @@ impl ToolResult {
 
     /// Takes the signature from what the tool returned. The outcome must have been set.
     pub(crate) fn sign(&mut self, output: &str, is_shell: bool, cwd: Option<&str>) {
-        // A shell that cannot even start a command exits with 1 too, which is then no answer of that command.
-        if self.exit_code == Some(1) && is_shell && signature::is_from_the_shell(output) {
-            self.fail(Failure::exited(1));
-        }
         if self.outcome == Outcome::Failed.name() {
             self.error_signature = signature::of_failure(output, cwd);
         } else if is_shell

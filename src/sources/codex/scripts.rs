@@ -13,7 +13,7 @@ use super::results::judged;
 use super::tools::{self, COMMAND, PATCH, SCRIPT};
 use super::wire::Content;
 use super::{Rollout, patch};
-use crate::ingest::shell::{Command, Exit};
+use crate::ingest::shell::Exit;
 use crate::ingest::transcripts::facts::{ToolKind, ToolResult, ToolUse, key};
 use crate::ingest::transcripts::{OpenCall, Place, RunState, Sink};
 
@@ -119,13 +119,11 @@ impl Rollout {
     /// Names a script's row for what its code seems to do. If it runs commands, it returns what their exit codes mean.
     pub(super) fn begin_script(&mut self, row: &mut ToolUse, code: &str, sink: &Sink) -> Option<Exit> {
         let (named, commands) = (tools::named_in(code), tools::commands_in(code));
-        let runs_commands = !commands.is_empty() || named.contains(&COMMAND);
+        let runs_commands = commands.is_some() || named.contains(&COMMAND);
         let (count, mut exit) = (named.iter().filter(|tool| **tool == COMMAND).count(), None);
         row.is_wait = tools::only_waits(code, &named);
         if runs_commands {
-            let alone = self.run(row, Some(commands.join("\n").as_str()).filter(|script| !script.is_empty()));
-            // Nothing tells which command an exit code is from, so it is an answer only if none can fail with it.
-            exit = Some(if commands.len() > 1 { Command::of(Some(&commands.join(" && "))).exit } else { alone });
+            exit = Some(self.run(row, commands.as_deref()));
         } else if let Some(tool) = tools::chief(&named) {
             (row.tool, row.kind) = (tool.to_owned(), tools::kind_of(tool).name());
             row.file_path = patch::asked(tools::patch_in(code), sink.path.as_deref()).pop().map(|change| change.path);

@@ -105,13 +105,15 @@ pub(super) fn polled_in(code: &str) -> Option<i64> {
 }
 
 /// The commands that a script's code spells out.
-pub(super) fn commands_in(code: &str) -> Vec<String> {
+pub(super) fn commands_in(code: &str) -> Option<String> {
     // A patch may hold code that looks like a call, and is a file's content.
     let code = code.split("*** Begin Patch").enumerate().map(|(at, part)| match at {
         0 => part,
         _ => part.rsplit_once("*** End Patch").map_or("", |(_, rest)| rest),
     });
-    code.flat_map(|code| COMMAND_IN_CODE.captures_iter(code)).map(|call| unescaped(call.extract::<1>().1[0])).collect()
+    let literals =
+        code.flat_map(|code| COMMAND_IN_CODE.captures_iter(code)).map(|call| unescaped(call.extract::<1>().1[0]));
+    literals.reduce(|all, script| all + "\n" + &script)
 }
 
 /// The heading of the first file of a patch in a script's code.
@@ -136,7 +138,7 @@ mod tests {
         let code = r#"await tools.exec_command({workdir: "/p", "cmd": "echo \"a\""}); tools.exec_command({cmd:'echo \'b\''});
             tools.apply_patch("*** Begin Patch\n*** Add File: a.js\n+exec_command({cmd: 'no'})\n*** End Patch");
             tools.exec_command({cmd: `ls`})"#;
-        assert_eq!(commands_in(code), ["echo \"a\"", "echo 'b'", "ls"]);
+        assert_eq!(commands_in(code).unwrap(), "echo \"a\"\necho 'b'\nls");
         assert_eq!((named_in(code), patch_in(code)), (vec![COMMAND, COMMAND, PATCH, COMMAND], "*** Add File: a.js"));
     }
 

@@ -153,7 +153,7 @@ impl Session {
         tokens.input += Tokens::count(counts.tool)?;
         tokens.output += Tokens::count(counts.thoughts)?;
         // A turn that a compaction restates names no model, and the client may log tool calls apart from their answer.
-        let is_own_answer = message.model.exists() && (counts.input.exists() || message.has_text());
+        let is_own_answer = message.model.exists() && (tokens.sum() > 0 || message.has_text());
         let response_key = tokens.show_a_call(if is_own_answer { message.size() } else { 0 }).then_some(own_key);
         if response_key.is_some() {
             let response = sink.response(own_key, message.model.text().as_deref(), place).with(tokens);

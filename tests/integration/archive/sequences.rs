@@ -16,8 +16,8 @@ use crate::logs::properties::draw;
 const PROJECTS: [&str; 2] = ["shop", "blog"];
 const SESSIONS: usize = 4;
 
-/// Where a row lay, and what came before it in its session, stay as they were logged.
-const NOT_COMPARED: &str = "'file', 'line', 'log_order', 'turn', 'previous_call_id'";
+/// Where a row lay, and what came before it in its session, stay as they were logged. Format 12 had no typed programs.
+const NOT_COMPARED: &str = "'file', 'line', 'log_order', 'turn', 'previous_call_id', 'typed_programs'";
 const OWN_TABLES: &[&str] = &[
     "sessions",
     "dispatches",

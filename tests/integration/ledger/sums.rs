@@ -35,7 +35,7 @@ fn the_worked_example_of_the_docs() {
         rows(&scratch, &of("ledger")),
         [
             "rebuild idle 103.5",
-            "start - 87",
+            "start unitemised 87",
             "tool-result Read big.rs 40.095",
             "output - 4.5",
             "own-output - 0.5925",

@@ -90,14 +90,6 @@ fn a_script_is_named_for_its_chief_tool_and_its_output_is_no_exit_code() {
     assert_eq!(rows(&scratch, "select item, seconds from time_ledger where activity = 'approval'"), ["make 300"]);
 }
 
-#[test]
-fn an_exit_code_is_no_answer_if_the_shell_never_ran_the_command() {
-    let (scratch, mut lead) = (Scratch::new(), lead());
-    lead.runs("rg x", Some("Exit code 1")).runs("rg x *.go", Some("Exit code 1\nzsh:1: no matches found: *.go"));
-    lead.save(&scratch);
-    assert_eq!(rows(&scratch, RUNS), ["rg ok 1 1", "rg failed 1 1"]);
-}
-
 pub fn hooks() -> Transcript {
     let (mut lead, run) = (lead(), "0123456789-0123456789");
     let hook = |event, id, ms| {
