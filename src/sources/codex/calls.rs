@@ -50,6 +50,8 @@ pub(super) struct CallNotes {
     /// True for a command or a spawn whose end has been told, and of which the client may still send its report.
     pub(super) has_ended: bool,
     pub(super) outlived_turn: bool,
+    /// True for a command that has returned, and whose report may follow before the next call.
+    pub(super) awaits_report: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -112,6 +114,7 @@ impl Calls {
     }
 
     fn remember(&mut self, id_hash: u64, call: OpenCall<CallNotes>) {
+        self.open.retain(|_, open| !open.notes.awaits_report);
         self.open.insert(id_hash, call);
         if self.open.len() > MAX_OPEN_CALLS
             && let Some((&oldest, _)) = self.open.iter().min_by_key(|(_, open)| open.notes.line)

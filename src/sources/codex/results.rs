@@ -101,6 +101,9 @@ impl Rollout {
             self.calls.running.add(open.without_notes(), vec![process.hash()], place.ts);
             open.notes.left_at = Some(place.ts);
             self.calls.open.insert(id_hash, open);
+        } else if open.is_shell && !open.notes.has_ended {
+            open.notes.awaits_report = true;
+            self.calls.open.insert(id_hash, open);
         } else if open.notes.role == Role::Spawns {
             open.notes.has_ended = true;
             self.calls.open.insert(id_hash, open);

@@ -201,6 +201,23 @@ fn what_a_command_does_not_count_as_its_own_time_is_a_wait_or_else_sleep() {
 }
 
 #[test]
+fn a_wait_stays_with_its_command_in_whatever_order_the_ends_are_logged() {
+    let (scratch, mut lead) = (Scratch::new(), Rollout::new("lead", "/p", 0, json!({})));
+    let ended = |id, script| json!({"call_id": id, "command": ["sh", "-c", script], "exit_code": 0, "duration": {"secs": 2, "nanos": 0}});
+    let (quick, slow) = ("call_quick_aaaaaaaaaaaaaaaaaaaa", "call_slow_aaaaaaaaaaaaaaaaaaaa");
+    lead.turn("t").calls(slow, "exec_command", json!({"cmd": "deploy"})).calls(
+        quick,
+        "exec_command",
+        json!({"cmd": "make"}),
+    );
+    lead.spends([100, 0, 1]).event("exec_command_end", ended(quick, "make")).waits(300);
+    lead.gets(slow, "Wall time: 1 seconds\nProcess exited with code 0\nOutput:\n");
+    lead.event("exec_command_end", ended(slow, "deploy"));
+    lead.gets(quick, "Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\n").save(&scratch);
+    assert_eq!(rows(&scratch, NOT_MODEL), ["approval deploy 300", "tool deploy 2", "tool make 2"]);
+}
+
+#[test]
 fn a_child_that_is_used_again_did_not_work_in_between() {
     let (scratch, mut lead) = (Scratch::new(), Rollout::new("lead", "/p", 0, json!({})));
     lead.turn("t").calls("a", "spawn_agent", json!({})).spends([100, 0, 1]).gets("a", json!({"agent_id": "child"}));
