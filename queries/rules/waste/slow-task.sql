@@ -24,7 +24,7 @@ runs as (
         arg_max(struct_pack(file, line), (ts, line)) as latest
     from tool_calls
     where in_scope(project) and ts >= getvariable('since') - interval 28 day and ts < getvariable('until')
-        and is_run(outcome, duration_s) and not regexp_matches(task, '(^| )(sleep|watch|wait)( |$)')
+        and is_run(outcome, duration_s) and not regexp_matches(task, '(^| )(sleep|watch|wait|gh pr checks)( |$)')
     group by task, folder
 ),
 waited as (

@@ -56,7 +56,8 @@ impl<'a> Invocation<'a> {
         match (self.program, own.clone().next()?) {
             ("command", option @ ("-v" | "-V")) | (_, option @ "--version") => Some(option),
             (program, option @ "-n") if is_shell(program) => Some(option),
-            // What follows a script is the script's.
+            // What follows a script, or what a tool is told to run, is that one's.
+            (_, "run") if self.program != "gh" && self.arguments.len() > 2 => None,
             (program, _) if tools::is_interpreter(program) || tools::REMARKS.contains(&program) => None,
             _ => own.find(|word| *word == "--help"),
         }

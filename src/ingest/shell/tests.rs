@@ -154,6 +154,7 @@ fn a_question_a_wait_and_a_function_are_not_mistaken_for_work() {
             ("cargo test --help | head", "cargo --help"),
             ("gh --version && gh auth status", "gh auth status"),
             ("npm test -- --help", "npm test"),
+            ("go run ./cmd/till --help", "go run"),
             ("bash -n check.sh", "bash -n"),
             ("cat a.json | python3 -m json.tool", "cat"),
             ("sleep 60; tail log", "sleep"),
