@@ -5,7 +5,7 @@ import json
 import subprocess
 from pathlib import Path
 
-KEYS = ["key", "thread_key", "previous_key", "response_key", "request_key", "id_hash"]
+KEYS = ["key", "thread_key", "previous_key", "response_key", "request_key", "id_hash", "awaited_key"]
 
 
 def multiply(part: Path, team: Path, people: int, duckdb: Path) -> None:
