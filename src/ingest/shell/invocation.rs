@@ -89,7 +89,7 @@ fn past_wrappers<'a>(mut words: &'a [String], mut note: impl FnMut(&'a str)) -> 
         let program = file_name(word);
         let only_looks_up = word == "command" && rest.first().is_some_and(|option| option.eq_ignore_ascii_case("-v"));
         words = rest;
-        if is_closing_keyword(word) {
+        if CLOSING_KEYWORDS.contains(&word.as_str()) {
             return None;
         } else if value_options.contains(&word.as_str()) {
             words = rest.get(1..)?;
@@ -112,10 +112,6 @@ pub(super) fn file_name(path: &str) -> &str {
 
 pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.contains(&word)
-}
-
-fn is_closing_keyword(word: &str) -> bool {
-    CLOSING_KEYWORDS.contains(&word)
 }
 
 pub(super) fn is_shell(program: &str) -> bool {

@@ -82,9 +82,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_call_without_notes_is_read_as_released_stores_hold_it() {
+    fn a_call_that_a_released_store_holds_is_saved_with_only_its_exit_added() {
         let saved = r#"{"7":{"key":18446744073709551615,"is_shell":true,"opens_pull_request":false,"lines":[2,1]}}"#;
         let calls: OpenCalls = serde_json::from_str(saved).unwrap();
         assert_eq!((calls[&7].key, calls[&7].is_shell, calls[&7].lines), (u64::MAX, true, Some((2, 1))));
+        let with_exit = format!(r#""exit":{},"lines""#, serde_json::to_string(&Exit::default()).unwrap());
+        assert_eq!(serde_json::to_string(&calls).unwrap(), saved.replace(r#""lines""#, &with_exit));
     }
 }

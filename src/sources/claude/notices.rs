@@ -54,7 +54,6 @@ fn read_attachment(line: &Line, attachment: &Attachment, at: &SessionPlace, stat
     if let Some(mut parts) = conversation.start(at.place, sink) {
         start::read_attachment(line, attachment, &mut parts);
     }
-    let names = |list: Raw| list.parse::<Vec<String>>().unwrap_or_default();
     match attachment.kind.text().as_deref().unwrap_or_default() {
         "queued_command" => {
             let text = wire::text_of(attachment.prompt).unwrap_or_default();
@@ -71,7 +70,7 @@ fn read_attachment(line: &Line, attachment: &Attachment, at: &SessionPlace, stat
             }
         }
         "deferred_tools_delta" => {
-            for name in names(attachment.added_names).iter().filter(|name| name.starts_with("mcp__")) {
+            for name in start::texts(attachment.added_names).iter().filter(|name| name.starts_with("mcp__")) {
                 sink.name(at.session_id, NameKind::OfferedMcpTool, name, at.place);
             }
         }

@@ -4,7 +4,7 @@ use super::wire::{self, Attachment, Block, Line, Shape};
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::start::{PartKind, Start, entries};
 
-fn texts(list: Raw) -> Vec<String> {
+pub(super) fn texts(list: Raw) -> Vec<String> {
     list.parse().unwrap_or_default()
 }
 

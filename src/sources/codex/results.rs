@@ -131,7 +131,7 @@ impl Rollout {
                 handles.into_iter().map(Handle::hash).filter(|new| !command.handles.contains(new)).collect();
             command.handles.extend(new);
             // Where the client reports a script's commands, the script's row may stand for another one of them.
-            if is_direct || !calls.scripts.are_reported || output.failure.is_some() && is_own_error {
+            if is_direct || !calls.scripts.are_reported || is_own_error {
                 command.tell(state, &body, self.header.session_id(), place, sink);
             }
         }
