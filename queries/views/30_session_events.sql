@@ -18,10 +18,11 @@
 -- person: Who shared it; NULL without --team.
 -- hook: The event that a hook ran for, such as Stop.
 -- task: What a hook's command does, as in tool_calls.
+-- is_manual: True for a compaction that a person asked for, false for one that the client began; NULL where the log does not say.
 select
     source, ts, project, session_id, dispatch_id, agent, hex(thread_key) as thread_id, kind,
     coalesce(events.turn, owners.turn) as turn, bytes, duration_s, branch, in_child as is_subagent, file, line, owners.person,
-    hook, task
+    hook, task, is_manual
 from raw.session_events as events
 left join raw.thread_owners as owners using (thread_key)
 left join raw.paths using (path)

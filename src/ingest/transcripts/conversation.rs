@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{Disturbance, EventKind, Response, SessionEvent, ToolUse};
 use super::{Place, Sink};
+use crate::ingest::json::Raw;
 use crate::ingest::shell::Command;
 
 const MAX_EVENT_CHARS: usize = 40;
@@ -34,6 +35,21 @@ struct LastCall {
     follows_compaction: bool,
     #[serde(default)]
     disturbance: Option<Disturbance>,
+}
+
+/// What a log says of a compaction.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Compaction {
+    pub(crate) duration_s: Option<f64>,
+    /// True if a person asked for it, and false if the client did it by itself.
+    pub(crate) is_manual: Option<bool>,
+}
+
+impl Compaction {
+    /// Clients have many names for their own reasons to compact, and all call a person's `manual`.
+    pub(crate) fn triggered_by(trigger: Raw, duration_s: Option<f64>) -> Self {
+        Self { duration_s, is_manual: trigger.text().map(|trigger| trigger == "manual") }
+    }
 }
 
 impl Conversation {
@@ -93,9 +109,10 @@ impl Conversation {
     }
 
     /// A compaction has just ended.
-    pub(crate) fn compact(&mut self, id: &str, duration_s: Option<f64>, place: Place, sink: &mut Sink) {
+    pub(crate) fn compact(&mut self, id: &str, compaction: Compaction, place: Place, sink: &mut Sink) {
         (self.is_compacted, self.active_at) = (true, Some(place.ts));
-        self.event(EventKind::Compaction, id, place, sink).duration_s = duration_s;
+        let event = self.event(EventKind::Compaction, id, place, sink);
+        (event.duration_s, event.is_manual) = (compaction.duration_s, compaction.is_manual);
     }
 
     pub(crate) fn event<'s>(

@@ -146,6 +146,7 @@ table_row! {
         turn: Option<i64>,
         bytes: Option<i64>,
         duration_s: Option<f64>,
+        is_manual: Option<bool>,
         /// The event that a hook ran for, and what its command does.
         hook: Option<String>,
         task: Option<String>,

@@ -25,7 +25,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 pub(crate) use self::calls::{IMAGE_BYTES, Returned, ThreadState, ToolCall, Toolset, changed_lines};
-pub(crate) use self::conversation::Conversation;
+pub(crate) use self::conversation::{Compaction, Conversation};
 use self::facts::Facts;
 use self::merge::Merger;
 pub(crate) use self::open_calls::{OpenCall, OpenCalls};

@@ -30,7 +30,7 @@ pub(super) static SOURCE: Source = Source {
     name: "claude",
     title: "Claude Code",
     noun: "transcript",
-    parser_version: 5,
+    parser_version: 6,
     logs_work: true,
     usual_places: |places| projects_folders(places).chain(cowork::usual_places(places)).collect(),
     find: |places, search| {

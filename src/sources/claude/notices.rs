@@ -6,9 +6,9 @@ use super::state::State;
 use super::wire::{self, Attachment, Line};
 use super::{SessionPlace, child_key, hooks, start, tools};
 use crate::ingest::json::Raw;
-use crate::ingest::transcripts::Sink;
 use crate::ingest::transcripts::facts::{Disturbance, Ending, EventKind, NameKind, Outcome, key};
 use crate::ingest::transcripts::outcome::{self, tagged};
+use crate::ingest::transcripts::{Compaction, Sink};
 
 const NOTIFICATION: &str = "<task-notification>";
 const TEAMMATE: &str = "<teammate-message teammate_id=\"";
@@ -22,13 +22,14 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
     let has_hook_errors = line.hook_errors.parse::<Vec<Raw>>().is_some_and(|errors| !errors.is_empty());
     match line.subtype.text().as_deref() {
         Some("compact_boundary") => {
-            let metadata = line.compact_metadata.object();
-            let logged_s =
-                metadata.and_then(|metadata| metadata.duration_ms.count("durationMs").ok()?).map(|ms| ms as f64 / 1e3);
+            let logged = line.compact_metadata.object().map_or_else(Compaction::default, |metadata| {
+                let duration_ms = metadata.duration_ms.count("durationMs").ok().flatten();
+                Compaction::triggered_by(metadata.trigger, duration_ms.map(|ms| ms as f64 / 1e3))
+            });
             // An automatic compaction begins where the model would have been asked. When a person asked for one is not logged in time.
-            let is_automatic = metadata.is_some_and(|metadata| metadata.trigger.text().as_deref() == Some("auto"));
-            let duration_s = logged_s.or(conversation.idle_s(at.place.ts).filter(|_| is_automatic));
-            conversation.compact(&at.id_of(line), duration_s, at.place, sink);
+            let duration_s =
+                logged.duration_s.or(conversation.idle_s(at.place.ts).filter(|_| logged.is_manual == Some(false)));
+            conversation.compact(&at.id_of(line), Compaction { duration_s, ..logged }, at.place, sink);
         }
         Some("local_command") => conversation.disturb(Disturbance::SlashCommand),
         Some("api_error") => drop(conversation.event(EventKind::ApiError, &at.id_of(line), at.place, sink)),

@@ -8,7 +8,7 @@ use crate::ingest::discover::file_name;
 use crate::ingest::json::{List, Raw, Reason};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{ChildKind, NameKind, Response, Thread, key};
-use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, Tokens, ToolCall};
+use crate::ingest::transcripts::{Compaction, Place, Returned, Sink, ThreadState, Tokens, ToolCall};
 
 pub(super) fn read(document: &Document, line: u64, session: &Record, sink: &mut Sink) {
     let stem = file_name(&document.path).split('.').next().unwrap_or_default();
@@ -62,7 +62,7 @@ fn take(message: &Record, id: &str, state: &mut ThreadState, place: Place, sink:
         has_result = true;
     }
     if message.metadata.kind.text().is_some_and(|kind| kind.starts_with("compaction")) {
-        state.conversation.compact(id, None, place, sink);
+        state.conversation.compact(id, Compaction::default(), place, sink);
     } else if !message.role.is("user") {
         sink.passed_over += 1;
     } else if has_result || message.metadata.kind.exists() {

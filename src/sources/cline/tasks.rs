@@ -11,7 +11,7 @@ use crate::ingest::discover::file_name;
 use crate::ingest::json::{Raw, Reason};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{ChildKind, EventKind, Outcome, Response, Thread, ToolKind, key};
-use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, Tokens, ToolCall};
+use crate::ingest::transcripts::{Compaction, Place, Returned, Sink, ThreadState, Tokens, ToolCall};
 
 /// A request's message enters the history about when the request's entry is made.
 const SAME_REQUEST: TimeDelta = TimeDelta::seconds(30);
@@ -164,7 +164,9 @@ impl Task {
             "clineignore_error" | "rooignore_error" | "command_permission_denied" => self.show(Outcome::Blocked, ""),
             "completion_result" if place.in_child => sink.end_child(place.thread_key, Outcome::Ok, true, place.ts),
             "api_req_failed" => conversation.note(EventKind::ApiError, &id, place, sink),
-            "condense_context" if !entry.partial.is_true() => conversation.compact(&id, None, place, sink),
+            "condense_context" if !entry.partial.is_true() => {
+                conversation.compact(&id, Compaction::default(), place, sink)
+            }
             // Restoring a checkpoint replaces the calls since then by their sum.
             "deleted_api_reqs" | "api_req_deleted" => {
                 let total = self.response(&text, 0, &id, place, sink)?;
@@ -253,7 +255,7 @@ impl Task {
             _ => (entry.tool.string().unwrap_or_else(|| kind.to_owned()), text.to_owned()),
         };
         match tool.as_str() {
-            "summarizeTask" => return self.state.conversation.compact(&id, None, place, sink),
+            "summarizeTask" => return self.state.conversation.compact(&id, Compaction::default(), place, sink),
             "finishTask" => return,
             "use_subagents" => self.launch = Some(key(&[&id])),
             _ => {}

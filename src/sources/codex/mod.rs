@@ -43,7 +43,7 @@ pub(super) static SOURCE: Source = Source {
     name: "codex",
     title: "Codex",
     noun: "transcript",
-    parser_version: 5,
+    parser_version: 6,
     logs_work: true,
     usual_places,
     find: |places, search| {
@@ -168,6 +168,9 @@ impl Rollout {
                     self.turn.has_failed = true;
                 }
                 self.end_turn(event, if self.turn.has_failed { Outcome::Failed } else { Outcome::Ok }, place, sink);
+                if !self.turn.has_failed {
+                    self.end_compaction_turn(sink);
+                }
             }
             "turn_aborted" => {
                 if event.reason.text().is_none_or(|reason| reason == "interrupted") {

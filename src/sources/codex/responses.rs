@@ -11,7 +11,7 @@ use super::usage::{Call, Counter};
 use super::wire::Payload;
 use crate::ingest::json::Entries;
 use crate::ingest::transcripts::facts::{Disturbance, EventKind, Response, key};
-use crate::ingest::transcripts::{Conversation, Place, Sink};
+use crate::ingest::transcripts::{Compaction, Conversation, Place, Sink};
 
 /// The flex tier costs half as much as the standard one.
 const FLEX_PRICE_FACTOR: f64 = 0.5;
@@ -27,8 +27,8 @@ pub(super) struct Responses {
     last: Option<Counted>,
     /// True while the model's logged output is more recent than the latest prompt.
     is_answered: bool,
-    /// The time and line of a compaction that nothing has followed yet.
-    compacted_at: Option<(DateTime<Utc>, i64)>,
+    /// A compaction that nothing has followed yet.
+    compacted: Option<Compacted>,
     /// The hash of the latest text that was sent as the user's, and whether an event told of it.
     pub(super) last_said: Option<(u64, bool)>,
 }
@@ -39,6 +39,15 @@ enum Tier {
     Standard,
     Fast,
     Flex,
+}
+
+/// A compaction and its line, for the later lines that tell more of it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Compacted {
+    ts: DateTime<Utc>,
+    line: i64,
+    compaction: Compaction,
+    revision: i64,
 }
 
 /// The length and hash of a text.
@@ -93,7 +102,7 @@ impl Responses {
     }
 
     pub(super) fn begin_turn(&mut self, ts: DateTime<Utc>) {
-        self.compacted_at = None;
+        self.compacted = None;
         self.hear(0, ts);
     }
 
@@ -196,7 +205,7 @@ impl Rollout {
             before: responses.conversation.clone(),
         };
         self.respond(&counted, sink);
-        (self.responses.last, self.responses.compacted_at) = (Some(counted), None);
+        (self.responses.last, self.responses.compacted) = (Some(counted), None);
     }
 
     /// Adds the first responses of a draft as calls whose counts are unknown, and returns the key of the last.
@@ -255,19 +264,37 @@ impl Rollout {
         self.settle(false, sink);
         self.turn.compactions += 1;
         let conversation = &mut self.responses.conversation;
-        conversation.compact(&self.turn.id_of(self.turn.compactions), conversation.idle_s(place.ts), place, sink);
-        self.responses.compacted_at = Some((place.ts, place.line));
+        // Only the end of its turn shows that a person asked for it, so a log without turns does not tell.
+        let is_manual = self.turn.id.is_some().then_some(false);
+        let compaction = Compaction { duration_s: conversation.idle_s(place.ts), is_manual };
+        conversation.compact(&self.turn.id_of(self.turn.compactions), compaction, place, sink);
+        self.responses.compacted = Some(Compacted { ts: place.ts, line: place.line, compaction, revision: 0 });
     }
 
     /// Reads the event that follows that line, and that may say how long the compaction really took.
     pub(super) fn end_compaction(&mut self, event: &Payload, place: Place, sink: &mut Sink) {
-        if self.responses.compacted_at.is_none() {
+        if self.responses.compacted.is_none() {
             self.compact(event, place, sink);
         }
-        if let Some(((ts, line), took)) = self.responses.compacted_at.zip(event.took()) {
-            let (id, place) = (self.turn.id_of(self.turn.compactions), self.header.at(ts, line));
-            let event = self.responses.conversation.event(EventKind::Compaction, &id, place, sink);
-            (event.duration_s, event.revision) = (Some(took.as_seconds_f64()), 1);
+        if let Some(took) = event.took() {
+            self.revise_compaction(|compaction| compaction.duration_s = Some(took.as_seconds_f64()), sink);
         }
+    }
+
+    /// A compaction that a person asked for is a turn of its own. An automatic one may open a turn too, but work follows it.
+    pub(super) fn end_compaction_turn(&mut self, sink: &mut Sink) {
+        if self.turn.id.is_some() && self.turn.prompts == 0 && self.turn.calls == 0 {
+            self.revise_compaction(|compaction| compaction.is_manual = Some(true), sink);
+        }
+    }
+
+    fn revise_compaction(&mut self, revise: impl FnOnce(&mut Compaction), sink: &mut Sink) {
+        let Some(compacted) = &mut self.responses.compacted else { return };
+        revise(&mut compacted.compaction);
+        compacted.revision += 1;
+        let Compacted { ts, line, compaction, revision } = *compacted;
+        let (id, place) = (self.turn.id_of(self.turn.compactions), self.header.at(ts, line));
+        let event = self.responses.conversation.event(EventKind::Compaction, &id, place, sink);
+        (event.duration_s, event.is_manual, event.revision) = (compaction.duration_s, compaction.is_manual, revision);
     }
 }

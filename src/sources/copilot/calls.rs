@@ -10,7 +10,7 @@ use super::wire::{Data, Metrics, Usage};
 use super::{SOURCE, Session};
 use crate::ingest::json::{Entries, Raw, Reason};
 use crate::ingest::transcripts::facts::{Response, key};
-use crate::ingest::transcripts::{Place, Sink, Tokens};
+use crate::ingest::transcripts::{Compaction, Place, Sink, Tokens};
 
 /// A local provider's ids are shorter than this, and recur.
 const LEAST_UNIQUE_ID_LENGTH: usize = 20;
@@ -146,7 +146,8 @@ impl Session {
             conversation.respond_aside(Response { started_at, ..response }, sink);
         }
         if data.success.is_true() {
-            conversation.compact(id, duration_ms.map(|ms| ms as f64 / 1e3), place, sink);
+            let compaction = Compaction::triggered_by(data.trigger, duration_ms.map(|ms| ms as f64 / 1e3));
+            conversation.compact(id, compaction, place, sink);
         }
         Ok(())
     }

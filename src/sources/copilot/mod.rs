@@ -27,7 +27,7 @@ pub(super) static SOURCE: Source = Source {
     name: "copilot",
     title: "Copilot CLI",
     noun: "session",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places: |places| vec![own_folder(places).join(DATABASE), own_folder(places).join("session-state")],
     find: |places, search| {

@@ -20,7 +20,7 @@ wire! {
         request_id, decision_source, hook_invocation_id, hook_type,
         kind: Object<Notice<'a>>,
         permission_request: Object<Request<'a>>,
-        compaction_tokens_used: Object<Usage<'a>>,
+        trigger, compaction_tokens_used: Object<Usage<'a>>,
         usage: Object<Usage<'a>>,
         model_metrics, usage_accounting_watermarks,
     }

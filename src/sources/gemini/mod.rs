@@ -15,7 +15,9 @@ use crate::ingest::discover::{file_name, is_document, log_stem};
 use crate::ingest::json::{Raw, Reason};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{ChildKind, EventKind, NameKind, Outcome, Response, Thread, ToolKind, key};
-use crate::ingest::transcripts::{Conversation, DocumentFormat, Place, Sink, ThreadState, Tokens, ToolCall, Toolset};
+use crate::ingest::transcripts::{
+    Compaction, Conversation, DocumentFormat, Place, Sink, ThreadState, Tokens, ToolCall, Toolset,
+};
 use crate::ingest::{Reader, Source};
 use crate::settings::Places;
 
@@ -115,7 +117,7 @@ impl Session {
         let (id, text) = (message.id.string().unwrap_or_default(), message.text());
         let event = match message.role.text().as_deref() {
             _ if matches!(step, Step::Compaction(_)) => {
-                conversation.compact(&id, None, place, sink);
+                conversation.compact(&id, Compaction::default(), place, sink);
                 return Ok(());
             }
             Some("gemini") => return self.answer(message, key(&[SOURCE.name, &id]), place, sink),

@@ -15,7 +15,7 @@ pub(super) static SOURCE: Source = Source {
     name: "opencode",
     title: "OpenCode",
     noun: "database",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places: |places| {
         CLIENTS

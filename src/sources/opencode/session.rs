@@ -9,7 +9,9 @@ use super::wire::{Counts, Error, Message, Part, time};
 use crate::ingest::agent_name;
 use crate::ingest::json::Reason;
 use crate::ingest::transcripts::facts::{ChildKind, EventKind, NameKind, Outcome, Response, Thread, ToolKind, key};
-use crate::ingest::transcripts::{IMAGE_BYTES, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset};
+use crate::ingest::transcripts::{
+    Compaction, IMAGE_BYTES, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset,
+};
 
 static TOOLS: Toolset = Toolset {
     kinds: &[
@@ -55,6 +57,8 @@ pub(super) struct Session {
     has_reasoning_in_output: bool,
     /// True when the next message only records a command that the person ran.
     is_users_command: bool,
+    /// Whether a person asked for the compaction that the next summary answers.
+    is_compaction_manual: Option<bool>,
 }
 
 impl Session {
@@ -79,7 +83,13 @@ impl Session {
         let version: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
         // A build from source calls itself 0.0.0.
         let has_reasoning_in_output = version[..] > [0, 0, 0][..] && version[..] < FIRST_TO_SPLIT_REASONING[..];
-        Some(Self { thread, state: ThreadState::default(), has_reasoning_in_output, is_users_command: false })
+        Some(Self {
+            thread,
+            state: ThreadState::default(),
+            has_reasoning_in_output,
+            is_users_command: false,
+            is_compaction_manual: None,
+        })
     }
 
     /// Takes the next message. `kind` is its role or, in 2.x, its type.
@@ -123,6 +133,8 @@ impl Session {
         let said =
             parts.iter().find(is_persons).map(|part| part.text).or(message.text.exists().then_some(message.text));
         self.is_users_command = parts.iter().any(|part| part.synthetic.is_true() && part.text.is(USERS_COMMAND));
+        let request = parts.iter().find(|part| part.kind.is("compaction") && part.auto.exists());
+        self.is_compaction_manual = request.map(|part| !part.auto.is_true());
         match said {
             Some(_) if !place.in_child => {
                 self.state.conversation.prompt(
@@ -220,7 +232,10 @@ impl Session {
             Some(if is_aborted { Outcome::Killed } else { Outcome::Failed })
         } else if is_summary && (completed_at.is_some() || message.status.exists()) {
             let duration_s = completed_at.map(|ts| (ts - place.ts).as_seconds_f64());
-            self.state.conversation.compact(&id, duration_s, ended, sink);
+            // In 2.x the summary gives the reason, and before that the message that asked for it.
+            let mut compaction = Compaction::triggered_by(message.reason, duration_s);
+            compaction.is_manual = compaction.is_manual.or(self.is_compaction_manual.take());
+            self.state.conversation.compact(&id, compaction, ended, sink);
             None
         } else {
             (message.finish.is("stop") && completed_at.is_some()).then_some(Outcome::Ok)

@@ -9,7 +9,7 @@ wire! {
     /// A session's file in `storage/`.
     struct SessionFile { id, #[serde(rename = "parentID")] parent_id, directory, version, title, time: Object<Times<'a>> }
     struct Message {
-        role, agent, mode, summary, finish, error, text, status,
+        role, agent, mode, summary, finish, error, text, status, reason,
         #[serde(rename = "modelID")] model_id,
         model: Object<Model<'a>>,
         path: Object<Folders<'a>>,
@@ -26,7 +26,7 @@ wire! {
     struct Part {
         #[serde(rename = "type")] kind,
         #[serde(rename = "callID")] call_id,
-        id, tool, name, text, synthetic, ignored, mime,
+        id, tool, name, text, synthetic, ignored, mime, auto,
         time: Object<Times<'a>>,
         tokens: Object<Counts<'a>>,
         state: Object<ToolState<'a>>,

@@ -11,7 +11,7 @@ use crate::ingest::agent_name;
 use crate::ingest::json::{Entries, Raw, Reason};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{EventKind, Outcome, Response, ToolKind, is_unique, key};
-use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, Tokens, ToolCall};
+use crate::ingest::transcripts::{Compaction, Place, Returned, Sink, ThreadState, Tokens, ToolCall};
 
 /// How the `query_source` of a conversation's own calls starts. The others are for titles, compactions and the like.
 const OWN_QUERIES: &[&str] = &["repl_main_thread", "main", "sdk", "agent", "subagent"];
@@ -148,7 +148,11 @@ impl Session {
             }
             "api_error" => state.conversation.note(EventKind::ApiError, &id, place, sink),
             "compaction" if event.get(&["success"]).exists() && !event.get(&["success"]).is_true() => {}
-            "compaction" => state.conversation.compact(&id, duration_ms.map(|ms| ms as f64 / 1e3), place, sink),
+            "compaction" => {
+                let compaction =
+                    Compaction::triggered_by(event.get(&["trigger"]), duration_ms.map(|ms| ms as f64 / 1e3));
+                state.conversation.compact(&id, compaction, place, sink);
+            }
             "subagent_completed" if place.in_child => sink.end_child(own.key, Outcome::Ok, false, ts),
             "tool_decision" | "tool_result" => {
                 // Older versions log a child's tools as the lead's, and a call keeps the key that it had then.

@@ -20,7 +20,7 @@ pub(super) static SOURCE: Source = Source {
     name: "otel",
     title: "OpenTelemetry",
     noun: "export",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places: |_| Vec::new(),
     find: |_, _| {},

@@ -12,7 +12,9 @@ use self::wire::{Entry, Message, Usage};
 use crate::ingest::discover::{file_name, log_stem};
 use crate::ingest::json::{self, Reason};
 use crate::ingest::transcripts::facts::{EventKind, NameKind, Outcome, Response, Thread, ToolKind, key};
-use crate::ingest::transcripts::{Conversation, Parser, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset};
+use crate::ingest::transcripts::{
+    Compaction, Conversation, Parser, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset,
+};
 use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
@@ -236,7 +238,7 @@ impl Parser for Session {
                     state.thread.conversation.respond_aside(response, sink);
                 }
                 if kind == "compaction" {
-                    state.thread.conversation.compact(&id, None, place, sink);
+                    state.thread.conversation.compact(&id, Compaction::default(), place, sink);
                 } else {
                     state.thread.conversation.hear(entry.summary.size(), place.ts);
                 }

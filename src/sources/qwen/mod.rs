@@ -15,7 +15,7 @@ use crate::ingest::discover::log_stem;
 use crate::ingest::json::{self, Entries, Raw, Reason};
 use crate::ingest::transcripts::facts::{NameKind, Outcome, Response, Thread, ToolKind, key};
 use crate::ingest::transcripts::outcome::{self, tagged};
-use crate::ingest::transcripts::{Parser, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset};
+use crate::ingest::transcripts::{Compaction, Parser, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset};
 use crate::ingest::{Reader, Source};
 use crate::settings::Places;
 
@@ -23,7 +23,7 @@ pub(super) static SOURCE: Source = Source {
     name: "qwen",
     title: "Qwen Code",
     noun: "session",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places: |places| vec![projects_folder(places)],
     find: |places, search| search.folder(&projects_folder(places), 4, is_session),
@@ -233,7 +233,10 @@ impl Parser for Session {
             ("assistant", _) => self.state.answer(&line, key(&[SOURCE.name, &id]), place, sink)?,
             ("tool_result", _) => self.state.result(&line, place, sink),
             (_, Some("ui_telemetry")) => self.event(&payload.ui_event, &id, &session_id, place, sink)?,
-            (_, Some("chat_compression")) => self.state.lead.conversation.compact(&id, None, place, sink),
+            (_, Some("chat_compression")) => {
+                let compaction = Compaction::triggered_by(payload.info.trigger_reason, None);
+                self.state.lead.conversation.compact(&id, compaction, place, sink);
+            }
             (_, Some("custom_title")) if let Some(title) = payload.custom_title.text() => {
                 sink.name(&session_id, NameKind::Title, &title, place);
             }

@@ -16,7 +16,8 @@ wire! {
     struct Message { parts: List<Part<'a>> }
     struct Usage { prompt_token_count, candidates_token_count, cached_content_token_count, total_token_count }
     struct CallResult { call_id, status, error_type }
-    struct Payload { custom_title, ui_event: Object<Event<'a>> }
+    struct Payload { custom_title, ui_event: Object<Event<'a>>, info: Object<Compression<'a>> }
+    struct Compression { trigger_reason }
     /// The `.meta.json` of a child.
     struct ChildMeta { agent_type, tool_use_id }
 }

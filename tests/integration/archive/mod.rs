@@ -105,7 +105,8 @@ fn make_format_12(store: &Path) {
         ("responses", "disturbance is_restated borrowed_output_tokens enclosing_key"),
         ("tool_uses", "typed_programs timeout_s is_wait awaited_key"),
         ("tool_results", "was_asked left_at"),
-        ("session_events", "hook task"),
+        ("session_events", "hook task is_manual"),
+        ("findings", "saving_usd saving_s"),
     ] {
         for column in columns.split(' ') {
             connection.execute_batch(&format!("alter table raw.{table} drop column {column}")).unwrap();

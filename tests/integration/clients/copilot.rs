@@ -78,7 +78,12 @@ fn input_stays_a_total_and_a_rewind_loses_nothing() {
         event(tag, 14, "tool.execution_complete", json!({"toolCallId": "m", "success": false})),
         in_child(answer(tag, 15, json!([]))),
         in_child(event(tag, 16, "subagent.failed", json!({"toolCallId": "t", "error": "no"}))),
-        event(tag, 19, "session.compaction_complete", json!({"success": true, "compactionTokensUsed": used})),
+        event(
+            tag,
+            19,
+            "session.compaction_complete",
+            json!({"success": true, "trigger": "threshold", "compactionTokensUsed": used}),
+        ),
         shutdown(tag, 20, [3, 400, 28]),
         answer(tag, 21, json!([])),
     ];
@@ -106,7 +111,7 @@ fn input_stays_a_total_and_a_rewind_loses_nothing() {
         tool of #2 lead mcp__docs__find mcp refused waited 3
         tool of #2 lead task dispatch ok
         dispatch explore failed 5s 15
-        event compaction
+        event compaction automatic
         session c0000 /p/café github.com/acme/shop 2 turns lower bound
         ",
     );

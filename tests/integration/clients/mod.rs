@@ -53,7 +53,8 @@ const FACTS: &str = "
         union all
         select 4, started_at, concat_ws(' ', 'dispatch', agent, outcome, duration_s::int || 's', output_tokens) from dispatches
         union all
-        select 5, ts, 'event ' || kind from session_events where kind <> 'prompt'
+        select 5, ts, concat_ws(' ', 'event', kind, case when is_manual then 'manual' when not is_manual then 'automatic' end)
+        from session_events where kind <> 'prompt'
         union all
         select 6, started_at, concat_ws(' ', 'session', session_id, project, repository, turns || ' turns', if(is_lower_bound, 'lower bound', null))
         from sessions

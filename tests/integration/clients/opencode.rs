@@ -98,6 +98,7 @@ fn three_generations_forks_and_children_count_once() {
     }]}));
     files[0].1 += &[
         message("ses0000", &answer(tag, 10), &[refused, step(7), task.with(json!({"callID": "call_1"})), step(10)]),
+        message("ses0000", &json!({"role": "user", "time": {"created": ms(tag, 19)}}), &[json!({"type": "compaction", "auto": false})]),
         message("ses0000", &answer(tag, 20).with(json!({"summary": true})), &[]),
         session("session", "kid", "'ses0000'", ms(tag, 13)) + &message("kid", &held_reasoning, &[]),
         session("session", "fork", "null", ms(tag, 30)) + &opening(tag, "fork") + &message("fork", &answer(tag, 31), &[]),
@@ -143,7 +144,7 @@ fn three_generations_forks_and_children_count_once() {
         tool of #7 lead shell shell make test killed
         tool of #8 lead invalid other failed (The arguments provided to the tool are invalid)
         dispatch scout ok 1s 13
-        event compaction
+        event compaction manual
         event interruption
         session ses0000 /p/café 1 turns
         session fork /p/café

@@ -245,6 +245,7 @@ fn events_with_ids_tell_parallel_children_apart_and_show_approvals() {
         request(12, child("b")),
         tool(13, "tool_result", 11, ["inner", "Read"], json!({"success": "true", "agent_id": "a"})),
         event(14, "api_error", child("b")),
+        event(15, "compaction", json!({"trigger": "auto", "success": "true"})),
         tool(15, "tool_result", 10, ["second", "Agent"], json!({"success": "false", "duration_ms": 5000})),
         tool(16, "tool_result", 10, ["first", "Agent"], json!({"success": "true", "duration_ms": 6000})),
         tool(
@@ -280,6 +281,7 @@ fn events_with_ids_tell_parallel_children_apart_and_show_approvals() {
         dispatch Explore ok 6s 11
         dispatch Explore ok 2s 18
         event api-error
+        event compaction automatic
         session s 1 turns
         ",
     );

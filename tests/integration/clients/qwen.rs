@@ -70,7 +70,8 @@ fn a_call_counts_once_and_children_come_from_telemetry() {
         response(tag, 7, "q#scout-1#0").with(json!({"systemPayload": {"uiEvent": {"subagent_name": "scout"}}})),
         event(tag, 8, tool),
         result(tag, 9, PRIVATE),
-        line(tag, 10, "system", json!([])).with(json!({"subtype": "chat_compression"})),
+        line(tag, 10, "system", json!([]))
+            .with(json!({"subtype": "chat_compression", "systemPayload": {"info": {"triggerReason": "manual"}}})),
         answer(tag, 11, "mcp__docs__find", json!({})),
     ];
     scratch.append(&files[0].0, jsonl(&more));
@@ -91,7 +92,7 @@ fn a_call_counts_once_and_children_come_from_telemetry() {
         tool of #4 scout edit edit /p/a.rs refused waited 0
         tool of #5 lead mcp__docs__find mcp unfinished
         dispatch scout ok 4s 7
-        event compaction
+        event compaction manual
         session q0000 /p/café 1 turns
         session r0000 /p/café
         ",

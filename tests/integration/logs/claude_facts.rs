@@ -160,7 +160,7 @@ fn a_session_keeps_its_branch_prompts_tasks_and_sizes_and_its_title_only_when_as
     lead.runs("cd web && npm run lint | tail -5", Some("Exit code 1\nsrc/cart.ts:12: error: 'x' is never used"));
     lead.uses("Edit", json!({"file_path": scratch.path("src/cart.ts"), "old_string": "a", "new_string": "b\nc"}), None);
     lead.says("PRIVATE two")
-        .push(json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": {"durationMs": 30_000}}));
+        .push(json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": {"durationMs": 30_000, "trigger": "manual"}}));
     // The client logged one token when this long answer began, and never corrected it.
     lead.answers("long", 1)
         .with(json!({"message": {"stop_reason": null, "content": [{"type": "text", "text": "x".repeat(4000)}]}}));
@@ -183,8 +183,8 @@ fn a_session_keeps_its_branch_prompts_tasks_and_sizes_and_its_title_only_when_as
         ["1 fix-cart false -", "1 fix-cart false true", "2 fix-cart true true"]
     );
     assert_eq!(
-        rows(&scratch, "select kind, bytes, duration_s from session_events order by ts"),
-        ["prompt 11 -", "prompt 11 -", "compaction - 30"]
+        rows(&scratch, "select kind, bytes, duration_s, is_manual from session_events order by ts"),
+        ["prompt 11 - -", "prompt 11 - -", "compaction - 30 true"]
     );
     assert_eq!(rows(&scratch, "select kind, name from offered_tools"), ["skill prune"]);
     assert_eq!(

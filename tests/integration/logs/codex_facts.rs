@@ -200,6 +200,29 @@ fn each_call_knows_what_came_before_it() {
     assert_eq!(rows(&scratch, sql), [&events[..], &others].concat());
 }
 
+#[test]
+fn a_compaction_is_manual_only_as_a_turn_of_its_own() {
+    let scratch = Scratch::new();
+    let mut lead = direct("d");
+    let took = |ms: i64| json!({"item": {"type": "ContextCompaction"}, "started_at_ms": 0, "completed_at_ms": ms});
+    let compact = |lead: &mut Rollout, ms: i64| {
+        lead.push("compacted", json!({"message": ""}));
+        lead.event("item_completed", took(ms));
+    };
+    lead.event("task_started", json!({"turn_id": "alone"}));
+    compact(&mut lead, 1000);
+    lead.event("task_complete", json!({}));
+    lead.event("task_started", json!({"turn_id": "first"}));
+    compact(&mut lead, 2000);
+    lead.says("assistant", "Done").spends([70, 0, 7]).event("task_complete", json!({}));
+    lead.turn("last");
+    compact(&mut lead, 3000);
+    lead.event("task_complete", json!({}));
+    scratch.write(lead.file(), jsonl(&lead.lines));
+    let sql = "select duration_s, is_manual from session_events where kind = 'compaction' order by line";
+    assert_eq!(rows(&scratch, sql), ["1 true", "2 false", "3 false"]);
+}
+
 /// Each copy of a rollout is cut at another line, read, and read again whole.
 #[test]
 fn any_line_may_be_the_last_of_a_read_and_no_text_is_kept_meanwhile() {

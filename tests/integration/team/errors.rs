@@ -51,7 +51,7 @@ fn errors_are_counted_across_layouts_and_the_next_share_strips_the_whole_part() 
          replace ('src/../../wqother/key' as relative_path)",
     );
     team.alter("ann", "model_calls", &format!("* exclude (disturbance) replace ('fix/{}' as branch)", super::TOKEN));
-    team.alter("ann", "session_events", "* exclude (hook, task)");
+    team.alter("ann", "session_events", "* exclude (hook, task, is_manual)");
     team.alter_manifest("ann", |manifest| (manifest["layout"], manifest["id"]) = (1.into(), ().into()));
     team.share(&bob, "bob", &[]);
     assert_eq!(team.query(ERRORS), [format!("{ERROR},2,60")]);

@@ -17,7 +17,7 @@ const EVERYTHING: &str = "
     select (select count(*) from session_events), (select count(*) from offered_tools), (select count(*) from rate_limits),
         (select count(*) from events), (select round(sum(cost_usd), 6) from usage);
     select kind, name, sum(bytes), sum(tokens) from start_parts group by all order by all;
-    select hook, task, sum(duration_s) from session_events group by all order by all;
+    select is_manual, hook, task, sum(duration_s) from session_events group by all order by all;
     select cause, item, round(sum(api_equivalent_usd), 6) from ledger group by all order by all;
     select activity, item, round(sum(seconds), 3) from time_ledger group by all order by all";
 
