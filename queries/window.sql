@@ -10,6 +10,20 @@ create or replace temp macro in_scope(project) as
 create or replace temp macro in_window(ts) as
     ts >= getvariable('since') and ts < getvariable('until');
 
+-- What a source says of itself in its folder of src/sources.
+create or replace temp macro of_source(source, field) as json_extract_string(getvariable('view.sources'), '/' || source || '/' || field);
+
+create or replace temp macro client_name(source) as coalesce(of_source(source, 'title'), source);
+
+create or replace temp macro logs_work(source) as of_source(source, 'logs_work') is distinct from 'false';
+
+-- How a client is set or told, or NULL if it has no words of its own for that. src/ingest/advice.rs lists the topics.
+create or replace temp macro advice(source, topic) as of_source(source, 'advice/' || topic);
+
+-- The source that is a runtime's client. A runtime may be named for one way to start it, as claude-sdk is.
+create or replace temp macro client_of(runtime) as
+    [name for name in json_keys(getvariable('view.sources')) if starts_with(runtime, name)][1];
+
 create or replace temp view session_dispatches_in_scope as materialized
     select dispatches.* from raw.priced_dispatches as dispatches left join raw.paths using (path) where in_scope(project);
 
@@ -94,7 +108,7 @@ create or replace temp view sessions_in_scope as materialized
 -- The model calls in scope, of all times, with a few columns and no price, which is much quicker to plan.
 create or replace temp view calls_in_scope as
     select
-        source, session_id, ts, project, model, client_version, in_child as is_subagent,
+        source, session_id, ts, project, person, model, client_version, in_child as is_subagent,
         input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens as context_tokens,
         previous_key is null and prompt_bytes is not null as opens_thread
     from raw.responses
@@ -138,6 +152,40 @@ create or replace temp view window_time_ledger as materialized
     from window_time_ledger_by_call
     group by all;
 
+-- The window's calls without a logged bill that were made while a plan's window was logged as used up.
+--
+-- A limit is the whole account's, so a level that another project logged counts too. No log names the account, so
+-- it is taken to be one person's plan at one client. The span ends with the logged reset, or sooner if the same
+-- limit is logged with room again. A session that has since logged another plan or limit draws on that one.
+create or replace temp view window_calls_past_limit as
+    with levels as materialized (from rate_limits),
+    spans as (
+        select
+            spent.source, spent.person, spent.plan, spent.name, spent.window_s, spent.ts as reached_at, spent.resets_at,
+            least(spent.resets_at, min(later.ts)) as freed_at
+        from levels as spent
+        left join levels as later
+            on later.source = spent.source
+            and (later.person, later.plan, later.name, later.window_s) is not distinct from (spent.person, spent.plan, spent.name, spent.window_s)
+            and later.used_pct < 100
+            -- A call that was already under way may still log a lower level of the same window.
+            and later.ts > spent.ts + if(later.resets_at > spent.resets_at + interval 10 minute, interval 0 minute, interval 10 minute)
+        where spent.used_pct >= 100 and spent.resets_at > getvariable('since')
+        group by spent.source, spent.person, spent.plan, spent.name, spent.window_s, spent.ts, spent.resets_at
+    )
+    select
+        call_id, calls.source, calls.person, session_id, ts, file, line, api_equivalent_usd,
+        plan, window_s, reached_at, resets_at
+    from window_steps as calls
+    join spans on spans.source = calls.source and spans.person is not distinct from calls.person and ts > reached_at and ts < freed_at
+    where cost_usd is null and not is_billed and is_total is not true
+        and not exists (
+            from levels
+            where levels.session_id = calls.session_id and levels.ts between reached_at and calls.ts
+                and (levels.plan, levels.name) is distinct from (spans.plan, spans.name)
+        )
+    qualify row_number() over (partition by call_id order by window_s desc, reached_at) = 1;
+
 -- The projects whose files the audits of files look at.
 create or replace temp view inspected_projects as
     select unnest(from_json(getvariable('inspected_projects'), '["varchar"]')) as project;
@@ -175,8 +223,8 @@ create or replace temp view window_mcp_calls as
 create or replace temp view window_violations as materialized
     from events where type = 'budget_violation' and in_scope(project) and in_window(ts);
 
--- The lead's calls, in projects that have someone to delegate to: those that define agents, and
--- those that yakOS runs, whose framework brings its own.
+-- The lead's calls, in projects that have someone to delegate to: those that define agents which its client
+-- offers, and those that yakOS runs, whose framework brings its own.
 create or replace temp view window_lead_calls as
     from window_tool_calls
     where agent = 'lead'
@@ -184,6 +232,7 @@ create or replace temp view window_lead_calls as
             -- Only a hook log does not say whether a child made a call.
             is_subagent is null and outcome is null
             or project in (select project from agents where origin = 'project' and not is_lead)
+                and (advice(source, 'agents_folder') is not null or project in (select project from projects where is_orchestrated))
             or project in (select project from projects where has_hook_log)
         );
 
@@ -258,20 +307,6 @@ create or replace temp macro in_words(items) as
 -- The start of an id is enough for `retrolog show`. Codex's ids open with the time, so theirs need more.
 create or replace temp macro short_id(id) as left(id, if(regexp_matches(id, '^[0-9a-f]{8}-[0-9a-f]{4}-7'), 13, if(contains(id, '_'), 16, 8)));
 
--- What a source says of itself in its folder of src/sources.
-create or replace temp macro of_source(source, field) as json_extract_string(getvariable('view.sources'), '/' || source || '/' || field);
-
-create or replace temp macro client_name(source) as coalesce(of_source(source, 'title'), source);
-
-create or replace temp macro logs_work(source) as of_source(source, 'logs_work') is distinct from 'false';
-
--- How a client is set or told, or NULL if it has no words of its own for that. src/ingest/advice.rs lists the topics.
-create or replace temp macro advice(source, topic) as of_source(source, 'advice/' || topic);
-
--- The source that is a runtime's client. A runtime may be named for one way to start it, as claude-sdk is.
-create or replace temp macro client_of(runtime) as
-    [name for name in json_keys(getvariable('view.sources')) if starts_with(runtime, name)][1];
-
 create or replace temp macro cause_in_words(cause) as
     case cause
         when 'start' then 'session start'
@@ -304,6 +339,30 @@ create or replace temp macro redactable(noun, value, shown := null) as
             || chr(64977) || coalesce(noun, '') || chr(64978),
         coalesce(shown::varchar, value::varchar)
     );
+
+-- Where to tell a client's agents something: the file that the project has for it, else one that it would load.
+-- The audit must have listed the project's instruction files.
+create or replace temp macro instructions_for(client_, project_) as
+    coalesce(
+        (
+            select redactable('file', arg_min(file[len(project) + 2:], (contains(file, '.local.'), len(file), file)))
+            from instruction_files
+            where client = client_ and project = project_ and kind = 'instructions' and is_always_loaded and starts_with(file, project || '/')
+        ),
+        'an instruction file for the project' || coalesce(', such as ' || advice(client_, 'instruction_file'), '')
+    );
+
+-- For `resolved_when`: whether a stake has at least halved for the same amount of work, which is counted in one client's
+-- calls, or in all for NULL. A window with less than a third of the earlier work is too quiet to tell.
+create or replace temp macro has_fallen(earlier, stake, client_, person_ := null) as (
+    select calls >= earlier_calls / 3 and coalesce(stake, 0) * earlier_calls <= coalesce(earlier.at_stake_usd, earlier.at_stake_s) * calls / 2 and calls > 0
+    from (
+        select count(*) filter (in_window(ts)) as calls, count(*) filter (ts >= earlier.since and ts < earlier.until) as earlier_calls
+        from calls_in_scope as work
+        where (client_ is null or work.source = client_) and (person_ is null or work.person = person_)
+            and (earlier.project is null or work.project = earlier.project or starts_with(work.project, earlier.project || '/'))
+    )
+);
 
 -- The window, the period before it, and the eight weeks up to its end. While the window is still
 -- running, only the same part of the period before is taken.

@@ -6,6 +6,7 @@ select
     projects,
     result_id,
     until = getvariable('since') as is_period_before,
+    since,
     until,
     ran_at
 from raw.runs

@@ -157,6 +157,9 @@ pub(crate) struct Cost {
     /// Subagents that ran, but whose tokens are in no figure.
     #[serde(skip)]
     pub(crate) missing_transcripts: i64,
+    /// The part of the API equivalent that came while a plan's limit was used up.
+    #[serde(skip)]
+    pub(crate) past_limit_usd: Option<f64>,
 }
 
 impl Cost {
@@ -185,7 +188,8 @@ impl Cost {
             rows.sort_by(|one, other| one.key.cmp(&other.key));
         }
         let events = rows.iter().map(|row| row.count).sum();
-        Ok(Self { events, rows, legacy_usd, by, stands_in, has_ledger, missing_transcripts })
+        let past_limit_usd = super::past_limit::usd(store, source)?;
+        Ok(Self { events, rows, legacy_usd, by, stands_in, has_ledger, missing_transcripts, past_limit_usd })
     }
 
     pub(crate) fn shortfall(&self) -> Shortfall {

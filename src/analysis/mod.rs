@@ -5,6 +5,7 @@ pub(crate) mod chart;
 pub(crate) mod compare;
 pub(crate) mod cost;
 mod first_records;
+mod past_limit;
 pub(crate) mod prices;
 pub(crate) mod report;
 pub(crate) mod session;

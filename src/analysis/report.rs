@@ -46,6 +46,8 @@ pub(crate) struct Report {
     pub(crate) comparisons: Vec<Comparison>,
     pub(crate) tables: Vec<ReportTable>,
     pub(crate) unpriced_models: Vec<String>,
+    /// The part of the API equivalent that came while a plan's limit was used up.
+    pub(crate) past_limit_usd: Option<f64>,
     /// What the report leaves out, and where to look if it is empty.
     pub(crate) remarks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -137,6 +139,7 @@ impl Report {
             comparisons,
             tables: tables.into_iter().filter_map(ReportTable::trimmed).collect(),
             unpriced_models,
+            past_limit_usd: super::past_limit::usd(&archive.store, None)?,
             remarks: activity.remarks(archive),
             team: activity.team,
             totals,
@@ -162,7 +165,7 @@ impl Report {
                 Reverse(finding.severity),
                 stake,
                 is_plain_warning,
-                finding.state != State::New,
+                finding.state != Some(State::New),
                 urgency.unwrap_or(u32::MAX),
             )
         });

@@ -19,8 +19,6 @@ pub(crate) struct Advice {
     pub(crate) cache_subagents_for_an_hour: Option<&'static str>,
     /// What to check when no call uses the cache.
     pub(crate) turn_on_caching: Option<&'static str>,
-    /// What to do when the cache is lost and the log does not say why.
-    pub(crate) explain_cache_misses: Option<&'static str>,
     /// How to let edits run without approval, and what that gives up.
     pub(crate) allow_edits: Option<&'static str>,
     /// The same for some shell commands, whose permissions go in place of `{}`.
@@ -29,8 +27,22 @@ pub(crate) struct Advice {
     pub(crate) allow_commands: Option<&'static str>,
     /// The same for tools that neither edit nor run commands.
     pub(crate) allow_other_tools: Option<&'static str>,
-    /// How to let a blocked call through, for a client that has no permission for each call.
-    pub(crate) lift_a_block: Option<&'static str>,
+    /// How to let through a call that needed an approval which nobody gave. Its permissions go in place of `{}`.
+    pub(crate) grant_a_call: Option<&'static str>,
+    /// How the client spells the permission for a command, which goes in place of `{}`.
+    pub(crate) command_permission: Option<&'static str>,
+    /// How to let through a call that a permission rule denies.
+    pub(crate) lift_a_denial: Option<&'static str>,
+    /// How to let the agent work in another folder.
+    pub(crate) add_a_folder: Option<&'static str>,
+    /// How to find where a hook is set.
+    pub(crate) find_a_hook: Option<&'static str>,
+    /// How to have a hook run without the agent waiting for it, and what that gives up.
+    pub(crate) detach_a_hook: Option<&'static str>,
+    /// How to have a hook run for fewer tool calls.
+    pub(crate) narrow_a_hook: Option<&'static str>,
+    /// The project's folder of agents, for a client that offers those of the table `agents`.
+    pub(crate) agents_folder: Option<&'static str>,
     /// What takes the place of the `model:` in an agent's file. Without it, the client does not go by that line.
     pub(crate) model_overrides: Option<&'static str>,
 }
@@ -44,12 +56,18 @@ impl Advice {
         cache_for_an_hour: None,
         cache_subagents_for_an_hour: None,
         turn_on_caching: None,
-        explain_cache_misses: None,
         allow_edits: None,
         allow_these_commands: None,
         allow_commands: None,
         allow_other_tools: None,
-        lift_a_block: None,
+        grant_a_call: None,
+        command_permission: None,
+        lift_a_denial: None,
+        add_a_folder: None,
+        find_a_hook: None,
+        detach_a_hook: None,
+        narrow_a_hook: None,
+        agents_folder: None,
         model_overrides: None,
     };
 }
@@ -64,8 +82,9 @@ mod tests {
     fn every_topic_is_asked_for_by_a_rule() {
         let rules = [queries::folder("rules/dispatch"), queries::folder("rules/waste")].concat();
         let topics = serde_json::to_value(Advice::NONE).unwrap();
+        let texts: Vec<_> = rules.iter().map(|rule| rule.sql).chain([queries::text("window.sql")]).collect();
         for topic in topics.as_object().unwrap().keys() {
-            assert!(rules.iter().any(|rule| rule.sql.contains(&format!("'{topic}'"))), "{topic}");
+            assert!(texts.iter().any(|sql| sql.contains(&format!("'{topic}'"))), "{topic}");
         }
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, anyhow};
 use serde_json::Value as Json;
 
 use super::{
-    Audit, AuditResult, Catalog, Cause, Check, Finding, Input, Inspection, Note, Rule, Severity, State, Status, Wording,
+    Audit, AuditResult, Catalog, Cause, Check, Finding, Input, Inspection, Note, Rule, Severity, Status, Wording,
 };
 use crate::base::rows::Record;
 use crate::base::{queries, text};
@@ -239,11 +239,13 @@ impl<'a> Checker<'a> {
             line: take("line").and_then(|line| line.parse().ok()),
             at_stake_usd: take("at_stake_usd").and_then(|usd| usd.parse().ok()),
             at_stake_s: take("at_stake_s").and_then(|seconds| seconds.parse().ok()),
+            saving_usd: take("saving_usd").and_then(|usd| usd.parse().ok()),
+            saving_s: take("saving_s").and_then(|seconds| seconds.parse().ok()),
             identity: take("identity").unwrap_or_default(),
             cause,
             wording,
             fingerprint: String::new(),
-            state: State::New,
+            state: None,
             first_seen: settings.window.last_day().unwrap_or(settings.clock.today()).min(settings.clock.today()),
             ignored_because: None,
             evidence: row,

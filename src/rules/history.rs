@@ -54,13 +54,25 @@ struct EarlierCheck {
     projects: Option<Vec<String>>,
     result_id: u64,
     is_period_before: bool,
+    since: DateTime<Utc>,
     until: DateTime<Utc>,
     ran_at: DateTime<Utc>,
 }
 
 #[derive(Deserialize)]
+struct EarlierRow {
+    evidence_text: Option<String>,
+    #[serde(flatten)]
+    finding: Finding,
+}
+
+/// A finding of an earlier run, as a rule's `resolved_when` sees it.
+#[derive(Serialize)]
 struct EarlierFinding {
-    result_id: u64,
+    since: DateTime<Utc>,
+    until: DateTime<Utc>,
+    /// Apart from the finding, since the evidence of a resolved one is not shown again.
+    evidence_text: Option<String>,
     #[serde(flatten)]
     finding: Finding,
 }
@@ -72,19 +84,25 @@ fn covers(projects: &Option<Vec<String>>, finding: &Finding) -> bool {
     }
 }
 
-/// Marks findings as new or ongoing, and lists the resolved ones.
+/// Marks findings as new or ongoing where an earlier run can tell, and lists the resolved ones.
 pub(crate) fn compare(store: &Store, settings: &Settings, result: &mut AuditResult) -> Result<()> {
-    let mut before = findings_before(store)?;
+    let earlier_checks: Vec<EarlierCheck> = store.rows(queries::text("audit/earlier_checks.sql"), &[])?;
+    let mut before = findings_before(store, &earlier_checks)?;
     let key = |finding: &Finding| (finding.project.clone(), finding.identity.clone());
-    let first_seen: HashMap<_, _> = before.iter().map(|finding| (key(finding), finding.first_seen)).collect();
+    let first_seen: HashMap<_, _> = before.iter().map(|it| (key(&it.finding), it.finding.first_seen)).collect();
     for finding in &mut result.findings {
         if let Some(day) = first_seen.get(&key(finding)) {
-            (finding.state, finding.first_seen) = (State::Ongoing, *day);
+            (finding.state, finding.first_seen) = (Some(State::Ongoing), *day);
+        } else if was_looked_for(finding, &earlier_checks, &result.checks)
+            // A run on all projects may have found the same without saying in which of them.
+            && !first_seen.contains_key(&(None, finding.identity.clone()))
+        {
+            finding.state = Some(State::New);
         }
     }
 
     let present: HashSet<_> = result.findings.iter().map(key).collect();
-    before.retain(|finding| {
+    before.retain(|EarlierFinding { finding, .. }| {
         let looked_again = |check: &Check| {
             // A finding that has no project may lie outside a narrower scope.
             let is_in_reach = finding.project.is_some() || check.projects.is_none();
@@ -97,38 +115,46 @@ pub(crate) fn compare(store: &Store, settings: &Settings, result: &mut AuditResu
             result.problems.push(format!("{}: its resolved_when line failed: {error:#}", rule.id));
         }
     }
-    before.iter_mut().for_each(|finding| finding.state = State::Resolved);
-    result.resolved = before;
+    result.resolved = before.into_iter().map(|gone| Finding { state: Some(State::Resolved), ..gone.finding }).collect();
     Ok(())
 }
 
+/// Whether an earlier run looked where this finding is. One that has no project may be anywhere that its check looked.
+fn was_looked_for(finding: &Finding, earlier_checks: &[EarlierCheck], checks: &[Check]) -> bool {
+    let reach = checks.iter().find(|check| check.rule == finding.rule).map(|check| &check.projects);
+    earlier_checks.iter().filter(|earlier| earlier.rule == finding.rule).any(|earlier| match finding.project {
+        Some(_) => covers(&earlier.projects, finding),
+        None => earlier.projects.is_none() || Some(&earlier.projects) == reach,
+    })
+}
+
 /// That a finding is gone does not always show that its fault is. The rule's header says when it does.
-fn drop_undecided(store: &Store, settings: &Settings, rule: &Rule, gone: &mut Vec<Finding>) -> Result<()> {
-    let own: Vec<_> = gone.iter().filter(|finding| finding.rule == rule.id).collect();
+fn drop_undecided(store: &Store, settings: &Settings, rule: &Rule, gone: &mut Vec<EarlierFinding>) -> Result<()> {
+    let own: Vec<_> = gone.iter().filter(|earlier| earlier.finding.rule == rule.id).collect();
     let Some(condition) = rule.resolved_when.as_ref().filter(|_| !own.is_empty()) else { return Ok(()) };
     store.set_variable("earlier_findings", "varchar", serde_json::to_string(&own)?.into())?;
-    let sql = format!("{} where not (\n{condition}\n)", queries::text("audit/earlier_findings.sql"));
+    let sql = format!("{} where (\n{condition}\n) is not true", queries::text("audit/earlier_findings.sql"));
     let undecided = run_confined(store, settings, rule, &sql)?;
     let undecided: HashSet<_> =
-        undecided.iter().map(|row| (row["project"].as_str(), row["subject"].as_str())).collect();
-    gone.retain(|finding| {
-        finding.rule != rule.id || !undecided.contains(&(finding.project.as_deref(), Some(&finding.subject)))
+        undecided.iter().map(|row| (row["project"].as_str(), row["fingerprint"].as_str())).collect();
+    gone.retain(|EarlierFinding { finding, .. }| {
+        finding.rule != rule.id || !undecided.contains(&(finding.project.as_deref(), Some(&finding.fingerprint)))
     });
     Ok(())
 }
 
 /// For each rule and project, the findings of the best earlier run that covered it.
-fn findings_before(store: &Store) -> Result<Vec<Finding>> {
-    let checks: Vec<EarlierCheck> = store.rows(queries::text("audit/earlier_checks.sql"), &[])?;
+fn findings_before(store: &Store, checks: &[EarlierCheck]) -> Result<Vec<EarlierFinding>> {
     let mut before = Vec::new();
     for result_id in checks.iter().map(|check| check.result_id).collect::<BTreeSet<_>>() {
-        let sql = "select * exclude (evidence) from raw.findings where result_id = ? order by rowid";
-        for EarlierFinding { result_id, finding } in store.rows(sql, &[result_id.into()])? {
+        let sql = "select * exclude (evidence), evidence::varchar as evidence_text \
+                   from raw.findings where result_id = ? order by rowid";
+        for EarlierRow { evidence_text, finding } in store.rows(sql, &[result_id.into()])? {
             let best = (checks.iter())
                 .filter(|check| check.rule == finding.rule && covers(&check.projects, &finding))
                 .max_by_key(|check| (check.is_period_before, check.until, check.ran_at));
-            if best.is_some_and(|check| check.result_id == result_id) {
-                before.push(finding);
+            if let Some(&EarlierCheck { since, until, .. }) = best.filter(|check| check.result_id == result_id) {
+                before.push(EarlierFinding { since, until, evidence_text, finding });
             }
         }
     }

@@ -150,9 +150,16 @@ pub struct Finding {
     /// The time that it took in the window.
     #[serde(default)]
     pub at_stake_s: Option<f64>,
+    /// What its fix would have saved in the window, at API rates, where a replay tells.
+    #[serde(default)]
+    pub saving_usd: Option<f64>,
+    /// The time that its fix would have saved.
+    #[serde(default)]
+    pub saving_s: Option<f64>,
     /// The same for the same finding in another run or checkout.
     pub fingerprint: String,
-    pub(crate) state: State,
+    /// `None` where no earlier run covered its rule and project.
+    pub(crate) state: Option<State>,
     pub(crate) first_seen: NaiveDate,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ignored_because: Option<String>,

@@ -132,8 +132,8 @@ fn findings_are_new_then_ongoing_then_resolved() {
     let scratch = Scratch::new();
     let week = |week| scratch.audit(&["custom", "--week", week]).json;
     rule(&scratch, "slow", ONE_FINDING);
-    assert_eq!(week("2026-W49")["findings"][0]["state"], "new");
-    assert_eq!(week("2026-W49")["findings"][0]["state"], "new", "a rerun gives the same state");
+    assert_eq!(week("2026-W49")["findings"][0]["state"], json!(null), "no earlier run can tell");
+    assert_eq!(week("2026-W49")["findings"][0]["state"], json!(null), "a rerun gives the same state");
     let ongoing = week("2026-W50");
     assert_eq!(ongoing["findings"][0]["state"], "ongoing");
     assert_eq!(ongoing["findings"][0]["first_seen"], "2026-12-06");
@@ -144,6 +144,49 @@ fn findings_are_new_then_ongoing_then_resolved() {
     assert_eq!(week("2026-W40")["resolved"], json!([]), "nor does a backdated run");
     assert_eq!(scratch.audit(&["custom", "--since", "2d"]).json["resolved"], json!([]), "nor a narrower one");
     assert_eq!(week("2026-W51")["resolved"][0]["subject"], "backend");
+    rule(&scratch, "slow", ONE_FINDING);
+    assert_eq!(week("2026-W52")["findings"][0]["state"], "new");
+}
+
+#[test]
+fn no_output_calls_a_finding_new_for_want_of_an_earlier_run() {
+    let scratch = Scratch::new();
+    finishes(&scratch, "", "backend", 15, &[0]);
+    let outputs = |week| {
+        scratch.ok(&["report", "--week", week, "--out", "out"]);
+        let sarif = scratch.ok(&["audit", "custom", "--week", week, "--format", "sarif"]);
+        [scratch.read("out/report.md"), scratch.read("out/report.html"), sarif]
+    };
+    let labels = ["(1 new, 1 ongoing)", r#"<span class="new">"#, r#""baselineState": "new""#];
+    // This earlier run did not have the rule.
+    scratch.ok(&["report", "--week", "2026-W49", "--out", "out"]);
+    rule(&scratch, "slow", "select 'a' as subject, 'is slow' as message, 'warn' as severity");
+    for (output, label) in outputs("2026-W50").iter().zip([" new,", r#"class="new""#, "baselineState"]) {
+        assert!(output.contains("is slow") && !output.contains(label), "{output}");
+    }
+    assert_eq!(scratch.query("select count(*) > 0, count(state) from findings"), ["true,0"]);
+    rule(&scratch, "slow", "select unnest(['a', 'b']) as subject, 'is slow' as message, 'warn' as severity");
+    outputs("2026-W51").iter().zip(labels).for_each(|(output, label)| assert_has(output, label));
+}
+
+#[test]
+fn a_saving_is_kept_and_shown_apart_from_the_cost() {
+    let scratch = Scratch::new();
+    let amounts = "112 as at_stake_usd, 20 as saving_usd, 120 as saving_s";
+    rule(&scratch, "slow", &format!("select 'a' as subject, 'is slow' as message, 'warn' as severity, {amounts}"));
+    let found = scratch.audit(&["custom"]).json["findings"][0].clone();
+    assert_eq!([&found["at_stake_usd"], &found["saving_usd"], &found["saving_s"]], [112.0, 20.0, 120.0]);
+    assert_eq!(scratch.query("select saving_usd::int, saving_s::int from findings"), ["20,120"]);
+    for (format, words) in [
+        ("table", "would have saved $20.00 and 2m"),
+        ("markdown", "would have saved"),
+        ("sarif", r#""saving_usd": 20.0"#),
+    ] {
+        assert_has(scratch.ok(&["audit", "custom", "--format", format]), words);
+    }
+    scratch.ok(&["report", "--redact", "--out", "out"]);
+    let report: serde_json::Value = serde_json::from_str(&scratch.read("out/report.json")).unwrap();
+    assert_eq!(report["findings"][0]["saving_usd"], 20.0);
 }
 
 #[test]

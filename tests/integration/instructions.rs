@@ -197,6 +197,20 @@ fn failed_calls_show_which_lines_mislead_and_what_they_cost() {
     assert_has(&first["message"], "it may mean .lint.yaml. The calls that read the errors cost $0.20");
     assert!((first["at_stake_usd"].as_f64().unwrap() - 0.2).abs() < 1e-9, "{first}");
     assert_eq!(first["at_stake_s"], 100.0);
+    assert_has(&first["fix"], "Change the line to `.lint.yaml`");
+}
+
+#[test]
+fn failures_are_held_only_against_a_file_that_their_client_loads() {
+    let scratch = drifted();
+    scratch.write("GEMINI.md", "Run `npm run verify`.\n\n```sh\nnpm run verify\n```\n");
+    let call = ("Bash", json!({"command": "npm run verify"}), "Exit code 1\nnpm error Missing script: \"verify\"");
+    write_failures(&scratch, &[call.clone(), call]);
+    let audit = || scratch.audit(&["instructions", "--now", "2036-12-21T09:00:00Z"]);
+    let rule = "instructions/misleads-agents";
+    assert_eq!(audit().check(rule)["status"], "pass");
+    std::os::unix::fs::symlink("GEMINI.md", scratch.path("CLAUDE.md")).unwrap();
+    assert_eq!(audit().subjects(rule), ["npm run verify"]);
 }
 
 #[test]

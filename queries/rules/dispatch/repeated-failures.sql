@@ -77,6 +77,9 @@ select
     ) as message,
     case
         when exit_codes = [127] then 'Exit 127 means that a command was not found: check that the runtime''s CLI is on the dispatcher''s PATH.'
+        when regexp_matches(last_error, '(?i)API Error:? (429|5\d\d)')
+            then 'The provider turned the last call down, so the agent''s definition is not at fault. Check the provider''s status and your limits.'
+        when last_error is null then 'The log holds no error. Run the agent''s task once by hand to see it, before dispatching it again.'
     end as fix,
     latest.file as file,
     latest.line as line,

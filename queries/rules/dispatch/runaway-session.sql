@@ -1,7 +1,7 @@
 -- title: Session far more expensive than usual
--- severity: warn
+-- severity: info
 -- needs: session-history
--- fix: See where its money went with `retrolog show SESSION`; start afresh between tasks, and hand long searches to a subagent.
+-- fix: See where its money went with `retrolog show`.
 -- private: none
 -- resolved_when: false
 -- setting: runaway_min_sessions = 8 # Other priced sessions that a project needs before one is judged.
@@ -11,7 +11,7 @@
 -- A session that costs many times the usual has often been looping, or dragging a huge context
 -- along. Session costs have a long tail, so it must also be three times as costly as four in five of
 -- the project's sessions, and be one of the three most expensive in the window. Checkouts of one repository, or
--- with one folder name, count together.
+-- with one folder name, count together. It is a note, since the rules of the audit `waste` say what to change.
 -- False positives: one long piece of work that was worth it.
 with priced as (
     select
@@ -33,6 +33,7 @@ select
         'Session {} of {} came to {} at API rates, where this project''s usual session is {}',
         short_id(session_id), short_day(started_at), dollars(api_equivalent_usd), dollars(median_usd)
     ) as message,
+    format('See where its money went with `retrolog show {}`.', short_id(session_id)) as fix,
     file,
     round(api_equivalent_usd, 4) as api_equivalent_usd,
     round(median_usd, 4) as median_usd,

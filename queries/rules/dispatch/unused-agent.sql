@@ -6,11 +6,12 @@
 --
 -- An agent that nobody dispatches is dead weight in the lead's context, or is described so that the
 -- lead never thinks of it. In-session spawns count as use. An agent answers to its `name`, its `id`
--- and its file's stem. A project without any dispatch in the window is not judged.
+-- and its file's stem. A project is judged only if yakOS, or a client that offers these agents, dispatched in the window.
 -- False positives: agents for rare work, such as releases or incidents.
 with used as (
     select project, agent, sum(dispatches) as dispatches
     from window_dispatch_counts
+    where is_subagent is not true or advice(source, 'agents_folder') is not null
     group by project, agent
 ),
 -- Spelling out the names makes this a hash join.

@@ -21,7 +21,7 @@ with runs as (
 ),
 compared as (
     select
-        runs.project, runs.agent, file,
+        runs.project, runs.agent, file, origin,
         model_family(agents.model) as declared,
         first(family order by runs desc, family) filter (family <> model_family(agents.model)) as usual,
         sum(runs) filter (family <> model_family(agents.model)) as other_runs,
@@ -36,7 +36,11 @@ select
     project,
     agent as subject,
     format('{} declares {}, but {} of {} ran on another family, mostly {}', agent, declared, other_runs, counted(all_runs, 'dispatch'), usual) as message,
-    format('Set `model: {}` in the agent''s file, or remove the override: {}.', usual, overrides) as fix,
+    if(
+        origin = 'plugin',
+        format('A plugin defines this agent, so its file is not yours to edit. If {} is not what you want, remove the override: {}.', usual, overrides),
+        format('Set `model: {}` in the agent''s file, or remove the override: {}.', usual, overrides)
+    ) as fix,
     file,
     declared,
     usual,

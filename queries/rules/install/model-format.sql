@@ -25,7 +25,7 @@ select
     end as message,
     case when model is null then 'warn' end as severity,
     format(
-        'Edit `{}` and change `model:` to the short form (`{}`).',
+        if(model is null, 'Edit `{}` and add a `model:` line with a short form (`{}`).', 'Edit `{}` and change `model:` to the short form (`{}`).'),
         redactable('file', file),
         array_to_string(getvariable('allowed_models'), '`, `')
     ) as fix,

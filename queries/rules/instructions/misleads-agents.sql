@@ -8,9 +8,19 @@
 -- An instruction file names a path or a command, and agents' calls failed because there is no such
 -- thing. The logs are the proof, so this also finds what never existed, such as a misspelt name. For
 -- what a commit removed, one failure after that commit is enough. At stake is what the model calls
--- that read the failures cost.
+-- that read the failures cost. A failure counts only against a file that its session's client loads.
 -- False positives: a program that one machine lacks, and a file that agents look for on purpose.
-with anchors as (
+with files as (from instruction_files where project in (from inspected_projects)),
+
+-- Anchors are listed under the target of a link, which has the size and the lines of the file that the client loads.
+readers as (
+    select files.project, files.file, list(distinct same.client) as clients
+    from files
+    join files as same using (project, bytes, lines)
+    group by all
+),
+
+anchors as (
     select
         *,
         kind = 'command' as is_command,
@@ -18,6 +28,7 @@ with anchors as (
         if(contains(target, '/') or verdict = 'stale' or successor is not null, '[\s''"`:/]', '[\s''"`:]')
             || regexp_escape(target) || '($|[\s''"`:/,]|\.(\s|$))' as path_pattern
     from instruction_anchors
+    left join readers using (project, file)
     where project in (from inspected_projects)
         and target is not null
         and verdict <> 'live'
@@ -34,7 +45,7 @@ failures as (
 ),
 
 on_paths as (
-    select anchors.target, failures.*
+    select anchors.target, anchors.file as named_in, clients, failures.*
     from failures
     join anchors
         on anchors.project = failures.project
@@ -46,7 +57,7 @@ on_paths as (
 ),
 
 on_commands as (
-    select anchors.target, failures.*
+    select anchors.target, anchors.file as named_in, clients, failures.*
     from failures
     join anchors
         on anchors.project = failures.project
@@ -65,19 +76,22 @@ on_commands as (
 ),
 
 misled as (
-    from on_paths
-    union
-    from on_commands
+    select distinct * exclude (clients)
+    from (from on_paths union all from on_commands)
+    -- Only a link leads to a file that no client is listed for, so any of them may have loaded it.
+    where clients is null or list_contains(clients, source) or parse_filename(named_in) = advice(source, 'instruction_file')
 ),
 
 tallies as (
     select
         project, target,
-        count(*) as failures,
+        count(distinct call_id) as failures,
+        list(distinct named_in) as loaded_files,
         count(distinct session_id) as sessions,
         count(distinct person) as people,
         max(ts) as last_failed_at,
         arg_max(file || ':' || line, ts) as last_failure,
+        bool_and(regexp_matches(said, '(?i)command not found|: not found')) as lacks_program,
         list(distinct source) as sources
     from misled
     group by project, target
@@ -100,6 +114,7 @@ cited as (
         on loaded.project = anchors.project
         and loaded.file = anchors.file
         and list_contains(sources, loaded.client)
+    where list_contains(loaded_files, anchors.file)
     qualify row_number() over (
         partition by tallies.project, tallies.target
         order by loaded.is_always_loaded desc nulls last, anchors.file, anchors.line
@@ -116,6 +131,11 @@ select
         coalesce('; it may mean ' || redactable('reference', successor), '; it went in ' || removed_in, ''),
         coalesce('. The calls that read the errors cost ' || dollars(usd) || ' at API rates', '')
     ) as message,
+    case
+        when successor is not null then format('Change the line to `{}`, if that is what it means.', redactable('reference', successor))
+        when is_command and lacks_program
+            then format('Install `{}` where the agents run, or make the line say how to start it there.', redactable('reference', split_part(target, ' ', 1)))
+    end as fix,
     file,
     line,
     usd as at_stake_usd,

@@ -3,14 +3,16 @@
 -- needs: priced-calls
 -- fix: Keep the model, the tools and the system prompt the same within a session.
 -- private: none
--- resolved_when: false
+-- resolved_when: has_fallen(earlier, (
+-- resolved_when:     select sum(rebuild_usd) from window_contexts where rebuild_reason = earlier.subject and (earlier.evidence ->> 'source') = source
+-- resolved_when: ), earlier.evidence ->> 'source') and (earlier.evidence ->> 'source') is not null
 -- setting: cache_break_min_usd = 5 # The least that the rebuilds of one reason must have cost.
 -- setting: cache_break_min_pct = 3 # The least share of all money in the window.
 --
 -- The cache holds a conversation only while its beginning stays the same. A change of model, of the tools on
 -- offer or of the system prompt makes the next call pay for all of it again, and some gateways do not cache at
--- all. The stake is that surcharge. Where the log gives no reason, or the client trimmed the context by itself,
--- there is little to do, so that is a note. What a compaction or the cache's granularity costs is no break.
+-- all. The stake is that surcharge. It is a note where nobody can avoid it, and where the log shows only what
+-- came before the rebuild, or nothing. What a compaction or the cache's granularity costs is no break.
 -- False positives: a switch to a better model that was worth it.
 with total as (select sum(api_equivalent_usd) as total_usd from window_ledger),
 by_reason as (
@@ -25,12 +27,30 @@ by_reason as (
     from window_contexts
     where rebuild_reason not in ('idle', 'granularity', 'compaction') and rebuild_usd > 0
     group by all
+),
+judged as (
+    select
+        *,
+        case
+            when reason = 'no-cache' then coalesce(
+                advice(source, 'turn_on_caching'),
+                'Check that the provider or gateway supports prompt caching for this model, and that it is turned on.'
+            )
+            when reason in ('model-switch', 'model_changed')
+                then 'Choose the model when a session starts. To change it, start a new session, or hand that part to a subagent.'
+            when reason = 'client-upgrade' then 'Finish a long session before you upgrade the client, and start a new one afterwards.'
+            when reason = 'resume' then 'Leave a long session open while you are still using it, since a resume sends it all again.'
+            when reason = 'tools_changed' then 'Connect MCP servers and enable plugins before a session starts, and look for a server that keeps reconnecting.'
+            when reason = 'system_changed' then 'Keep dates and other changing text out of what you add to the system prompt.'
+            when reason = 'messages_changed' then 'Look for a hook or a proxy that rewrites earlier messages.'
+        end as remedy
+    from by_reason
 )
 select
     getvariable('scope') as project,
     reason as subject,
     source as identity,
-    if(reason in ('unknown', 'unavailable', 'previous_message_not_found', 'trimmed'), 'info', 'warn') as severity,
+    if(remedy is null, 'info', 'warn') as severity,
     format(
         '{} in {} {}, which cost {}, {} of the total. The most expensive was in session {} on {}',
         counted(calls, 'call'), counted(sessions, client_name(source) || ' session'),
@@ -43,25 +63,18 @@ select
         dollars(usd), percent(usd, total_usd), short_id(worst.session_id), short_day(worst.ts)
     ) as message,
     case
-        when reason = 'no-cache'
-            then coalesce(advice(source, 'turn_on_caching'), 'Check that the provider or gateway supports prompt caching for this model, and that it is turned on.')
-        when reason in ('model-switch', 'model_changed')
-            then 'Choose the model when a session starts. To change it, start a new session, or hand that part to a subagent.'
-        when reason = 'client-upgrade' then 'Upgrade the client between sessions, and start a new one afterwards.'
-        when reason = 'resume' then 'Leave a long session open while you are still using it, since a resume sends it all again.'
-        when reason = 'tool-search' then 'Ask for the tools that the work needs early, while the context is small, or upgrade to a client that loads them without a rebuild.'
-        when reason in ('slash-command', 'skill') then 'Run skills and commands at the start of a session or in a subagent, and take the model and tool settings out of those that do not need them.'
-        when reason = 'tools_changed' then 'Connect MCP servers and enable plugins before a session starts, and look for a server that keeps reconnecting.'
-        when reason = 'system_changed' then 'Keep dates and other changing text out of the system prompt, and upgrade the client between sessions.'
-        when reason = 'messages_changed' then 'Look for a hook or a proxy that rewrites earlier messages.'
-        else advice(source, 'explain_cache_misses')
+        when remedy is not null then remedy
+        when reason = 'trimmed' then 'Nothing to change: the client takes things out of earlier messages by itself.'
+        when reason in ('tool-search', 'slash-command', 'skill') then 'Nothing to change yet: the log shows what came before these rebuilds, but not what caused them.'
+        else 'Nothing to change: the log does not show a cause that you could avoid.'
     end as fix,
     worst.file as file,
     worst.line as line,
     usd as at_stake_usd,
+    source,
     calls,
     sessions,
     people
-from by_reason, total
+from judged, total
 where usd >= greatest(getvariable('cache_break_min_usd'), total_usd * getvariable('cache_break_min_pct') / 100)
 order by usd desc, source, reason

@@ -1,9 +1,9 @@
 -- title: A budget was passed, or will be
 -- severity: warn
 -- needs: set-budget
--- fix: See which causes and branches grew with `retrolog report`, or raise the [budget].
+-- fix: See which causes and branches grew with `retrolog report`, and what `retrolog tune` would cut.
 -- private: none
--- resolved_when: false
+-- resolved_when: earlier.at_stake_usd is null and earlier.subject in (strftime(getvariable('since'), '%G-W%V'), strftime(getvariable('since'), '%Y-%m'))
 -- setting: budget_week_usd = 0 # Set by `week_usd` under [budget]; 0 for none.
 -- setting: budget_month_usd = 0 # Set by `month_usd` under [budget]; 0 for none.
 -- setting: budget_min_usd = 5 # The least that a week or month must have cost.
@@ -11,6 +11,7 @@
 -- Each calendar week and month that the window touches is held against its budget, up to the window's end.
 -- Spend and the API equivalent are held against it separately, since they are never added. A period that is
 -- still running is judged by its pace once a fifth of it has gone. The stake is what was used above the budget.
+-- A budget that was passed stays passed, so only a pace can be resolved.
 -- False positives: a pace that one unusual day has set.
 with budgets as (
     select unit, budget_usd, starts, starts + ('1 ' || unit)::interval as ends

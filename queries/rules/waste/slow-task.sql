@@ -1,16 +1,20 @@
 -- title: A task takes much time, or has become slower
 -- severity: warn
 -- needs: timed-calls
--- fix: Find its slowest part, and name a quicker form in the instruction file for use while the work is under way.
+-- fix: Find what made the task slower.
 -- private: subject as task
--- resolved_when: false
+-- resolved_when: (
+-- resolved_when:     select count(*) >= 5 and median(run_s) <= (earlier.evidence ->> 'median_s')::double * 2 / 3
+-- resolved_when:     from window_tool_calls
+-- resolved_when:     where task = earlier.subject and coalesce(project = earlier.project or starts_with(project, earlier.project || '/'), earlier.project is null) and is_run(outcome, duration_s)
+-- resolved_when: )
 -- setting: slow_task_min_s = 1800 # The least time that a task must have taken.
 -- setting: slow_task_min_pct = 5 # The least share of all time in the window.
 -- setting: slower_factor = 2 # How many times its earlier median makes a task slower. Such a task needs only half of each floor.
 --
 -- The stake is the time that leads waited for the task in the window, polls included. Its median is held against that of the
 -- four weeks before, with at least five runs in each. Time spent waiting for approval is left out, and so are
--- tasks whose purpose is to wait.
+-- tasks whose purpose is to wait. A task that has not become slower is a note.
 -- False positives: a task that grew because it does more.
 with total as (select sum(seconds) as total_s from window_time_ledger),
 runs as (
@@ -45,10 +49,19 @@ judged as (
 select
     coalesce(getvariable('scope'), only_project) as project,
     task as subject,
+    if(is_slower, 'warn', 'info') as severity,
     concat(
         format('{} took {} in {}, {} of all working time. Its median is {}', redactable('task', task), span(seconds), counted(runs, 'run'), percent(seconds, total_s), span(median_s)),
         case when is_slower then format(', up from {} in the four weeks before', span(earlier_median_s)) end
     ) as message,
+    if(
+        is_slower,
+        format(
+            'Find what changed for `{}` around {}, in the code or in how agents call it. At its earlier {}, these runs would have taken {}.',
+            redactable('task', task), short_day(getvariable('since')), span(earlier_median_s), span(runs * earlier_median_s)
+        ),
+        'Nothing to change in the agents'' setup: this is how long the task takes, and the logs do not show that it has become much slower.'
+    ) as fix,
     latest.file as file,
     latest.line as line,
     seconds as at_stake_s,

@@ -156,6 +156,8 @@ impl Redactor<'_> {
             line: None,
             at_stake_usd: finding.at_stake_usd,
             at_stake_s: finding.at_stake_s,
+            saving_usd: finding.saving_usd,
+            saving_s: finding.saving_s,
             fingerprint: finding.fingerprint.clone(),
             identity: finding.identity.clone(),
             state: finding.state,

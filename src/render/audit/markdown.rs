@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 
 use super::causes::by_cause;
-use super::{place, sentence, status_line};
+use super::{place, saving, sentence, status_line};
 use crate::audits::Page;
 use crate::base::text::markdown;
 use crate::rules::{Audit, AuditResult, Status};
@@ -76,6 +76,9 @@ pub(crate) fn write_by_rule(out: &mut String, result: &AuditResult, audit: Audit
                 writeln!(out, "{gap}- **{subject}**{project} ({}): {message}", finding.severity)?;
                 if let Some(place) = place(finding, settings) {
                     writeln!(out, "  - Where: {}", plain(&place))?;
+                }
+                if let Some(saving) = saving(finding) {
+                    writeln!(out, "  - Saving: {}", plain(&saving))?;
                 }
             }
             writeln!(out, "  - Fix: {}", plain(&finding.fix))?;

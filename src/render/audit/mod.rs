@@ -12,6 +12,7 @@ mod tools;
 use std::path::Path;
 
 use crate::base::text::counted;
+use crate::base::units::Unit;
 use crate::rules::{Audit, AuditResult, Finding, Severity, Status};
 use crate::settings::Settings;
 
@@ -35,6 +36,20 @@ pub(crate) fn sentence(finding: &Finding) -> String {
     let is_named =
         is_named || finding.at_stake_usd.or(finding.at_stake_s).is_some() && !finding.rule.starts_with("custom/");
     if is_named || finding.file.as_ref() == Some(subject) { message.clone() } else { format!("{subject}: {message}") }
+}
+
+/// "cost $12.40 and took 3h 5m", which says that it is no saving.
+pub(crate) fn stake(finding: &Finding) -> Option<String> {
+    let money = finding.at_stake_usd.map(|usd| format!("cost {}", Unit::Dollars.value(usd)));
+    let time = finding.at_stake_s.map(|seconds| format!("took {}", Unit::Seconds.value(seconds)));
+    money.into_iter().chain(time).reduce(|money, time| format!("{money} and {time}"))
+}
+
+/// "the fix would have saved $20.00", or `None` unless a replay gives a saving.
+fn saving(finding: &Finding) -> Option<String> {
+    let gains = [(finding.saving_usd, Unit::Dollars), (finding.saving_s, Unit::Seconds)];
+    let gains = gains.into_iter().filter_map(|(gain, unit)| Some(unit.value(gain.filter(|gain| *gain > 0.0)?)));
+    Some(format!("the fix would have saved {}", gains.reduce(|money, time| format!("{money} and {time}"))?))
 }
 
 /// "2 errors, 1 warning", or `None` for no findings.

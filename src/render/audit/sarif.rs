@@ -83,9 +83,20 @@ fn finding(finding: &Finding, checks: &[Check], settings: &Settings) -> Json {
             "logicalLocations": [{"name": settings.places.abbreviate(&finding.subject)}],
         }],
         "partialFingerprints": {"retrolog/v1": finding.fingerprint},
-        "baselineState": if finding.state == State::New { "new" } else { "unchanged" },
         "suppressions": finding.ignored_because.iter().map(|why| json!({"kind": "external", "justification": why})).collect::<Json>(),
     });
+    if let Some(state) = finding.state {
+        result["baselineState"] = if state == State::New { "new" } else { "unchanged" }.into();
+    }
+    let amounts = [
+        ("at_stake_usd", finding.at_stake_usd),
+        ("at_stake_s", finding.at_stake_s),
+        ("saving_usd", finding.saving_usd),
+        ("saving_s", finding.saving_s),
+    ];
+    for (name, amount) in amounts.into_iter().filter(|(_, amount)| amount.is_some()) {
+        result["properties"][name] = amount.into();
+    }
     if let Some(index) = checks.iter().position(|check| check.rule == finding.rule) {
         result["ruleIndex"] = index.into();
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt::{self, Write};
 
 use super::causes::by_cause;
-use super::{status_line, summary};
+use super::{saving, status_line, summary};
 use crate::base::text::{counted, listed, printable};
 use crate::render::terminal::Terminal;
 use crate::rules::{Audit, AuditResult, Check, Finding, State};
@@ -41,10 +41,11 @@ pub(crate) fn write(out: &mut String, result: &AuditResult, settings: &Settings,
                 .as_deref()
                 .filter(|_| result.project.is_none())
                 .map(|project| settings.names.of(project));
-            let ongoing = same.findings.iter().filter(|finding| finding.state == State::Ongoing);
+            let ongoing = same.findings.iter().filter(|finding| finding.state == Some(State::Ongoing));
             let since = ongoing.map(|finding| finding.first_seen).min().map(|day| format!("ongoing since {day}"));
+            let saving = saving(same.first()).filter(|_| same.cause().is_none());
             let details: Vec<String> =
-                [project.map(String::from), same.places(settings), since].into_iter().flatten().collect();
+                [saving, project.map(String::from), same.places(settings), since].into_iter().flatten().collect();
             if !details.is_empty() {
                 writeln!(out, "{:INDENT$}  {}", "", terminal.dim(&plain(&details.join(" · "))))?;
             }

@@ -22,6 +22,15 @@ pub(crate) fn table(cost: &Cost, places: &Places, terminal: Terminal) -> String 
     terminal.unwrapped().table(&header, &rows, |column| column > 0)
 }
 
+/// How a sentence goes on that says that the API equivalent is not paid.
+pub(super) fn past_limit(usd: Option<f64>) -> String {
+    let exception = |usd| {
+        let usd = Unit::Dollars.value(usd);
+        format!(", except that {usd} of it came while a plan's limit was used up, which is probably billed")
+    };
+    usd.map(exception).unwrap_or_default()
+}
+
 /// What the reader must know about the figures.
 pub(crate) fn caveats(cost: &Cost) -> Vec<String> {
     let mut caveats = Vec::new();
@@ -31,11 +40,12 @@ pub(crate) fn caveats(cost: &Cost) -> Vec<String> {
         ));
     }
     if cost.rows.iter().any(|row| row.api_equivalent_usd.is_some()) {
-        caveats.push(String::from(if cost.stands_in {
-            "api_equiv is what unbilled work would cost at API rates. It is not spend, and no part of usd."
+        caveats.push(if cost.stands_in {
+            "api_equiv is what unbilled work would cost at API rates. It is not spend, and no part of usd.".into()
         } else {
-            "The API equivalent is what work without a logged bill would cost at API rates. It is not spend."
-        }));
+            let exception = past_limit(cost.past_limit_usd);
+            format!("The API equivalent is what work without a logged bill would cost at API rates. It is not spend{exception}.")
+        });
     }
     let shortfall = cost.shortfall();
     // What the responses lack in token counts is said further down.

@@ -3,9 +3,8 @@
 use serde::Serialize;
 
 use crate::base::queries;
-use crate::base::units::Unit;
 use crate::render::audit::causes;
-use crate::render::audit::place;
+use crate::render::audit::{place, stake};
 use crate::rules::{Audit, AuditResult, Finding, Severity, State};
 use crate::settings::Settings;
 
@@ -23,14 +22,14 @@ pub(super) struct Item {
     /// The message, led by the subject unless it names it anyway.
     pub(super) sentence: String,
     pub(super) fix: String,
-    /// What it cost in the window: "$12.40", "3h 5m" or both.
+    /// "cost $12.40", "took 3h 5m" or both.
     stake: Option<String>,
     /// Only in a report on several projects.
     project: Option<String>,
     place: Option<String>,
     is_new: bool,
-    /// "new" or "ongoing since 6 Dec".
-    state: String,
+    /// "new" or "ongoing since 6 Dec"; `None` without an earlier run to tell by.
+    state: Option<String>,
 }
 
 impl Item {
@@ -47,22 +46,14 @@ impl Item {
                 .filter(|_| settings.scope.project().is_none())
                 .map(|project| settings.names.of(project).into()),
             place: place(finding, settings),
-            is_new: finding.state == State::New,
-            state: match finding.state {
+            is_new: finding.state == Some(State::New),
+            state: finding.state.map(|state| match state {
                 State::New => "new".into(),
                 State::Ongoing => format!("ongoing since {}", settings.clock.short_day(finding.first_seen)),
                 State::Resolved => "resolved".into(),
-            },
+            }),
         }
     }
-}
-
-fn stake(finding: &Finding) -> Option<String> {
-    let amounts = [
-        finding.at_stake_usd.map(|usd| Unit::Dollars.value(usd)),
-        finding.at_stake_s.map(|seconds| Unit::Seconds.value(seconds)),
-    ];
-    amounts.into_iter().flatten().reduce(|money, time| format!("{money}, {time}"))
 }
 
 impl Item {

@@ -167,7 +167,8 @@ pub(super) fn caveats(report: &Report) -> Vec<String> {
     if has("equivalent_usd") {
         let apart =
             if has("spend_usd") { " Spend is money that a runtime reported; the two are never added." } else { "" };
-        caveats.push(format!("The API equivalent is what the work would cost at the vendors' list prices. On a subscription, it is not what you pay.{apart}"));
+        let exception = crate::render::cost::past_limit(report.past_limit_usd);
+        caveats.push(format!("The API equivalent is what the work would cost at the vendors' list prices. On a subscription, it is not what you pay{exception}.{apart}"));
     } else if !has("spend_usd") && coverage.yakos_runs > 0 {
         caveats.push(format!("The cost is unknown: 0 of {} priced.", counted(coverage.yakos_runs, "run")));
     }

@@ -67,9 +67,9 @@ impl<'a> Page<'a> {
             Some(days) => format!("{days} days"),
             None => "period".into(),
         };
-        let new = report.audit.findings.iter().filter(|finding| finding.state == State::New).count();
-        let states = (!report.audit.findings.is_empty())
-            .then(|| format!(" ({new} new, {} ongoing)", report.audit.findings.len() - new));
+        let count = |state| report.audit.findings.iter().filter(|finding| finding.state == Some(state)).count();
+        let (new, ongoing) = (count(State::New), count(State::Ongoing));
+        let states = (new + ongoing > 0).then(|| format!(" ({new} new, {ongoing} ongoing)"));
         let mut findings_summary = summary(&report.audit);
         findings_summary
             .insert_str(findings_summary.find(';').unwrap_or(findings_summary.len()), &states.unwrap_or_default());

@@ -22,10 +22,6 @@ pub(super) const ADVICE: Advice = Advice {
         "Check that `DISABLE_PROMPT_CACHING` is not set, and that your gateway passes `cache_control` on to the \
          provider.",
     ),
-    explain_cache_misses: Some(
-        "Upgrade Claude Code: newer versions log why the cache missed. A change of effort level, fast mode or MCP \
-         servers within a session also loses it.",
-    ),
     allow_edits: Some(
         "Set `\"permissions\": {\"defaultMode\": \"acceptEdits\"}` in .claude/settings.json. Edits and commands such \
          as `mv` and `rm` inside the project then run unasked, so you review the diff afterwards and not each change \
@@ -43,6 +39,16 @@ pub(super) const ADVICE: Advice = Advice {
         "Add these tools to `permissions.allow`, or the folders that they read to \
          `permissions.additionalDirectories`, in .claude/settings.json. The agent then uses them unasked.",
     ),
-    lift_a_block: None,
-    model_overrides: Some("CLAUDE_CODE_SUBAGENT_MODEL, the call's `model`, or a model policy"),
+    grant_a_call: Some("If it is safe, add {} to `permissions.allow` in .claude/settings.json."),
+    command_permission: Some("Bash({}:*)"),
+    lift_a_denial: Some("If it is safe, take out the rule that denies it, which `/permissions` shows."),
+    add_a_folder: Some("Add the folder to `permissions.additionalDirectories` in .claude/settings.json."),
+    find_a_hook: Some("`/hooks` shows which settings file holds it; a plugin's hook is its author's to change."),
+    detach_a_hook: Some("Add `\"async\": true` to its entry, after which it can no longer stop the agent."),
+    narrow_a_hook: Some("Give its entry a `matcher` that names only the tools that it must see."),
+    agents_folder: Some(".claude/agents"),
+    model_overrides: Some(
+        "the call's `model`, a model policy, or CLAUDE_CODE_SUBAGENT_MODEL, which current versions put first only \
+         with CLAUDE_CODE_SUBAGENT_MODEL_FORCE",
+    ),
 };

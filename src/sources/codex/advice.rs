@@ -7,13 +7,17 @@ const ALLOW_IN_PROJECT: &str = "Set `sandbox_mode = \"workspace-write\"` and `ap
     Codex's config.toml. Edits and commands inside the project then run unasked.";
 
 pub(super) const ADVICE: Advice = Advice {
+    instruction_file: Some("AGENTS.md"),
     start_afresh: Some("Run `/new`"),
     take_a_break: Some("Run `/compact` before a long break, or `/new` after it when the next task is a new one."),
     allow_edits: Some(ALLOW_IN_PROJECT),
     allow_commands: Some(ALLOW_IN_PROJECT),
     allow_other_tools: Some(ALLOW_IN_PROJECT),
-    lift_a_block: Some(
-        "Change `approval_policy` or `sandbox_mode` in Codex's config.toml, or tell the agents not to try it.",
+    grant_a_call: Some(
+        "If it is safe, allow {} with a `prefix_rule` in ~/.codex/rules, or choose an `approval_policy` under which \
+         Codex asks.",
     ),
+    lift_a_denial: Some("If it is safe, take out the `prefix_rule` in ~/.codex/rules that forbids it."),
+    add_a_folder: Some("Start Codex with `--add-dir` and that folder, or tell the agents to stay in the project."),
     ..Advice::NONE
 };

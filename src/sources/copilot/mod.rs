@@ -39,7 +39,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: |path| is_session(path) || is_database(path),
     is_sidecar: |_| false,
     lacks: &["the input of each call, in old versions", "money spent"],
-    advice: Advice::NONE,
+    advice: Advice { instruction_file: Some("AGENTS.md"), ..Advice::NONE },
     resembles: Some("claude"),
     recognises: |line| {
         let is_dotted = line.get("type").text().is_some_and(|kind| kind.contains('.'));

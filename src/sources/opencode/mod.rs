@@ -34,7 +34,7 @@ pub(super) static SOURCE: Source = Source {
             .any(|(folder, start)| storage::is_in(path, folder) && file_name(path).starts_with(start))
     },
     lacks: &["the branch", "which tools are from MCP servers", "the calls for titles", "money spent"],
-    advice: Advice::NONE,
+    advice: Advice { instruction_file: Some("AGENTS.md"), ..Advice::NONE },
     resembles: None,
     recognises: |record| {
         record.get("id").text().is_some_and(|id| id.starts_with("ses")) && record.has("time") && record.has("directory")

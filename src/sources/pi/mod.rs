@@ -31,7 +31,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: is_session,
     is_sidecar: |_| false,
     lacks: &["the branch", "the client's version", "refusals", "money spent"],
-    advice: Advice::NONE,
+    advice: Advice { instruction_file: Some("AGENTS.md"), ..Advice::NONE },
     resembles: None,
     recognises: |line| line.get("type").is("session") && line.has("id") && line.has("cwd"),
     reader: Reader::Transcript(|path, state| Box::new(Session::new(path, state))),

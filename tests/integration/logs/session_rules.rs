@@ -3,6 +3,8 @@
 use serde_json::json;
 
 use super::lines::claude::Transcript;
+use super::lines::codex::Rollout;
+use super::lines::{at, jsonl};
 use super::{define, findings, shop};
 use crate::scratch::{Scratch, assert_has};
 
@@ -57,7 +59,50 @@ fn repeated_blocks_name_the_setting_that_would_end_them() {
     let found = findings(&scratch.audit(&["dispatch"]), "permission-blocks", &["subject", "severity", "blocks", "fix"]);
     assert_eq!(found.len(), 2, "{found:?}");
     assert_has(&found[0], "Bash(npm test:*) info 3 If it is safe, add \"Bash(npm test:*)\" to `permissions.allow`");
-    assert_has(&found[1], "Write info 3 Change the PreToolUse hook");
+    assert_has(&found[1], "Write info 3 Change the hook that blocks it");
+}
+
+#[test]
+fn a_block_is_lifted_in_its_own_clients_settings_and_never_for_a_push() {
+    let scratch = Scratch::new();
+    let mut claude = Transcript::lead("s", shop(&scratch), 0);
+    let mut codex = Rollout::new("c", shop(&scratch), 0, json!({}));
+    let mut copilot =
+        vec![json!({"type": "session.start", "data": {"sessionId": "p", "context": {"cwd": shop(&scratch)}}})];
+    codex.turn("t");
+    for id in ["a", "b", "c"] {
+        claude.runs("git push origin", Some("This command requires approval"));
+        codex.calls(id, "exec_command", json!({"cmd": "cargo test"}));
+        codex.gets(id, "exec_command failed: CreateProcess { message: \"Rejected(no)\" }");
+        let call = json!({"toolCallId": id, "toolName": "bash", "arguments": {"command": "npm test"}});
+        copilot.push(json!({"type": "tool.execution_start", "data": call}));
+        let result = json!({"toolCallId": id, "success": false, "error": {"code": "denied", "message": "Denied"}});
+        copilot.push(json!({"type": "tool.execution_complete", "data": result}));
+    }
+    claude.save(&scratch);
+    codex.save(&scratch);
+    for (line, second) in copilot.iter_mut().zip(0..) {
+        (line["id"], line["timestamp"]) = (json!(format!("e{second}")), json!(at(second)));
+    }
+    scratch.write("~/.copilot/session-state/p/events.jsonl", jsonl(&copilot));
+    let found = findings(&scratch.audit(&["dispatch"]), "permission-blocks", &["subject", "fix"]);
+    assert_eq!(found.len(), 3, "{found:?}");
+    assert_has(&found[0], "Bash(git push:*) Tell the agents not to try it.");
+    assert_has(&found[1], "cargo test If it is safe, allow \"cargo test\" with a `prefix_rule`");
+    assert_has(&found[2], "npm test If the call is safe, allow it in the client's own settings.");
+}
+
+#[test]
+fn agents_are_not_held_against_a_client_that_does_not_offer_them() {
+    let scratch = Scratch::new();
+    define(&scratch, "idle", "name: idle");
+    let mut lead = Rollout::new("c", shop(&scratch), 0, json!({}));
+    lead.turn("t").calls("a", "exec_command", json!({"cmd": "git push"})).gets("a", "Process exited with code 0");
+    lead.child("kid", json!({})).turn("u").spends([10, 0, 1]).completes().save(&scratch);
+    lead.save(&scratch);
+    let audit = scratch.audit(&["dispatch"]);
+    assert_eq!(audit.check("dispatch/lead-did-specialist-work")["status"], "n/a");
+    assert_eq!(audit.check("dispatch/unused-agent")["status"], "n/a");
 }
 
 #[test]
@@ -103,6 +148,7 @@ fn a_runaway_needs_history_and_a_real_sum() {
         findings(&audit, "runaway-session", &["subject", "api_equivalent_usd", "median_usd"]),
         ["runaway8 3 0.3"]
     );
+    assert_has(&audit.findings("dispatch/runaway-session")[0]["fix"], "`retrolog show runaway8`");
 }
 
 #[test]
