@@ -26,7 +26,7 @@ struct Folder {
 
 impl Bounds {
     pub(crate) fn around(folder: &Path) -> Self {
-        Self(Some(Folder { as_named: folder.to_owned(), real: real_path(folder, MAX_LINKS) }))
+        Self(Some(Folder { as_named: folder.to_owned(), real: real_path(folder) }))
     }
 
     /// Refuses a path that starts in the project and ends outside it. The path need not exist.
@@ -42,7 +42,7 @@ impl Bounds {
         let Some(folder) = &self.0 else { return Ok(()) };
         // Git's own folder is not part of what was cloned, and its config can hold credentials.
         let is_the_projects = |inner: &Path| !inner.iter().any(|part| part.eq_ignore_ascii_case(".git"));
-        match real_path(path, MAX_LINKS).strip_prefix(&folder.real) {
+        match real_path(path).strip_prefix(&folder.real) {
             Ok(inner) if is_the_projects(inner) => Ok(()),
             _ => Err(Outside(path.to_owned())),
         }
@@ -62,13 +62,17 @@ impl Bounds {
 }
 
 /// Where a path leads, or would lead once its missing parts were made.
-fn real_path(path: &Path, links_left: usize) -> PathBuf {
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    follow(path, MAX_LINKS)
+}
+
+fn follow(path: &Path, links_left: usize) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| {
         let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else { return path.to_owned() };
-        let folder = real_path(parent, links_left);
+        let folder = follow(parent, links_left);
         let path = files::normalize(&folder.join(last));
         match path.read_link() {
-            Ok(target) if links_left > 0 && !is_loop(&path) => real_path(&folder.join(target), links_left - 1),
+            Ok(target) if links_left > 0 && !is_loop(&path) => follow(&folder.join(target), links_left - 1),
             _ => path,
         }
     })

@@ -98,6 +98,16 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
 }
 
+/// Decodes a file that is to be written back, so its byte order mark and its line ends stay in the text.
+pub(crate) fn decode_exactly(bytes: &[u8]) -> Result<String> {
+    let encoding = Encoding::for_bom(bytes).map_or(UTF_8, |(encoding, _)| encoding);
+    match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
+        // UTF-16 without a byte order mark is valid UTF-8 in which every second character is NUL.
+        Some(text) if !text.contains('\0') => Ok(text.into_owned()),
+        _ => bail!("it is not valid {} text; save it as UTF-8", encoding.name()),
+    }
+}
+
 /// Encodes text for a file that opens with `head`, so that a file is written back as it came.
 pub(crate) fn encode_like(head: &[u8], text: &str) -> Vec<u8> {
     // The encoding crate writes no UTF-16.

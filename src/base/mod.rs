@@ -1,7 +1,10 @@
 //! What every layer needs, and what knows nothing of agents or their logs.
 
 pub(crate) mod bounds;
+pub(crate) mod diff;
+pub(crate) mod edits;
 pub(crate) mod files;
+pub(crate) mod frontmatter;
 pub(crate) mod git;
 pub(crate) mod http;
 pub(crate) mod privacy;

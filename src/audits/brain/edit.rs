@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use encoding_rs::{Encoding, UTF_8};
 use serde::Serialize;
-use similar::TextDiff;
 
 use super::fixes::Fix;
 use super::layer::Layer;
-use crate::base::{files, text};
+use crate::base::{diff, files, text};
 use crate::settings::window::Clock;
 
 /// What fixing would do to one file.
@@ -56,10 +54,8 @@ impl Edit<'_> {
     }
 
     pub(super) fn diff(&self, project: &Path) -> Diff {
-        let name = files::path_text(self.path.strip_prefix(project).unwrap_or(self.path));
-        let edited = self.applied_to(self.text);
-        let diff = TextDiff::from_lines(self.text, &edited);
-        Diff { diff: diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string() }
+        let name = self.path.strip_prefix(project).unwrap_or(self.path);
+        Diff { diff: diff::unified(name, Some(self.text), Some(&self.applied_to(self.text)), 3) }
     }
 
     /// Writes the file and its log entry, or neither.
@@ -67,10 +63,8 @@ impl Edit<'_> {
         let (target, real_log) = (inside(project, self.path)?, inside(project, log)?);
         ensure!(!log.is_symlink(), "its log {} is a link", log.display());
         let before = files::read_bytes(&target)?.context("it was deleted meanwhile")?;
-        let encoding = Encoding::for_bom(&before).map_or(UTF_8, |(encoding, _)| encoding);
-        let (text, is_malformed) = encoding.decode_without_bom_handling(&before);
         ensure!(files::decode(&before) == self.text, "it changed meanwhile; run again when the edit is done");
-        ensure!(!is_malformed, "it is not valid {}; save it as UTF-8", encoding.name());
+        let text = files::decode_exactly(&before)?;
 
         let old_log = files::read_bytes(&real_log)?;
         let mut new_log =

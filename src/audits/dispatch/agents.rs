@@ -7,9 +7,9 @@ use anyhow::Result;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::audits::documents::frontmatter::{self, Frontmatter};
 use crate::base::bounds::Bounds;
 use crate::base::files;
+use crate::base::frontmatter::{self, Frontmatter};
 use crate::settings::Places;
 use crate::settings::projects::Project;
 use crate::store::Store;

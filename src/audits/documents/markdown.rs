@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::frontmatter;
+use crate::base::frontmatter;
 
 /// A Markdown file.
 pub(crate) struct Document<'a> {

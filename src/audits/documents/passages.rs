@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Tag, TagEnd};
 
-use super::frontmatter;
 use super::markdown::Document;
 use super::readings::{Readings, Title};
+use crate::base::frontmatter;
 
 /// Stands for each byte of code or of a link in [`Passage::masked`].
 pub(crate) const MASK: char = '\u{1}';

@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::manifest::Manifest;
 use super::{is_file, opens_with};
 use crate::audits::Context;
-use crate::audits::documents::frontmatter::Frontmatter;
 use crate::audits::documents::markdown::Document;
 use crate::base::files;
+use crate::base::frontmatter::Frontmatter;
 use crate::rules::Inspection;
 
 /// The roster of the published procedure, for when no manifest gives one.

@@ -9,10 +9,10 @@ use pulldown_cmark::{Event, Tag};
 use regex::Regex;
 use serde::Serialize;
 
-use crate::audits::documents::frontmatter::Frontmatter;
 use crate::audits::documents::markdown::Document;
 use crate::base::bounds::Bounds;
 use crate::base::files;
+use crate::base::frontmatter::Frontmatter;
 use crate::rules::Inspection;
 
 pub(super) const FILE: &str = "docs/context/tracks.md";

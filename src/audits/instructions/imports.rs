@@ -8,10 +8,10 @@ use regex::Regex;
 
 use super::clients::{Client, Found, Role};
 use crate::audits::anchors::{Import, quotations, sources};
-use crate::audits::documents::frontmatter::Frontmatter;
 use crate::audits::documents::passages;
 use crate::base::bounds::Bounds;
 use crate::base::files;
+use crate::base::frontmatter::Frontmatter;
 use crate::base::text::pattern;
 use crate::rules::Inspection;
 use crate::settings::Places;

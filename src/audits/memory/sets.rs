@@ -8,10 +8,10 @@ use walkdir::WalkDir;
 use crate::audits::Context;
 use crate::audits::anchors::{Ignores, sources};
 use crate::audits::documents::claude_project;
-use crate::audits::documents::frontmatter::Frontmatter;
 use crate::audits::documents::passages;
 use crate::base::bounds::Bounds;
 use crate::base::files;
+use crate::base::frontmatter::Frontmatter;
 
 pub(crate) const INDEX: &str = "MEMORY.md";
 

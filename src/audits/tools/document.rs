@@ -10,6 +10,8 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::base::frontmatter;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Format {
     /// With comments and trailing commas, as editors allow.
@@ -195,13 +197,7 @@ fn from_toml(value: &DeValue, lines: &Lines) -> Value {
 fn parse_yaml(text: &str) -> Result<Value, SyntaxError> {
     serde_saphyr::from_str::<Option<Value>>(text).map(Option::unwrap_or_default).map_err(|error| {
         let (line, column) = error.location().map_or((1, 1), |place| (place.line(), place.column()));
-        let message = error.without_snippet().to_string();
-        let cause = message.lines().next().unwrap_or_default();
-        // The position is reported apart, and advice about the parser's own options helps no user.
-        let cause = [" at line ", ", set ", "; use "]
-            .iter()
-            .fold(cause, |cause, tail| cause.split_once(tail).map_or(cause, |(head, _)| head));
-        SyntaxError { line, column, cause: cause.to_owned() }
+        SyntaxError { line, column, cause: frontmatter::cause(&error) }
     })
 }
 

@@ -30,6 +30,14 @@ pub(crate) fn after_doubled_opening(text: &str) -> Option<Frontmatter> {
     Frontmatter::of(&format!("---\n{body}")).filter(|keys| !keys.0.is_empty())
 }
 
+/// Why YAML could not be read, without the position and without advice about the parser's own options.
+pub(crate) fn cause(error: &serde_saphyr::Error) -> String {
+    let message = error.without_snippet().to_string();
+    let cause = message.lines().next().unwrap_or_default();
+    let tails = [" at line ", ", set ", "; use "];
+    tails.iter().fold(cause, |cause, tail| cause.split_once(tail).map_or(cause, |(head, _)| head)).to_owned()
+}
+
 impl Frontmatter {
     /// `None` when the file has no frontmatter.
     pub(crate) fn of(text: &str) -> Option<Self> {
