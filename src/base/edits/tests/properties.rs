@@ -8,7 +8,7 @@ use proptest::test_runner::Config;
 use serde_json::{Value, json};
 
 use super::{Project, append, set};
-use crate::base::edits::{Change, Edit, values};
+use crate::base::edits::{Change, Draft, Edit, values};
 use crate::base::git::Git;
 use crate::base::{files, seeded};
 
@@ -189,10 +189,19 @@ proptest! {
             fs::remove_file(project.path(&case.name)).unwrap();
         }
         let mut draft = written.draft();
-        draft.edit(&edits).unwrap();
-        let diff = draft.diff(written.root(), context_lines);
-        draft.write().unwrap();
-        Git::new(patched.root(), None).output(&["apply"], diff.as_bytes()).unwrap();
-        prop_assert_eq!(case.bytes_in(&patched), case.bytes_in(&written));
+        let receipt = draft.edit(&edits).unwrap();
+        let apply_both_ways = |draft: Draft| {
+            let diff = draft.diff(written.root(), context_lines);
+            Git::new(patched.root(), None).output(&["apply"], diff.as_bytes()).unwrap();
+            draft.write().unwrap();
+            [&patched, &written].map(|project| fs::read(project.path(&case.name)).ok())
+        };
+        let [by_git, by_us] = apply_both_ways(draft);
+        prop_assert_eq!(by_git, by_us);
+
+        let mut draft = written.draft();
+        draft.undo(&receipt).unwrap();
+        let original = (!is_new).then(|| case.bytes.clone());
+        prop_assert_eq!(apply_both_ways(draft), [original.clone(), original]);
     }
 }
