@@ -9,7 +9,7 @@ pub(crate) mod dispatch;
 mod documents;
 mod inspection;
 pub(crate) mod install;
-mod instructions;
+pub(crate) mod instructions;
 pub(crate) mod memory;
 mod page;
 pub(crate) mod receipts;

@@ -48,6 +48,13 @@ pub(super) struct Found {
     pub(super) is_nested: bool,
 }
 
+impl Found {
+    /// The folder from which its imports start.
+    pub(super) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.home)
+    }
+}
+
 /// The files that any folder may have. Of those in one list, a client loads the first that exists.
 const FILES: [(&[&str], &[Client]); 8] = [
     (&["CLAUDE.md"], &[Claude]),
@@ -113,6 +120,16 @@ pub(super) fn find(places: &Places, root: &Path, ignores: &Ignores, looks_above:
         }
     }
     found
+}
+
+/// The files in a folder at which [`find`] looks.
+pub(super) fn usual_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    FILES.iter().flat_map(|(names, _)| *names).map(|name| folder.join(name))
+}
+
+/// The folders in a folder into which [`find`] looks, and how their files' names end.
+pub(super) fn usual_folders(folder: &Path) -> impl Iterator<Item = (PathBuf, &'static str)> {
+    FOLDERS.iter().map(|(name, ending, ..)| (folder.join(name), *ending))
 }
 
 /// The project's own folders. A home is no project, and what lies under it belongs to others.

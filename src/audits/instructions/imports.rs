@@ -1,7 +1,7 @@
 //! Reads instruction files, and follows their `@path` imports as Claude Code and Gemini CLI do.
 
 use std::collections::{HashSet, VecDeque};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -35,6 +35,18 @@ pub(super) struct Loaded {
 }
 
 impl Loaded {
+    /// Every path that it might import. Whether `@README` is an import depends on whether that file exists.
+    pub(super) fn mentions(&self, places: &Places) -> Vec<PathBuf> {
+        let mut targets = Vec::new();
+        if follows_imports(&self.found) && self.text.contains('@') {
+            for passage in passages::of(&self.text) {
+                let words = IMPORT.captures_iter(&passage.masked);
+                targets.extend(words.map(|word| Mention::new(&word[1], self.found.folder(), places).target));
+            }
+        }
+        targets
+    }
+
     /// Whether it describes the project as it is, unlike an imported manifest or changelog.
     pub(super) fn is_prose(&self) -> bool {
         let name = self.real_path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -116,17 +128,31 @@ fn is_always_loaded(found: &Found, text: &str) -> bool {
     }
 }
 
+/// What follows an `@`.
+struct Mention<'a> {
+    /// Without the punctuation of its sentence.
+    written: &'a str,
+    path: String,
+    target: PathBuf,
+}
+
+impl<'a> Mention<'a> {
+    fn new(word: &'a str, folder: &Path, places: &Places) -> Self {
+        let written = word.trim_end_matches(['.', ',', ';', ':', ')', '!', '?', '"', '\'']);
+        let path = written.replace("\\ ", " ");
+        Self { written, target: files::normalize(&folder.join(places.expand(&path))), path }
+    }
+}
+
 /// The imports outside code. `@word` is also how people write packages and names, so one that leads to no file
 /// counts only if it looks like a file.
 fn imports(file: &Found, text: &str, places: &Places) -> Vec<Import> {
     let mut imports = Vec::new();
-    let folder = file.path.parent().unwrap_or(&file.home);
+    let folder = file.folder();
     for passage in passages::of(text).iter().filter(|passage| passage.masked.contains('@')) {
         let quotations = quotations(&passage.masked);
         for found in IMPORT.captures_iter(&passage.masked).filter_map(|found| found.get(1)) {
-            let written = found.as_str().trim_end_matches(['.', ',', ';', ':', ')', '!', '?', '"', '\'']);
-            let path = written.replace("\\ ", " ");
-            let target = files::normalize(&folder.join(places.expand(&path)));
+            let Mention { written, path, target } = Mention::new(found.as_str(), folder, places);
             // `@/lib/db.ts` is a bundler's alias.
             let is_alias = path.starts_with('/') && sources::extension(&path) != "md";
             let is_file_name =

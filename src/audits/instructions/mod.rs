@@ -1,7 +1,9 @@
 //! The instructions audit: which files each client loads, and whether what they say still holds. It changes nothing.
 
 mod clients;
+mod growth;
 mod imports;
+mod snapshot;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -10,6 +12,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use self::clients::{Client, Role};
+pub(crate) use self::growth::{Growth, growth};
 use self::imports::Loaded;
 use super::anchors::shapes::{self, Kind, Subject};
 use super::anchors::{self, Anchor, Genre, Ignores, Outcome, Survey, Text, Verdict};
