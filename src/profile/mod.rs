@@ -5,8 +5,10 @@ mod calls;
 pub(crate) mod chains;
 mod clock;
 pub(crate) mod context;
+pub(crate) mod lever;
 pub(crate) mod price;
 pub(crate) mod purpose;
+pub(crate) mod replay;
 pub(crate) mod start;
 pub(crate) mod time;
 

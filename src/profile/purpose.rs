@@ -31,6 +31,12 @@ impl Purpose {
         }
     }
 
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let all =
+            [Self::Answer, Self::Wait, Self::Plan, Self::Other, Self::Read, Self::Shell, Self::Dispatch, Self::Edit];
+        all.into_iter().find(|purpose| purpose.name() == name)
+    }
+
     fn of(tool: &ToolCall) -> Self {
         // Entering or leaving a plan mode has the kind of a to-do list, and is none.
         let switches_mode = || tool.tool.as_deref().is_some_and(|name| name.to_lowercase().ends_with("mode"));

@@ -3,7 +3,7 @@
 use super::StartPart;
 
 /// About so much English text or code makes a token.
-const BYTES_PER_TOKEN: i64 = 4;
+pub(crate) const BYTES_PER_TOKEN: i64 = 4;
 
 /// What a part of a start is.
 #[derive(Clone, Copy, Debug, PartialEq)]

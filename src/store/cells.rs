@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use duckdb::arrow::array::{
-    Array, AsArray, BooleanArray, Int64Array, StringArray, TimestampMicrosecondArray, UInt64Array,
+    Array, AsArray, BooleanArray, Float64Array, Int64Array, StringArray, TimestampMicrosecondArray, UInt64Array,
 };
 use duckdb::arrow::datatypes::{DataType, TimeUnit};
 
@@ -14,6 +14,7 @@ use super::query::plain;
 enum Values<'a> {
     Flags(&'a BooleanArray),
     Numbers(&'a Int64Array),
+    Fractions(&'a Float64Array),
     Keys(&'a UInt64Array),
     Times(&'a TimestampMicrosecondArray),
     /// With the latest value, which the next row usually repeats and then shares.
@@ -55,6 +56,7 @@ macro_rules! from_cell {
 
 from_cell! {
     bool: |row| { Values::Flags(flags) => flags, flags.value(row); }
+    f64: |row| { Values::Fractions(fractions) => fractions, fractions.value(row); }
     u64: |row| { Values::Keys(keys) => keys, keys.value(row); }
     i64: |row| {
         Values::Numbers(numbers) => numbers, numbers.value(row);
@@ -89,6 +91,7 @@ impl Cells<'_> {
 impl Store {
     /// Calls `visit` with each row of a query. It suits many rows, where [`Self::rows`] suits few.
     pub(crate) fn each_row(&self, sql: &str, mut visit: impl FnMut(&mut Cells) -> Result<()>) -> Result<()> {
+        self.provide(sql)?;
         let mut statement = self.connection.prepare(sql).map_err(plain)?;
         // The stream's own iterator would hide an error that comes after the first rows.
         drop(statement.stream_arrow([]).map_err(plain)?);
@@ -98,6 +101,7 @@ impl Store {
                 let values = match array.data_type() {
                     DataType::Boolean => Values::Flags(array.as_boolean()),
                     DataType::Int64 => Values::Numbers(array.as_primitive()),
+                    DataType::Float64 => Values::Fractions(array.as_primitive()),
                     DataType::UInt64 => Values::Keys(array.as_primitive()),
                     DataType::Timestamp(TimeUnit::Microsecond, _) => Values::Times(array.as_primitive()),
                     DataType::Utf8 => Values::Texts(array.as_string(), None),

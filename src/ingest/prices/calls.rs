@@ -1,44 +1,79 @@
-//! Prices a call that is not in the store, as the view `raw.priced_responses` does one that is.
+//! Gives the rates of a call that is replayed, as the view `raw.priced_responses` does for one that is stored.
 
-use chrono::{DateTime, Utc};
+use std::sync::Arc;
+
+use anyhow::Result;
+use chrono::NaiveDate;
 
 use super::list::{Card, Origin, PriceList, Speed};
 use super::names::Names;
-use crate::profile::Usage;
-use crate::profile::price::{Price, Rates};
+use crate::profile::price::{Rates, Tariff};
+use crate::settings::Settings;
 
 /// What decides a call's rates, besides its size.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Terms<'a> {
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Billing {
     /// As logged.
-    pub(super) model: &'a str,
-    pub(super) speed: Speed,
+    pub(crate) model: Arc<str>,
+    pub(crate) speed: Speed,
     /// What its tier of service or its logged region makes of the rates.
-    pub(super) price_factor: f64,
-    pub(super) at: DateTime<Utc>,
+    pub(crate) price_factor: f64,
+    pub(crate) day: NaiveDate,
+    /// True for a sum of several calls, which says nothing about the length of their prompts.
+    pub(crate) is_total: bool,
+    /// True where the project's own config has a say in the prices.
+    pub(crate) is_projects: bool,
 }
 
-impl PriceList {
-    /// `None` for a model that has no card on that day. `names` are those of this list.
-    pub(super) fn price(&self, names: &Names, terms: Terms, usage: &Usage) -> Option<Price> {
-        let name = names.resolve(terms.model);
-        let cards = self.on(terms.at.date_naive(), &name.price_model, name.speed.unwrap_or(terms.speed));
-        let context = u64::try_from(usage.context()).ok()?;
-        let &Card { input, output, cache_read, cache_write_5m, cache_write_1h, origin, .. } =
-            cards.iter().rfind(|card| card.above_prompt_tokens == 0 || card.above_prompt_tokens < context)?;
+/// The prices in force.
+pub(crate) struct Tariffs {
+    users: PriceList,
+    projects: PriceList,
+    names: Names,
+}
+
+impl Tariffs {
+    pub(crate) fn load(settings: &Settings) -> Result<Self> {
+        let users = super::users_list(settings)?;
+        let (projects, _) = super::with_projects_own(users.clone(), settings)?;
+        Ok(Self { names: projects.names(), users, projects })
+    }
+
+    /// `None` for a model that has no card on that day.
+    pub(crate) fn of(&self, billing: &Billing) -> Option<Tariff> {
+        let (list, name) =
+            (if billing.is_projects { &self.projects } else { &self.users }, self.names.resolve(&billing.model));
+        let cards = list.on(billing.day, &name.price_model, name.speed.unwrap_or(billing.speed));
         // A rate in the config is what the user pays, so no region adds to it.
-        let region_factor = if origin == Origin::Config { 1.0 } else { name.region_factor };
-        let rates = Rates { input, output, cache_read, cache_write_5m, cache_write_1h };
-        Some(rates.price(usage, terms.price_factor * region_factor))
+        let region_factor = if cards.first()?.origin == Origin::Config { 1.0 } else { name.region_factor };
+        let tier =
+            |&Card { above_prompt_tokens, input, output, cache_read, cache_write_5m, cache_write_1h, .. }| {
+                (above_prompt_tokens.cast_signed(), Rates { input, output, cache_read, cache_write_5m, cache_write_1h })
+            };
+        let tiers = cards.iter().take(if billing.is_total { 1 } else { cards.len() }).map(tier).collect();
+        Some(Tariff { tiers, factor: billing.price_factor * region_factor })
+    }
+
+    /// The price list's name for a model, whether or not it has a price.
+    pub(crate) fn listed_name(&self, model: &str) -> String {
+        self.names.resolve(model).price_model
+    }
+
+    /// The models that have a price, each once.
+    pub(crate) fn models(&self) -> Vec<&str> {
+        let mut models: Vec<&str> = self.projects.cards().iter().map(|card| card.model.as_str()).collect();
+        models.dedup();
+        models
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use chrono::{NaiveTime, TimeDelta};
+    use chrono::{DateTime, NaiveTime, TimeDelta};
 
     use super::*;
     use crate::ingest::transcripts::facts::Response;
+    use crate::profile::Usage;
     use crate::settings::Location;
     use crate::store::{Access, Store};
 
@@ -82,18 +117,24 @@ mod tests {
         store.insert("raw.prices", list.cards()).unwrap();
         store.append("raw.responses", &(0..).zip(&calls).map(response).collect::<Vec<_>>()).unwrap();
         super::super::look_up_models(&store).unwrap();
-        let stored: Vec<[Option<f64>; 2]> =
-            store.column("select [input_usd, output_usd] from model_calls order by line", &[]).unwrap();
+        let stored: Vec<Option<f64>> =
+            store.column("select api_equivalent_usd from model_calls order by line", &[]).unwrap();
 
         assert_eq!(stored.len(), calls.len());
-        assert!(stored.iter().filter(|[usd, _]| usd.is_some()).count() > calls.len() / 3);
-        let names = list.names();
+        assert!(stored.iter().flatten().count() > calls.len() / 3);
+        let tariffs = Tariffs { names: list.names(), users: list.clone(), projects: list };
         for ((model, speed, price_factor, at, usage), theirs) in calls.into_iter().zip(stored) {
-            let terms = Terms { model: &model, speed, price_factor, at };
-            let price = list.price(&names, terms, &usage);
-            let ours = [price.map(|price| price.input_usd), price.map(|price| price.output_usd)];
-            let is_equal = |(a, b): (Option<f64>, Option<f64>)| a.zip(b).map_or(a == b, |(a, b)| (a - b).abs() < 1e-12);
-            assert!(ours.into_iter().zip(theirs).all(is_equal), "{terms:?} {usage:?}: {ours:?} is not {theirs:?}");
+            let billing = Billing {
+                model: model.into(),
+                speed,
+                price_factor,
+                day: at.date_naive(),
+                is_total: false,
+                is_projects: false,
+            };
+            let ours = tariffs.of(&billing).map(|tariff| tariff.usd(&usage));
+            let is_equal = ours.zip(theirs).map_or(ours == theirs, |(ours, theirs)| (ours - theirs).abs() < 1e-12);
+            assert!(is_equal, "{billing:?} {usage:?}: {ours:?} is not {theirs:?}");
         }
     }
 }

@@ -1,6 +1,5 @@
 //! The prices in force: `queries/prices.csv`, then the user's updates, then the user's config.
 
-#[cfg_attr(not(test), expect(dead_code, reason = "the store's own calls are priced in SQL"))]
 mod calls;
 mod list;
 mod litellm;
@@ -12,8 +11,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-pub(crate) use self::list::{Card, Origin};
-use self::list::{PriceList, Speed};
+pub(crate) use self::calls::{Billing, Tariffs};
+use self::list::PriceList;
+pub(crate) use self::list::{Card, Origin, Speed};
 use self::names::Names;
 pub(super) use self::names::price_name;
 use crate::base::{files, queries};
@@ -49,6 +49,16 @@ fn users_list(settings: &Settings) -> Result<PriceList> {
         list.configure(name, rates, settings.clock.utc_day()).with_context(|| settings.config_origin())?;
     }
     Ok(list)
+}
+
+/// The list with the rates of the project's own config, and the cards that those have become.
+fn with_projects_own(mut list: PriceList, settings: &Settings) -> Result<(PriceList, Vec<Card>)> {
+    let mut cards = Vec::new();
+    for (name, rates) in &settings.config.own.prices {
+        cards.push(list.configure(name, rates, settings.clock.utc_day()).with_context(|| settings.config_origin())?);
+    }
+    cards.retain(|card| list.cards().contains(card));
+    Ok((list, cards))
 }
 
 /// Brings the stored cards in line with this version, the updates and the user's config.
@@ -103,12 +113,7 @@ pub(super) struct ProjectPrices {
 
 impl ProjectPrices {
     pub(super) fn of(store: &Store, settings: &Settings) -> Result<Self> {
-        let (mut list, mut cards) = (users_list(settings)?, Vec::new());
-        for (name, rates) in &settings.config.own.prices {
-            cards
-                .push(list.configure(name, rates, settings.clock.utc_day()).with_context(|| settings.config_origin())?);
-        }
-        cards.retain(|card| list.cards().contains(card));
+        let (list, cards) = with_projects_own(users_list(settings)?, settings)?;
         let (names, mut by_logged_model) = (list.names(), BTreeMap::new());
         for model in store.column::<String>("select model from raw.model_names", &[])? {
             let name = names.resolve(&model);
