@@ -2,6 +2,7 @@
 
 mod advice;
 mod changes;
+pub(crate) mod controls;
 pub(crate) mod discover;
 pub(crate) mod forgotten;
 pub(crate) mod json;

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Advice;
+use super::controls::Controls;
 use super::discover::{Search, is_document};
 use super::json::{self, Entries};
 use super::logs::LogFormat;
@@ -44,6 +45,8 @@ pub(crate) struct Source {
     pub(crate) lacks: &'static [&'static str],
     /// How its client is set or told.
     pub(crate) advice: Advice,
+    /// Which settings its client has, and where.
+    pub(crate) controls: Controls,
     /// A source that also recognises this one's records. A record that both recognise belongs to this one.
     pub(crate) resembles: Option<&'static str>,
     /// Whether a record could only be from one of its files.

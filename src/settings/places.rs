@@ -38,6 +38,11 @@ impl Places {
         std::path::absolute(self.expand(&self.variable(name)?)).ok()
     }
 
+    /// A folder of the whole machine, unless `--home` was given, since that home may be another machine's.
+    pub(crate) fn system_folder(&self, folder: &str) -> Option<PathBuf> {
+        self.follows_environment.then(|| folder.into())
+    }
+
     /// Expands a leading `~`.
     pub(crate) fn expand(&self, path: &str) -> PathBuf {
         match Path::new(path).strip_prefix("~") {

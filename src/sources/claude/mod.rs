@@ -2,6 +2,7 @@
 
 mod advice;
 mod assistant;
+mod controls;
 mod cowork;
 mod hooks;
 mod notices;
@@ -43,6 +44,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |path| file_name(path).ends_with(".meta.json"),
     lacks: &["money spent", "the client's own small calls, such as those for titles"],
     advice: advice::ADVICE,
+    controls: controls::CONTROLS,
     resembles: None,
     recognises: |line| {
         line.has("sessionId") && line.has("type") || line.has("leafUuid") || line.has("agentId") && line.has("type")

@@ -8,6 +8,7 @@ mod wire;
 use std::path::{Path, PathBuf};
 
 use self::wire::Record;
+use crate::ingest::controls::Controls;
 use crate::ingest::discover::{Search, file_name};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind};
@@ -34,6 +35,7 @@ pub(super) static SOURCE: Source = Source {
     },
     lacks: &["the branch", "the client's version", "money spent"],
     advice: Advice::NONE,
+    controls: Controls::NONE,
     resembles: Some("yakos"),
     recognises: |record| {
         let is_entry = record.has("ts") && (record.has("say") || record.has("ask"));

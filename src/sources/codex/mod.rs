@@ -6,6 +6,7 @@
 mod advice;
 mod calls;
 mod children;
+mod controls;
 mod header;
 mod items;
 mod limits;
@@ -57,6 +58,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["money spent"],
     advice: advice::ADVICE,
+    controls: controls::CONTROLS,
     resembles: None,
     recognises: |line| line.has("payload") && line.has("type") && !line.has("ts") || line.has("record_type"),
     reader: Reader::Transcript(|path, state| Box::new(Rollout::new(path, state))),

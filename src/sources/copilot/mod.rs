@@ -1,6 +1,7 @@
 //! Parses the events of a GitHub Copilot CLI session, and the table of usage that all sessions share.
 
 mod calls;
+mod controls;
 mod database;
 mod tools;
 mod totals;
@@ -40,6 +41,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["the input of each call, in old versions", "money spent"],
     advice: Advice { instruction_file: Some("AGENTS.md"), ..Advice::NONE },
+    controls: controls::CONTROLS,
     resembles: Some("claude"),
     recognises: |line| {
         let is_dotted = line.get("type").text().is_some_and(|kind| kind.contains('.'));

@@ -1,6 +1,7 @@
 //! Parses a Gemini CLI session: one document that is rewritten, or lines that restate each other.
 
 mod advice;
+mod controls;
 mod folder;
 mod history;
 pub(super) mod parts;
@@ -35,6 +36,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["the branch", "the client's version", "the calls that compact a conversation", "money spent"],
     advice: advice::ADVICE,
+    controls: controls::CONTROLS,
     resembles: None,
     recognises: |record| record.has("sessionId") && record.has("projectHash"),
     reader: Reader::Document(DocumentFormat { read, depends_on: |_| Vec::new() }),

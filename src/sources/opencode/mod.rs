@@ -7,6 +7,7 @@ mod wire;
 
 use std::path::{Path, PathBuf};
 
+use crate::ingest::controls::Controls;
 use crate::ingest::discover::{Search, file_name, is_document, log_stem};
 use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
@@ -35,6 +36,7 @@ pub(super) static SOURCE: Source = Source {
     },
     lacks: &["the branch", "which tools are from MCP servers", "the calls for titles", "money spent"],
     advice: Advice { instruction_file: Some("AGENTS.md"), ..Advice::NONE },
+    controls: Controls::NONE,
     resembles: None,
     recognises: |record| {
         record.get("id").text().is_some_and(|id| id.starts_with("ses")) && record.has("time") && record.has("directory")

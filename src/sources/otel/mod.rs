@@ -9,6 +9,7 @@ mod wire;
 
 use self::spans::Span;
 use self::wire::{Export, Sent};
+use crate::ingest::controls::Controls;
 use crate::ingest::discover::{is_document, log_stem};
 use crate::ingest::json::Entries;
 use crate::ingest::reader::Document;
@@ -34,6 +35,7 @@ pub(super) static SOURCE: Source = Source {
         "money spent",
     ],
     advice: Advice::NONE,
+    controls: Controls::NONE,
     resembles: None,
     recognises: |record| {
         let is_export =

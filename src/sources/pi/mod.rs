@@ -9,6 +9,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use self::wire::{Entry, Message, Usage};
+use crate::ingest::controls::Controls;
 use crate::ingest::discover::{file_name, log_stem};
 use crate::ingest::json::{self, Reason};
 use crate::ingest::transcripts::facts::{EventKind, NameKind, Outcome, Response, Thread, ToolKind, key};
@@ -32,6 +33,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["the branch", "the client's version", "refusals", "money spent"],
     advice: Advice { instruction_file: Some("AGENTS.md"), ..Advice::NONE },
+    controls: Controls::NONE,
     resembles: None,
     recognises: |line| line.get("type").is("session") && line.has("id") && line.has("cwd"),
     reader: Reader::Transcript(|path, state| Box::new(Session::new(path, state))),

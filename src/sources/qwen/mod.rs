@@ -1,6 +1,7 @@
 //! Parses a Qwen Code session. Its telemetry lines have every call, and are the only record of its children.
 
 mod advice;
+mod controls;
 mod telemetry;
 mod wire;
 
@@ -33,6 +34,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["the exit codes of a subagent's commands", "money spent"],
     advice: advice::ADVICE,
+    controls: controls::CONTROLS,
     resembles: Some("claude"),
     recognises: |line| {
         let has_parts = || Entries::of(line.get("message")).is_some_and(|message| message.has("parts"));

@@ -5,6 +5,7 @@ mod whole_file;
 
 use self::log::ReceiptLog;
 pub(crate) use self::whole_file::receipt_lines;
+use crate::ingest::controls::Controls;
 use crate::ingest::discover::log_stem;
 use crate::ingest::logs::LogFormat;
 use crate::ingest::{Advice, Reader, Source};
@@ -23,6 +24,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["tokens", "calls"],
     advice: Advice::NONE,
+    controls: Controls::NONE,
     resembles: None,
     recognises: |line| line.has("skill") && (line.has("timestamp") || line.has("sprint")),
     reader: Reader::Log(LogFormat::of::<ReceiptLog>()),

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use self::log::YakosLog;
 use self::rows::{FINISHED, STARTED, VIOLATION};
 use crate::base::files;
+use crate::ingest::controls::Controls;
 use crate::ingest::discover::{Search, log_stem};
 use crate::ingest::json::Entries;
 use crate::ingest::logs::LogFormat;
@@ -34,6 +35,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["single model calls", "prompts", "the results of tools"],
     advice: Advice::NONE,
+    controls: Controls::NONE,
     resembles: None,
     recognises,
     reader: Reader::Log(LogFormat::of::<YakosLog>()),
