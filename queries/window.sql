@@ -186,6 +186,14 @@ create or replace temp view window_calls_past_limit as
         )
     qualify row_number() over (partition by call_id order by window_s desc, reached_at) = 1;
 
+-- What compacting at each size would have saved, on top of the levers that the plan puts before it.
+create or replace temp view threshold_savings as
+    select unnest(point)
+    from unnest(from_json(
+        coalesce(getvariable('view.threshold_savings'), '[]'),
+        '[{"source": "varchar", "threshold_tokens": "bigint", "saving_usd": "double", "low_usd": "double", "high_usd": "double"}]'
+    )) as points(point);
+
 -- The projects whose files the audits of files look at.
 create or replace temp view inspected_projects as
     select unnest(from_json(getvariable('inspected_projects'), '["varchar"]')) as project;

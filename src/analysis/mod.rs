@@ -1,11 +1,13 @@
 //! Measures and compares: the values that a report, a chart or a table of costs is drawn from.
 
+pub(crate) mod actions;
 pub(crate) mod activity;
 pub(crate) mod chart;
 pub(crate) mod compare;
 pub(crate) mod cost;
 mod first_records;
 mod past_limit;
+pub(crate) mod plan;
 pub(crate) mod prices;
 pub(crate) mod report;
 pub(crate) mod session;

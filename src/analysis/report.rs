@@ -1,6 +1,5 @@
 //! Gathers everything that a retrospective says.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Mutex;
 use std::thread;
@@ -8,13 +7,16 @@ use std::thread;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use polars::prelude::DataFrame;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::actions::{self, Action, Totals};
 use super::activity::Activity;
 use super::chart::Spec;
 use super::chart::{self, NamedChart};
 use super::compare::{self, Comparison};
 use super::first_records::FirstRecords;
+use super::plan::proof::Proof;
+use super::plan::{self, Plan};
 use super::shortfall::Shortfall;
 use super::tables::ReportTable;
 use super::team::TeamStatus;
@@ -23,10 +25,8 @@ use super::trends::headline::{Coverage, Figure, Headline};
 use super::trends::shifts::Shift;
 use crate::audits::{self, Request};
 use crate::base::queries;
-use crate::rules::{AuditResult, Finding, Severity, State};
+use crate::rules::AuditResult;
 use crate::store::Archive;
-
-const MAX_ACTIONS: usize = 3;
 
 /// A retrospective. Its JSON form is `report.json`.
 #[derive(Debug, Serialize)]
@@ -52,17 +52,14 @@ pub(crate) struct Report {
     pub(crate) remarks: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) team: Option<TeamStatus>,
-    /// All dollars and all seconds in the two ledgers, which is what a stake is a share of.
+    /// What `retrolog tune` gives for the window.
+    pub(crate) plan: Plan,
+    /// What earlier changes gave.
+    pub(crate) proof: Proof,
     #[serde(skip)]
-    totals: Totals,
+    pub(crate) actions: Vec<Action>,
     #[serde(skip)]
     pub(crate) charts: Vec<NamedChart>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-struct Totals {
-    usd: Option<f64>,
-    seconds: Option<f64>,
 }
 
 impl Report {
@@ -70,7 +67,7 @@ impl Report {
     ///
     /// A report that `is_to_be_redacted` has its private words marked, and has no charts until it has been redacted.
     ///
-    /// Planning queries is most of the work, and one connection plans on one core. The first runs the audits, and
+    /// Planning queries is most of the work, and one connection plans on one core. The first runs the plan and the audits, and
     /// the second the ledgers and the trends. Whichever is free then takes the next table or chart that it can make.
     pub(crate) fn gather(archive: &Archive, request: &Request, is_to_be_redacted: bool) -> Result<Self> {
         if is_to_be_redacted {
@@ -97,10 +94,12 @@ impl Report {
                 aside.store.provide("from window_tool_calls")?;
                 let totals: Totals = aside.store.row(queries::text("report/ledger_totals.sql"), &[])?;
                 let ledger = aside.store.frame(queries::text("report/ledger_now.sql"), &[])?;
-                anyhow::Ok((totals, ledger, Trends::measure(&aside)?, Activity::measure(&aside)?, shown(&aside, true)?))
+                let (trends, proof) = (Trends::measure(&aside)?, Proof::gather(&aside)?);
+                anyhow::Ok((totals, ledger, trends, proof, Activity::measure(&aside)?, shown(&aside, true)?))
             });
             let first = || {
-                let audit = audits::run(archive, request)?;
+                archive.store.narrow(&archive.settings, &[])?;
+                let (plan, audit) = (plan::provide(archive)?, audits::run(archive, request)?);
                 // A table of what an audit inspected is empty if the audit had nothing to examine.
                 let idle = audit.audits.iter().filter(|one| audit.why_not_applicable(**one).is_some());
                 let idle: Vec<&str> = idle.map(|one| one.name).collect();
@@ -108,12 +107,12 @@ impl Report {
                 if let Ok(mut taken) = taken.lock() {
                     taken.extend(queries::folder("report/tables").iter().map(|file| file.sql).filter(is_empty));
                 }
-                anyhow::Ok((audit, [shown(archive, false)?, shown(archive, true)?]))
+                anyhow::Ok((plan, audit, [shown(archive, false)?, shown(archive, true)?]))
             };
             (first(), second.join())
         });
-        let (audit, shown_by_first) = first?;
-        let (totals, ledger, trends, activity, (mut tables, mut charts)) =
+        let (plan, audit, shown_by_first) = first?;
+        let (totals, ledger, trends, proof, activity, (mut tables, mut charts)) =
             second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         for (more_tables, more_charts) in shown_by_first {
             tables.extend(more_tables);
@@ -127,6 +126,9 @@ impl Report {
             headline.mark_totals_incomplete();
         }
         Ok(Self {
+            actions: actions::choose(&audit, &plan, totals),
+            plan,
+            proof,
             audit,
             generated_at: archive.settings.clock.now,
             is_redacted: false,
@@ -142,35 +144,8 @@ impl Report {
             past_limit_usd: super::past_limit::usd(&archive.store, None)?,
             remarks: activity.remarks(archive),
             team: activity.team,
-            totals,
             charts,
         })
-    }
-
-    /// The findings to act on first, one per rule: errors, then by their share of the window's money or time.
-    /// A note is never one of them.
-    pub(crate) fn actions(&self) -> Vec<&Finding> {
-        let mut ranked: Vec<&Finding> =
-            self.audit.findings.iter().filter(|finding| finding.severity > Severity::Info).collect();
-        ranked.sort_by_key(|finding| {
-            let urgency = self.audit.rule_of(finding).and_then(|rule| rule.urgency);
-            // Of the warnings without a stake, those that stopped work come first.
-            let is_plain_warning = urgency.is_none() && finding.severity == Severity::Warn;
-            let share =
-                |stake: Option<f64>, total: Option<f64>| stake.zip(total).map_or(0.0, |(stake, total)| stake / total);
-            let stake =
-                share(finding.at_stake_usd, self.totals.usd).max(share(finding.at_stake_s, self.totals.seconds));
-            let stake = Reverse((stake * 1e6) as u64);
-            (
-                Reverse(finding.severity),
-                stake,
-                is_plain_warning,
-                finding.state != Some(State::New),
-                urgency.unwrap_or(u32::MAX),
-            )
-        });
-        let mut rules = HashSet::new();
-        ranked.into_iter().filter(|finding| rules.insert(&finding.rule)).take(MAX_ACTIONS).collect()
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use polars::prelude::DataFrame;
 
 use super::explore::Explorer;
+use crate::analysis::plan;
 use crate::audits::{self, Request};
 use crate::ingest::Listing;
 use crate::rules::{Check, Finding};
@@ -135,7 +136,7 @@ impl Store {
             // Findings are compared with the period before, so an audit's window needs both ends.
             let bounded = Settings::resolve(&self.options.0, Defaults::Recent { days: 30 })?.window;
             let window = std::mem::replace(&mut self.archive.settings.window, bounded);
-            let result = audits::run(&self.archive, &request);
+            let result = plan::audit(&self.archive, &request);
             self.archive.settings.window = window;
             self.archive.store.drop_aside().and(result)
         };

@@ -12,4 +12,5 @@ pub(crate) mod prices;
 pub(crate) mod report;
 pub(crate) mod share;
 mod team_copy;
+pub(crate) mod tune;
 pub(crate) mod upgrade;

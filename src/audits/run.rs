@@ -32,6 +32,11 @@ impl Request {
         }
     }
 
+    /// The rules of the waste audit read the table `savings`, and a user's own may.
+    pub(crate) fn may_read_savings(&self) -> bool {
+        self.covers(super::waste::DEFINITION.audit, true) || self.covers(Audit::CUSTOM, true)
+    }
+
     /// Refuses a flag whose audit would not run.
     pub(crate) fn check_flags(&self) -> Result<()> {
         for Definition { audit, given_flag, .. } in ALL.iter().filter(|known| !self.covers(known.audit, true)) {

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::activity::Activity;
+use crate::analysis::plan;
 use crate::app;
 use crate::audits::{self, InspectFlags, Request};
 use crate::base::files;
@@ -81,7 +82,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     }
     let archive = app::ingest::open(settings, Access::Sealed)?;
     super::warn(&archive.settings.warnings);
-    let mut result = audits::run(&archive, &request)?;
+    let mut result = plan::audit(&archive, &request)?;
     if args.omit_ignored {
         result.ignored.clear();
     }

@@ -18,6 +18,8 @@ mod shell;
 mod show;
 mod sources;
 mod sql;
+mod tune;
+mod whatif;
 
 use std::io;
 use std::process::ExitCode;
@@ -46,7 +48,7 @@ Examples:
   retrolog demo                       Try it on an invented sample
   retrolog report --week last --open  Last week's retrospective for this repository
   retrolog show last                  Where one session's money and time went
-  retrolog audit waste                What to change, from the last 30 days
+  retrolog tune                       What to change, and what that would save
   retrolog cost --by agent            Where the tokens and the money went
   retrolog sql                        Explore the history
 
@@ -55,6 +57,8 @@ Exit status: 0 done; 1 a finding at or above --fail-on; 2 could not do what was 
 #[derive(Debug, Subcommand)]
 enum Command {
     Report(report::Args),
+    Tune(tune::Args),
+    Whatif(whatif::Args),
     Show(show::Args),
     Compare(compare::Args),
     Demo(demo::Args),
@@ -99,6 +103,8 @@ pub fn main() -> ExitCode {
         Command::Share(args) => share::run(&args, &flags),
         Command::Mcp => crate::mcp::serve(flags.clone()).map(|()| Exit::Done),
         Command::Report(args) => report::run(&args, &flags),
+        Command::Tune(args) => tune::run(&args, &flags),
+        Command::Whatif(args) => whatif::run(&args, &flags),
         Command::Show(args) => show::run(&args, &flags),
         Command::Compare(args) => compare::run(&args, &flags),
         Command::Demo(args) => demo::run(&args),

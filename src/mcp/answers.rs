@@ -12,10 +12,11 @@ use super::requests;
 use crate::analysis::activity::Activity;
 use crate::analysis::compare::DEFAULT_DAYS;
 use crate::analysis::cost::{Cost, Grouping};
+use crate::analysis::plan::{self, proof::Proof};
 use crate::analysis::session::Session;
-use crate::app::compare;
 use crate::app::explore::Explorer;
 use crate::app::explore::tables::PublicTable;
+use crate::app::{compare, tune};
 use crate::audits::{self, InspectFlags, Request};
 use crate::base::text::{self, counted, pattern};
 use crate::render::terminal::Terminal;
@@ -110,7 +111,7 @@ pub(super) fn audit(request: requests::Audit, opener: &Opener) -> Result<String>
     let mut writer = opener.writer(request.scope, Defaults::Recent { days: 30 })?;
     let archive = &mut writer.archive;
     let flags = InspectFlags { only_looks: true, ..InspectFlags::default() };
-    let result = audits::run(archive, &Request { audits: named, flags })?;
+    let result = plan::audit(archive, &Request { audits: named, flags })?;
     let mut out = String::new();
     render::audit::table::write(&mut out, &result, &archive.settings, Terminal::PLAIN)?;
     archive.problems = result.problems;
@@ -164,4 +165,28 @@ pub(super) fn compare(request: requests::Compare, opener: &Opener) -> Result<Str
         },
     };
     Ok(finished(&answer, Vec::new(), &archive))
+}
+
+pub(super) fn whatif(request: requests::Whatif, opener: &Opener) -> Result<String> {
+    let levers = tune::parse_levers(&request.levers)?;
+    let archive = opener.reader(request.scope, tune::DEFAULTS)?;
+    let plan = tune::whatif(&archive, &levers)?;
+    Ok(finished(&render::plan::whatif(&plan, &archive.settings, Terminal::PLAIN), plan.problems, &archive))
+}
+
+pub(super) fn tune(request: requests::Tune, opener: &Opener) -> Result<String> {
+    let goal = request.goal.as_deref().map(tune::parse_goal).transpose().context("goal")?;
+    let archive = opener.reader(request.scope, tune::DEFAULTS)?;
+    let settings = &archive.settings;
+    if request.check {
+        archive.store.narrow(settings, &[])?;
+        return Ok(finished(
+            &render::proof::text(&Proof::gather(&archive)?, settings, Terminal::PLAIN),
+            Vec::new(),
+            &archive,
+        ));
+    }
+    let plan = tune::search(&archive, goal)?;
+    let answer = render::plan::tune(&plan, &tune::diffs(&plan, settings), settings, Terminal::PLAIN);
+    Ok(finished(&answer, plan.problems, &archive))
 }

@@ -119,3 +119,22 @@ pub(super) struct Compare {
     #[serde(flatten)]
     pub(super) scope: Scope,
 }
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Whatif {
+    /// Such as cache=1h, compact-at=200k, off=NAME, drop=wait, model:AGENT=MODEL or instructions=REV.
+    pub(super) levers: Vec<String>,
+    #[serde(flatten)]
+    pub(super) scope: Scope,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Tune {
+    /// Add trades until this much is saved, such as 30%.
+    pub(super) goal: Option<String>,
+    /// Instead, measure what earlier changes gave.
+    #[serde(default)]
+    pub(super) check: bool,
+    #[serde(flatten)]
+    pub(super) scope: Scope,
+}

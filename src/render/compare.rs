@@ -82,6 +82,14 @@ pub(crate) fn table(comparison: &Comparison, clock: Clock, terminal: Terminal) -
     out
 }
 
+/// "cost per prompt went from $1.20 to $0.90 (−$0.45 to −$0.10, better)". It is `None` without bounds.
+pub(super) fn movement(metric: &Metric) -> Option<String> {
+    let signed = |bound: f64| format!("{}{}", if bound > 0.0 { "+" } else { "" }, amount(metric, Some(bound)));
+    let (before, after) = (amount(metric, metric.before), amount(metric, metric.after));
+    let (low, high) = (signed(metric.low?), signed(metric.high?));
+    Some(format!("{} went from {before} to {after} ({low} to {high}, {})", metric.label, word(metric.verdict)))
+}
+
 /// For a report, whose comparisons hold only the metrics that moved.
 pub(super) fn sentence(comparison: &Comparison, clock: Clock) -> String {
     let moved = |metric: &Metric| {

@@ -21,6 +21,7 @@ pub(crate) use self::picture::{Chart, Plot, Size};
 use self::pivot::{Columns, Shape, Slots, Span, Step, Values};
 pub(crate) use self::spec::{Kind, Spec, Window};
 use super::first_records::FirstRecords;
+use crate::analysis::plan;
 use crate::analysis::shortfall::Shortfall;
 use crate::base::units::Unit;
 use crate::base::{queries, text};
@@ -88,6 +89,9 @@ impl<'a> ChartBuilder<'a> {
 
     /// Runs a named chart's query and charts it.
     pub(crate) fn run(&self, spec: &Spec, size: Size) -> Result<Chart> {
+        if plan::is_named_in(spec.sql) {
+            plan::provide(self.archive)?;
+        }
         self.chart(spec, &self.archive.store.frame(spec.sql, &[])?, size)
     }
 

@@ -52,7 +52,7 @@ pub(crate) enum Verdict {
 /// One metric, before and after. A rate is a fraction.
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Metric {
-    name: &'static str,
+    pub(crate) name: &'static str,
     #[serde(skip)]
     pub(crate) label: &'static str,
     #[serde(skip)]

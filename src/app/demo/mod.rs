@@ -11,8 +11,9 @@ use include_dir::{Dir, DirEntry, include_dir};
 use regex::{Captures, Regex};
 
 use super::{ingest, report};
+use crate::analysis::plan;
 use crate::analysis::report::Report;
-use crate::audits::{self, InspectFlags, Request, tools};
+use crate::audits::{InspectFlags, Request, tools};
 use crate::base::files;
 use crate::base::text::pattern;
 use crate::settings::{GlobalFlags, Settings};
@@ -56,7 +57,7 @@ pub(crate) fn run(folder: &Path) -> Result<(Archive, Report)> {
     // The sample's team has run the audits before, so that findings can be ongoing or resolved.
     for week in EARLIER_WEEKS {
         archive.settings = for_week(week)?;
-        audits::run(&archive, &request)?;
+        plan::audit(&archive, &request)?;
     }
     archive.settings = for_week("last")?;
     ingest::focus(&mut archive)?;

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Result, bail};
 
 use crate::analysis::activity::Activity;
+use crate::analysis::plan;
 use crate::analysis::shortfall::Shortfall;
 use crate::audits;
 use crate::base::queries;
@@ -21,11 +22,12 @@ pub(crate) struct Explorer<'a> {
     pub(super) archive: &'a Archive,
     /// The variables that have a value, in lower case.
     variables: HashSet<String>,
+    has_savings: bool,
 }
 
 impl<'a> Explorer<'a> {
     pub(crate) fn new(archive: &'a Archive) -> Self {
-        Self { archive, variables: HashSet::new() }
+        Self { archive, variables: HashSet::new(), has_savings: false }
     }
 
     /// Calls `run` with each statement of a script and whether it is the last, until one fails.
@@ -57,6 +59,11 @@ impl<'a> Explorer<'a> {
             self.narrow()?;
             self.archive.store.provide(sql)?;
         }
+        if !self.has_savings && plan::is_named_in(sql) {
+            self.narrow()?;
+            plan::provide(self.archive)?;
+            self.has_savings = true;
+        }
         let missing: Vec<String> = named.into_iter().filter(|name| !self.variables.contains(name)).collect();
         if missing.is_empty() {
             return Ok(());
@@ -86,7 +93,7 @@ impl<'a> Explorer<'a> {
         if settings.scope == Scope::All && settings.window.since.is_none() && settings.window.until.is_none() {
             return Ok(Vec::new());
         }
-        if !Store::needs_window(script) && statements::variables(script).is_empty() {
+        if !Store::needs_window(script) && !plan::is_named_in(script) && statements::variables(script).is_empty() {
             let remark = "warning: the scope and window narrow only the window_ views, such as window_dispatches, \
                           and this SQL reads none";
             return Ok(vec![remark.into()]);

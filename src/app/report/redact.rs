@@ -8,6 +8,8 @@ use polars::prelude::{DataFrame, DataType, IntoColumn, NamedFrom, Series};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use crate::analysis::actions::Action;
+use crate::analysis::plan::proof::Proved;
 use crate::analysis::report::Report;
 use crate::analysis::trends::shifts::NO_BRANCH;
 use crate::analysis::{activity, chart};
@@ -46,7 +48,16 @@ impl Report {
         self.is_redacted = true;
         let mut redactor = Redactor { names: &archive.settings.names, numbering: Numbering::default() };
         // What the reader is to act on gets the lowest numbers.
-        self.actions().into_iter().for_each(|finding| drop(redactor.finding(finding, &self.audit)));
+        for action in &self.actions {
+            match *action {
+                Action::Mend { finding } => drop(redactor.finding(&self.audit.findings[finding], &self.audit)),
+                Action::Change { lever, .. } => drop(redactor.words(&Marked::read(&self.plan.levers[lever].advice()))),
+            }
+        }
+        self.plan.reword(|text| redactor.words(&Marked::read(text)));
+        for Proved { lever, change, .. } in &mut self.proof.changes {
+            [lever, change].into_iter().for_each(|text| *text = redactor.words(&Marked::read(text)));
+        }
         for table in &mut self.tables {
             for (column, value) in table.rows.iter_mut().flatten() {
                 redactor.cell(table.name, column, value);

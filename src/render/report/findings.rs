@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::analysis::actions::Action;
+use crate::analysis::report::Report;
 use crate::base::queries;
 use crate::render::audit::causes;
 use crate::render::audit::{place, stake};
@@ -24,6 +26,10 @@ pub(super) struct Item {
     pub(super) fix: String,
     /// "cost $12.40", "took 3h 5m" or both.
     stake: Option<String>,
+    /// For a change that the plan proposes: "saves $20", how sure that is, and what it gives up.
+    pub(super) saving: Option<String>,
+    pub(super) basis: Option<String>,
+    pub(super) gives_up: Option<String>,
     /// Only in a report on several projects.
     project: Option<String>,
     place: Option<String>,
@@ -40,6 +46,9 @@ impl Item {
             sentence: crate::render::audit::sentence(finding),
             fix: finding.fix.clone(),
             stake: stake(finding),
+            saving: None,
+            basis: None,
+            gives_up: None,
             project: finding
                 .project
                 .as_deref()
@@ -57,6 +66,27 @@ impl Item {
 }
 
 impl Item {
+    pub(super) fn of_action(action: Action, report: &Report, settings: &Settings) -> Self {
+        let (saving, answered) = match action {
+            Action::Mend { finding } => return Self::of(&report.audit.findings[finding], settings),
+            Action::Change { lever, finding } => (&report.plan.levers[lever], finding),
+        };
+        Self {
+            rule: answered.map_or("findings".into(), |finding| report.audit.findings[finding].rule.clone()),
+            severity: Severity::Warn,
+            sentence: saving.change.clone(),
+            fix: saving.edit.clone(),
+            stake: None,
+            saving: Some(saving.amount()),
+            basis: Some(saving.certainty()),
+            gives_up: Some(saving.gives_up.clone()),
+            project: None,
+            place: None,
+            is_new: false,
+            state: None,
+        }
+    }
+
     fn of_group(group: &causes::Group, settings: &Settings) -> Self {
         let first = Self::of(group.first(), settings);
         match group.cause() {

@@ -69,10 +69,20 @@ fn summary(page: &Page, terminal: Terminal) -> Result<String> {
         writeln!(out, "\n{}", terminal.wrap(&page.shortfall.join(" "), 0))?;
     }
     writeln!(out, "\n{}", page.findings_summary)?;
+    if let Some(plan) = &page.plan {
+        writeln!(out, "{}", terminal.wrap(plan, 0))?;
+    }
     for (action, number) in page.actions.iter().zip(1..) {
-        let label = terminal.in_severity(action.severity, &format!("{:5}", action.severity));
-        writeln!(out, "  {number}. {label}{}", terminal.wrap(&printable(&action.sentence), 10))?;
-        writeln!(out, "{:10}{}", "", terminal.dim(&terminal.wrap(&printable(&action.fix), 10)))?;
+        let (label, sentence) = match action.saving.as_ref().zip(action.basis.as_ref()) {
+            Some((saving, basis)) => (terminal.bold("tune "), format!("{}: {saving} ({basis})", action.sentence)),
+            None => (terminal.in_severity(action.severity, &format!("{:5}", action.severity)), action.sentence.clone()),
+        };
+        let gives_up = action.gives_up.as_ref().map_or(String::new(), |what| format!(" Gives up: {what}"));
+        writeln!(out, "  {number}. {label}{}", terminal.wrap(&printable(&sentence), 10))?;
+        writeln!(out, "{:10}{}", "", terminal.dim(&terminal.wrap(&printable(&(action.fix.clone() + &gives_up)), 10)))?;
+    }
+    for proved in &page.proof {
+        writeln!(out, "\n{}", terminal.wrap(&printable(proved), 0))?;
     }
     for remark in &page.remarks {
         writeln!(out, "\n{}", terminal.wrap(&printable(remark), 0))?;

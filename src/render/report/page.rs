@@ -6,9 +6,10 @@ use super::charts::DrawnChart;
 use super::findings::{self, Group, Item};
 use super::headline::{self, Tile};
 use super::sections::{self, Section};
+use crate::analysis::plan::Plan;
 use crate::analysis::report::Report;
 use crate::base::queries;
-use crate::base::text::shell_word;
+use crate::base::text::{counted, shell_word};
 use crate::render::audit::{status_line, summary};
 use crate::rules::{Audit, State, Status};
 use crate::settings::Settings;
@@ -32,7 +33,13 @@ pub(super) struct Page<'a> {
     generated: String,
     is_redacted: bool,
     pub(super) tiles: Vec<Tile>,
+    /// What the whole plan would have saved.
+    pub(super) plan: Option<String>,
     pub(super) actions: Vec<Item>,
+    /// Whose setup differs from the others'.
+    differences: &'a [String],
+    /// What each earlier change gave.
+    pub(super) proof: Vec<String>,
     changes: Vec<String>,
     pub(super) findings_summary: String,
     groups: Vec<Group>,
@@ -86,7 +93,15 @@ impl<'a> Page<'a> {
             generated: clock.now.with_timezone(&clock.tz).format("%-d %b %Y %H:%M").to_string(),
             is_redacted: report.is_redacted,
             tiles: headline::tiles(report, clock),
-            actions: report.actions().into_iter().map(|finding| Item::of(finding, settings)).collect(),
+            plan: plan_line(&report.plan),
+            actions: report.actions.iter().map(|action| Item::of_action(*action, report, settings)).collect(),
+            differences: &report.plan.remarks,
+            proof: report
+                .proof
+                .changes
+                .iter()
+                .map(|proved| crate::render::proof::paragraph_of(proved, clock))
+                .collect(),
             changes: super::changes::sentences(report, clock),
             findings_summary,
             groups: findings::groups(&report.audit, settings, report.is_redacted),
@@ -110,6 +125,11 @@ impl<'a> Page<'a> {
             sql_command: sql_command(settings, report.is_redacted),
         }
     }
+}
+
+fn plan_line(plan: &Plan) -> Option<String> {
+    let subject = format!("The {} that `retrolog tune` proposes", counted(plan.levers.len(), "change"));
+    (!plan.levers.is_empty()).then(|| plan.in_one_line(&subject))
 }
 
 fn audit_line(report: &Report, audit: Audit) -> AuditLine {

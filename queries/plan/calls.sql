@@ -1,0 +1,28 @@
+-- The calls to replay: those in scope from `replay.since` until `replay.until`, each with its step, and yakOS's runs
+-- that no transcript shows. Each comes after the call that it follows.
+select
+    source, project, thread_key, agent, person,
+    responses.key, previous_key, stands_alone, responses.ts, in_child, purpose,
+    (epoch_us(finished_at) - epoch_us(started_at)) / 1e6 as duration_s, client_version,
+    model, speed, price_factor, is_total, list_contains(getvariable('view.priced_paths')::varchar[], path) as is_projects, fees_usd,
+    input_tokens, output_tokens, cache_read_tokens, cache_write_5m_tokens, cache_write_1h_tokens,
+    step, start_tokens, kept_tokens, entered_prompt, rebuild_reason,
+    ends_with(cache_miss_reason, '_changed') as has_logged_change,
+    is_compacted, follows_compaction, gap_s, lifetime_s
+from raw.responses
+join raw.thread_owners using (thread_key)
+left join raw.paths using (path)
+left join raw.steps on steps.key = responses.key and steps.ts = responses.ts
+where in_scope(project) and responses.ts >= getvariable('replay.since') and responses.ts < getvariable('replay.until')
+union all by name
+select
+    'yakos' as source, project, hash(project, events.agent) as thread_key, events.agent, person,
+    events.key, true as stands_alone, ts, true as in_child, model, true as is_total,
+    input_tokens, output_tokens, cache_read_tokens, cache_write_tokens as cache_write_5m_tokens
+from raw.yakos_events as events
+anti join (from raw.headless_runs where has_transcript) as headless on headless.dispatch_key = events.key
+left join raw.paths using (path)
+left join (select source_id, person from raw.sources where person is not null) using (source_id)
+where type = 'dispatch_finished' and coalesce(input_tokens, output_tokens) is not null
+    and in_scope(project) and ts >= getvariable('replay.since') and ts < getvariable('replay.until')
+order by ts, step

@@ -1,0 +1,123 @@
+//! The time that tool calls waited for approval, and how much of it some permissions would have spared.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::history::Span;
+use super::safe_commands::{is_safe_to_allow, needs_no_rule};
+use crate::base::queries;
+use crate::ingest::controls::Permit;
+use crate::profile::lever::Lever;
+use crate::store::Store;
+
+/// A rule is worth having only for a command that comes up again.
+const LEAST_SESSIONS: usize = 2;
+
+/// Equal calls of one session.
+#[derive(Debug)]
+struct Asked {
+    session: u64,
+    is_edit: bool,
+    tool: Arc<str>,
+    /// The parts of a command as they were typed.
+    parts: Vec<String>,
+    was_ever_refused: bool,
+    tally: Tally,
+}
+
+/// What some calls come to.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    pub(super) calls: i64,
+    pub(super) waiting_calls: i64,
+    pub(super) refused_calls: i64,
+    pub(super) seconds: f64,
+    /// The part of `seconds` for which the log says that a person was asked.
+    pub(super) logged_s: f64,
+}
+
+/// One client's tool calls that waited or were refused, and its edits.
+#[derive(Debug, Default)]
+pub(super) struct Approvals(Vec<Asked>);
+
+impl Approvals {
+    /// By source. With `counts_calls`, the calls that did not wait are there too.
+    pub(super) fn read_all(store: &Store, span: Span, counts_calls: bool) -> Result<BTreeMap<Arc<str>, Self>> {
+        span.choose(store)?;
+        store.set_variable("replay.counts_calls", "boolean", counts_calls.into())?;
+        let mut all: BTreeMap<Arc<str>, Self> = BTreeMap::new();
+        store.each_row(queries::text("plan/approvals.sql"), |row| {
+            let (source, session) = (row.take("source")?, row.take("session")?);
+            let is_edit = &*row.take::<Arc<str>>("kind")? == "edit";
+            let tool = row.take::<Option<Arc<str>>>("tool")?.unwrap_or_default();
+            let typed = row.take::<Option<Arc<str>>>("typed_programs")?.unwrap_or_default();
+            let (calls, waiting_calls, refused_calls) =
+                (row.take("calls")?, row.take("waiting_calls")?, row.take("refused_calls")?);
+            let was_ever_refused = row.take("was_ever_refused")?;
+            let tally = Tally {
+                calls,
+                waiting_calls,
+                refused_calls,
+                seconds: row.take("seconds")?,
+                logged_s: row.take("logged_s")?,
+            };
+            let parts = typed.lines().map(String::from).collect();
+            all.entry(source).or_default().0.push(Asked { session, is_edit, tool, parts, was_ever_refused, tally });
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// The calls that these levers let run unasked. A command runs only if each of its parts may.
+    pub(super) fn admitted<'a>(&self, levers: impl Iterator<Item = &'a Lever>) -> Tally {
+        let (mut permits, mut accepts_edits) = (Vec::new(), false);
+        for lever in levers {
+            match lever {
+                Lever::Allow(rules) => permits.extend(rules.iter().map(|rule| Permit::of(rule))),
+                other => accepts_edits |= *other == Lever::AcceptEdits,
+            }
+        }
+        let has_rule = |part: &String| permits.iter().any(|permit| permit.admits_command(part));
+        let is_admitted = |asked: &&Asked| {
+            asked.is_edit && accepts_edits
+                || permits.iter().any(|permit| permit.admits_tool(&asked.tool))
+                || asked.parts.iter().any(has_rule) && asked.parts.iter().all(|it| has_rule(it) || needs_no_rule(it))
+        };
+        self.0.iter().filter(is_admitted).fold(Tally::default(), |sum, Asked { tally, .. }| Tally {
+            calls: sum.calls + tally.calls,
+            waiting_calls: sum.waiting_calls + tally.waiting_calls,
+            refused_calls: sum.refused_calls + tally.refused_calls,
+            seconds: sum.seconds + tally.seconds,
+            logged_s: sum.logged_s + tally.logged_s,
+        })
+    }
+
+    pub(super) fn refused_parts(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(|asked| asked.was_ever_refused).flat_map(|asked| &asked.parts).map(String::as_str)
+    }
+
+    pub(super) fn has_waiting_commands(&self) -> bool {
+        self.0.iter().any(|asked| !asked.parts.is_empty() && asked.tally.seconds > 0.0)
+    }
+
+    /// The first words of the commands that are safe to allow and that waited in several sessions, the longest first.
+    pub(super) fn commands_to_allow(&self, refused: &BTreeSet<String>) -> Vec<&str> {
+        let mut waited: BTreeMap<&str, (BTreeSet<u64>, f64)> = BTreeMap::new();
+        for asked in self.0.iter().filter(|asked| asked.tally.seconds > 0.0) {
+            if asked.parts.iter().all(|part| needs_no_rule(part) || is_safe_to_allow(part)) {
+                for part in asked.parts.iter().filter(|part| !needs_no_rule(part)) {
+                    let (sessions, seconds) = waited.entry(part).or_default();
+                    sessions.insert(asked.session);
+                    *seconds += asked.tally.seconds;
+                }
+            }
+        }
+        let was_refused = |words: &str| refused.iter().any(|part| Permit::Command(words).admits_command(part));
+        let mut waited = Vec::from_iter(waited);
+        waited.retain(|(words, (sessions, _))| sessions.len() >= LEAST_SESSIONS && !was_refused(words));
+        waited.sort_by(|(_, (_, one)), (_, (_, other))| other.total_cmp(one));
+        waited.into_iter().map(|(words, _)| words).collect()
+    }
+}

@@ -1,0 +1,45 @@
+//! The record of the edits that `tune --apply` has made, from which they are undone and proved.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::base::edits::Receipt;
+use crate::base::files;
+use crate::profile::lever::Lever;
+use crate::settings::Places;
+
+/// One lever that was pulled with one client.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Applied {
+    /// The levers of one run have the same number.
+    pub(crate) run: u64,
+    pub(crate) at: DateTime<Utc>,
+    /// The project's folder.
+    pub(crate) root: PathBuf,
+    pub(crate) source: String,
+    pub(crate) lever: Lever,
+    /// The value that the files had before.
+    pub(crate) replaces: Option<Lever>,
+    /// The saving that was forecast, as a share of what the client's calls cost.
+    pub(crate) forecast_share: f64,
+    pub(crate) receipt: Receipt,
+}
+
+fn file(places: &Places) -> PathBuf {
+    places.data_folder().join("applied.json")
+}
+
+/// The oldest first.
+pub(crate) fn read(places: &Places) -> Result<Vec<Applied>> {
+    let path = file(places);
+    let Some(text) = files::read_text(&path)? else { return Ok(Vec::new()) };
+    serde_json::from_str(&text).with_context(|| format!("cannot read {}, so mend or remove that file", path.display()))
+}
+
+pub(crate) fn write(places: &Places, applied: &[Applied]) -> Result<()> {
+    files::create_private_folder(&places.data_folder())?;
+    files::write_atomically(&file(places), &serde_json::to_vec_pretty(applied)?)
+}

@@ -1,0 +1,64 @@
+//! Says whose setup differs from that of the rest of a team.
+
+use std::collections::BTreeMap;
+
+use super::client::{Client, Scenario, median};
+use crate::base::text::{grouped, listed};
+use crate::base::units::Unit;
+use crate::profile::lever::{Lifetime, Role};
+
+/// A start that exceeds the others' by less than this many tokens, or by less than a fifth, is like theirs.
+const LEAST_EXCESS_TOKENS: i64 = 5000;
+
+/// A person's start is known from this many sessions on.
+const LEAST_SESSIONS: usize = 3;
+
+/// Whole sentences. There are none without a team.
+pub(super) fn differences(client: &Client) -> Vec<String> {
+    [larger_starts(client), other_lifetimes(client)].into_iter().flatten().collect()
+}
+
+/// A first prompt can be a whole plan, so a person's setup shows in their smaller starts.
+fn larger_starts(client: &Client) -> Option<String> {
+    let mut starts: BTreeMap<&str, Vec<i64>> = BTreeMap::new();
+    for thread in client.history.threads.iter().filter(|thread| thread.role == Role::Lead) {
+        thread
+            .person
+            .as_deref()
+            .zip(thread.start_tokens)
+            .into_iter()
+            .for_each(|(person, it)| starts.entry(person).or_default().push(it));
+    }
+    starts.retain(|_, own| own.len() >= LEAST_SESSIONS);
+    starts.values_mut().for_each(|own| own.sort_unstable());
+    let mut usual = Vec::from_iter(starts.into_iter().map(|(person, own)| (own[own.len() / 4], person)));
+    usual.sort_unstable();
+    let typical = usual.get(usual.len().checked_sub(1)? / 2)?.0;
+    usual.retain(|(tokens, _)| tokens - typical >= LEAST_EXCESS_TOKENS.max(typical / 5));
+    let excess = median(usual.iter().map(|(tokens, _)| tokens - typical).collect())?;
+
+    let trims = Vec::from_iter(usual.iter().map(|(tokens, person)| (person.to_string(), tokens - typical)));
+    let usd = client.run(|_| Scenario::default()).usd - client.run(|_| Scenario::trimming_people(trims.clone())).usd;
+    let people = Vec::from_iter(usual.iter().map(|(_, person)| *person));
+    Some(format!(
+        "The {} sessions of {} start about {} tokens above the others', which cost {}. The difference is in their own \
+         settings, such as MCP servers, plugins and instruction files.",
+        client.source.title,
+        listed(&people, "and"),
+        grouped((excess + 500) / 1000 * 1000),
+        Unit::Dollars.value(usd)
+    ))
+}
+
+fn other_lifetimes(client: &Client) -> Option<String> {
+    let mut latest: BTreeMap<&str, Lifetime> = BTreeMap::new();
+    for (call, entry, thread) in client.history.calls().filter(|(call, ..)| call.role == Role::Lead) {
+        latest.extend(thread.person.as_deref().zip(client.written_lifetime(call, entry)));
+    }
+    let with = |lifetime| Vec::from_iter(latest.iter().filter(|(_, own)| **own == lifetime).map(|(person, _)| *person));
+    let (short, long) = (with(Lifetime::FiveMinutes), with(Lifetime::Hour));
+    (!short.is_empty() && !long.is_empty()).then(|| {
+        let (short, long, title) = (listed(&short, "and"), listed(&long, "and"), client.source.title);
+        format!("The latest {title} calls of {short} are cached for five minutes, and those of {long} for an hour.")
+    })
+}
