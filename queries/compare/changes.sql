@@ -24,7 +24,11 @@ changes as (
         and list_mode(list_sort(last_values)) <> value
     group by source, kind, value
 )
-select "at", kind, format('the usual {} of {} went from {} to {}', if(kind = 'model', 'model', 'version'), client_name(source), earlier, value) as change
+select
+    "at",
+    kind,
+    if(kind = 'model', source, null) as new_model_of,
+    format('the usual {} of {} went from {} to {}', if(kind = 'model', 'model', 'version'), client_name(source), earlier, value) as change
 from changes
 where "at" >= $1::timestamptz and "at" < $2::timestamptz
 order by "at", change

@@ -24,11 +24,10 @@ pub(crate) fn around(archive: &Archive, at: &str, days: u32, agent: Option<&str>
     }
     let as_time =
         Window::resolve(&WindowFlags { since: Some(at.into()), until: None, week: None }, None, settings.clock);
-    let (at, change) = match as_time.ok().and_then(|window| window.since) {
-        Some(time) => (time, None),
-        None => candidates::of_commit(at, settings).map(|(time, change)| (time, Some(change)))?,
-    };
-    Comparison::around(archive, at, change, days, agent)
+    match as_time.ok().and_then(|window| window.since) {
+        Some(time) => Comparison::around(archive, time, None, days, agent),
+        None => Comparison::around_commit(archive, candidates::of_commit(at, settings)?, days, agent),
+    }
 }
 
 /// The changes in the window.

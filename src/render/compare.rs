@@ -4,14 +4,17 @@ use chrono::{DateTime, Utc};
 
 use super::terminal::Terminal;
 use crate::analysis::compare::candidates::Candidate;
-use crate::analysis::compare::{Comparison, Metric, Verdict};
+use crate::analysis::compare::{Comparison, Fact, Metric, Verdict, Withheld};
 use crate::analysis::shortfall::Shortfall;
-use crate::base::text::{counted, listed, printable};
+use crate::base::text::{counted, grouped, listed, printable};
 use crate::base::units::Unit;
 use crate::settings::window::{Clock, day_of};
 
 /// A report's sentence names this many of the other changes.
 const MOST_NAMED: usize = 2;
+
+/// A note counts the metrics if there are more than this, since the table marks each.
+const MOST_METRICS_NAMED: usize = 3;
 
 fn day(at: DateTime<Utc>, clock: Clock) -> String {
     clock.short_day(day_of(at, clock.tz))
@@ -37,6 +40,78 @@ fn word(verdict: Verdict) -> &'static str {
     }
 }
 
+/// What stands in the place of the bounds.
+fn instead_of_bounds(withheld: Option<Withheld>) -> &'static str {
+    match withheld {
+        Some(Withheld::DifferentWork) => "different work",
+        Some(Withheld::LoggedUnevenly { .. }) => "logged unevenly",
+        Some(Withheld::Unpriced) => "too few prices",
+        _ => "too few sessions",
+    }
+}
+
+/// Words that follow "because"; `None` where the table says enough.
+fn reason(withheld: Withheld, held_fixed: &[&str]) -> Option<String> {
+    Some(match withheld {
+        Withheld::TooFewSessions => return None,
+        Withheld::DifferentWork => format!(
+            "too few sessions before and after have the same {}. Each side's figure is for its own mix of work",
+            if held_fixed.is_empty() { "agent and project".into() } else { listed(held_fixed, "and") }
+        ),
+        Withheld::LoggedUnevenly { fact, before, after } => {
+            let (what, of) = match fact {
+                Fact::Start => ("the start", "sessions"),
+                Fact::Turn => ("the prompt", "model calls"),
+                Fact::Price => ("the price", "model calls"),
+                Fact::PriceAndTurn => ("the price and prompt", "model calls"),
+                Fact::CallDuration => ("the duration and prompt", "model calls"),
+                Fact::ToolDuration => ("the duration and prompt", "tool calls"),
+                Fact::ToolOutcome => ("the outcome", "tool calls"),
+                Fact::DispatchOutcome => ("the outcome", "dispatches"),
+            };
+            format!("the logs give {what} of {:.0}% of {of} before, and of {:.0}% after", 100.0 * before, 100.0 * after)
+        }
+        Withheld::Unpriced => "too many responses have no price".into(),
+        Withheld::AgainstCommit { bytes } => format!(
+            "the commit made the instruction files that every session loads {} bytes {}, so something else made the start {}",
+            grouped(bytes.unsigned_abs()),
+            if bytes > 0 { "longer" } else { "shorter" },
+            if bytes > 0 { "smaller" } else { "larger" },
+        ),
+    })
+}
+
+/// The sentences under the table that say what was compared, and why a metric has no verdict.
+fn notes(comparison: &Comparison) -> Vec<String> {
+    let Comparison { compared_before, compared_after, held_fixed, metrics, .. } = comparison;
+    let mut notes = Vec::new();
+    if !held_fixed.is_empty() && metrics.iter().any(|metric| metric.low.is_some()) {
+        notes.push(format!(
+            "Sessions are compared only with those of the same {}, so both figures are for one mix of work. They rest on {} before and {compared_after} after.",
+            listed(held_fixed, "and"),
+            counted(*compared_before, "session"),
+        ));
+    }
+    let mut reasons: Vec<(String, Vec<&str>)> = Vec::new();
+    for metric in metrics {
+        let Some(reason) = metric.withheld.and_then(|withheld| reason(withheld, held_fixed)) else { continue };
+        match reasons.iter_mut().find(|(known, _)| *known == reason) {
+            Some((_, labels)) => labels.push(metric.label),
+            None => reasons.push((reason, vec![metric.label])),
+        }
+    }
+    let sentence = |(reason, labels): (String, Vec<&str>)| {
+        let subject =
+            if labels.len() > MOST_METRICS_NAMED { counted(labels.len(), "metric") } else { listed(&labels, "or") };
+        format!("There is no verdict on {subject}, because {reason}.")
+    };
+    notes.extend(reasons.into_iter().map(sentence));
+    for (side, shortfall) in [("before", comparison.shortfall_before), ("after", comparison.shortfall_after)] {
+        notes.extend(shortfall.reasons().map(|reasons| format!("The dollars {side} are a lower bound: {reasons}.")));
+    }
+    notes
+}
+
 pub(crate) fn table(comparison: &Comparison, clock: Clock, terminal: Terminal) -> String {
     let Comparison { at, change, days, sessions_before, sessions_after, metrics, also_changed, .. } = comparison;
     let moment = at.with_timezone(&clock.tz).format("%-d %b %Y %H:%M").to_string();
@@ -44,10 +119,9 @@ pub(crate) fn table(comparison: &Comparison, clock: Clock, terminal: Terminal) -
         change.as_ref().map_or_else(|| format!("After {moment}"), |change| format!("After {change} ({moment})"));
     let row = |metric: &Metric| {
         let signed = |bound: f64| format!("{}{}", if bound > 0.0 { "+" } else { "" }, amount(metric, Some(bound)));
-        let bounds = metric
-            .low
-            .zip(metric.high)
-            .map_or("too few sessions".into(), |(low, high)| format!("{} to {}", signed(low), signed(high)));
+        let bounds = metric.low.zip(metric.high).map_or(instead_of_bounds(metric.withheld).into(), |(low, high)| {
+            format!("{} to {}", signed(low), signed(high))
+        });
         vec![
             metric.label.into(),
             bounded(metric, metric.before, comparison.shortfall_before),
@@ -68,11 +142,7 @@ pub(crate) fn table(comparison: &Comparison, clock: Clock, terminal: Terminal) -
             0
         ),
     );
-    for (side, shortfall) in [("before", comparison.shortfall_before), ("after", comparison.shortfall_after)] {
-        if let Some(reasons) = shortfall.reasons() {
-            out += &(terminal.wrap(&format!("The dollars {side} are a lower bound: {reasons}."), 0) + "\n");
-        }
-    }
+    out.extend(notes(comparison).iter().map(|note| terminal.wrap(note, 0) + "\n"));
     if !also_changed.is_empty() {
         out += "\nAlso changed in those days:\n";
         out.extend(
@@ -102,8 +172,12 @@ pub(super) fn sentence(comparison: &Comparison, clock: Clock) -> String {
         )
     };
     let moves = listed(&comparison.metrics.iter().map(moved).collect::<Vec<_>>(), "and");
+    let held = match &comparison.held_fixed[..] {
+        [] => String::new(),
+        held => format!(", for the same {}", listed(held, "and")),
+    };
     let mut sentence = format!(
-        "After {} on {}, {moves}.",
+        "After {} on {}, {moves}{held}.",
         comparison.change.as_deref().unwrap_or("a change"),
         day(comparison.at, clock)
     );

@@ -1,9 +1,9 @@
 //! Finds the changes that are worth a comparison: commits to the agents' setup, and a new usual model or client.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +48,18 @@ pub(crate) struct Candidate {
     pub(crate) commit: Option<String>,
     #[serde(skip)]
     pub(crate) project: Option<String>,
+    /// The folder of the project that has the commit.
+    #[serde(skip)]
+    pub(super) root: Option<PathBuf>,
+    /// The source whose usual model changed.
+    #[serde(skip_serializing)]
+    pub(crate) new_model_of: Option<String>,
+}
+
+/// The changes within so many days of a moment.
+pub(super) fn near(archive: &Archive, at: DateTime<Utc>, days: u32) -> Result<Vec<Candidate>> {
+    let span = TimeDelta::days(days.into());
+    between(archive, at - span, at + span)
 }
 
 /// The changes in a span of time, oldest first. The store must have been narrowed.
@@ -64,11 +76,11 @@ pub(crate) fn between(archive: &Archive, from: DateTime<Utc>, to: DateTime<Utc>)
     Ok(found)
 }
 
-fn git(root: &Path, settings: &Settings) -> Option<Git> {
+pub(super) fn git(root: &Path, settings: &Settings) -> Option<Git> {
     checkout_of(root).map(|checkout| Git::new(checkout, Some(&settings.places.home)))
 }
 
-fn is_setup(file: &str) -> bool {
+pub(super) fn is_setup(file: &str) -> bool {
     let path = format!("/{file}");
     SETUP_FILES.contains(&file.rsplit('/').next().unwrap_or(file))
         || SETUP_FOLDERS.iter().any(|folder| path.contains(&format!("/{folder}")))
@@ -110,13 +122,15 @@ fn commits(
             change: format!("commit {commit} changed `{}`", listed(&files, "and")),
             commit: Some(commit.into()),
             project: Some(project.name.clone()),
+            root: Some(project.root.clone()),
+            new_model_of: None,
         })
     };
     Ok(log.split('\0').filter_map(candidate).collect())
 }
 
-/// When a commit of our own project was made, and words for it.
-pub(crate) fn of_commit(name: &str, settings: &Settings) -> Result<(DateTime<Utc>, String)> {
+/// A commit of our own project, whatever it changed.
+pub(crate) fn of_commit(name: &str, settings: &Settings) -> Result<Candidate> {
     let args = ["log", "-1", "--no-show-signature", "--format=%h %ct", "--end-of-options", name, "--"];
     let shown = git(&settings.project.root, settings).and_then(|git| git.output(&args, &[]).ok()).unwrap_or_default();
     let shown = String::from_utf8_lossy(&shown);
@@ -125,7 +139,15 @@ pub(crate) fn of_commit(name: &str, settings: &Settings) -> Result<(DateTime<Utc
         .split_once(' ')
         .and_then(|(commit, seconds)| Some((commit, DateTime::from_timestamp(seconds.parse().ok()?, 0)?)))
     {
-        Some((commit, at)) => Ok((at, format!("commit {commit}"))),
+        Some((commit, at)) => Ok(Candidate {
+            at,
+            kind: "commit".into(),
+            change: format!("commit {commit}"),
+            commit: Some(commit.into()),
+            project: Some(settings.project.name.clone()),
+            root: Some(settings.project.root.clone()),
+            new_model_of: None,
+        }),
         None => bail!(
             "--at {name} is neither a date, an RFC 3339 time or an age such as 7d, nor a commit in {}; `retrolog compare` lists the candidates",
             settings.project.root.display()

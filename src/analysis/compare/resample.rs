@@ -3,56 +3,28 @@
 //! A bootstrap gives the bounds. With few or very unequal sessions its bounds are too narrow, so a verdict
 //! also needs a permutation test, whose rate of false alarms holds for any data.
 
+use std::iter::repeat_n;
+use std::ops::Range;
+
 use anyhow::Result;
 use polars::prelude::{Column, DataFrame, IdxCa, IdxSize, IntoLazy, SortMultipleOptions, col};
 use polars::series::IsSorted;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Definition, Metric, Verdict};
-use crate::analysis::trends::numbers;
+use super::estimate::{Sums, change, total};
+use super::metrics::{Definition, Metric};
+use super::sides::{MIN_SESSIONS, Sides};
 
 const DRAWS: usize = 4000;
-/// A change of fewer standard errors than this has no chance of a verdict.
-const LEAST_ERRORS: f64 = 2.4;
+/// A test that shares its false alarms with many others needs more draws to be passed at all.
+const MOST_DRAWS: usize = 40_000;
+/// Draws are made in batches, which bounds their memory and lets a test stop once it has failed.
+const MOST_DRAWS_AT_ONCE: usize = 500;
+const MOST_ROWS_AT_ONCE: usize = 500_000;
 const SEED: u64 = 14;
 
-/// A metric needs this many sessions on each side.
-const MIN_SESSIONS: usize = 5;
-
-/// More sessions than this are dealt into this many groups, which are resampled in their place.
+/// More sessions than this on a side are dealt into about this many groups, which are resampled in their place.
 const MAX_GROUPS: usize = 150;
-
-/// A row per session, with the columns `NAME_top` and `NAME_bottom` for each metric.
-pub(super) struct Sides {
-    pub(super) before: DataFrame,
-    pub(super) after: DataFrame,
-}
-
-/// The top and the bottom of a ratio.
-type Sums = (f64, f64);
-
-fn ratio((top, bottom): Sums) -> Option<f64> {
-    (bottom > 0.0).then(|| top / bottom)
-}
-
-fn change(before: Sums, after: Sums) -> Option<f64> {
-    Some(ratio(after)? - ratio(before)?)
-}
-
-fn rows(frame: &DataFrame, metric: &str) -> Result<Vec<Sums>> {
-    let [tops, bottoms] = ["top", "bottom"].map(|part| numbers(frame, &format!("{metric}_{part}")));
-    Ok(tops?.into_iter().zip(bottoms?).map(|(top, bottom)| (top.unwrap_or(0.0), bottom.unwrap_or(0.0))).collect())
-}
-
-fn total(rows: &[Sums]) -> Sums {
-    rows.iter().fold((0.0, 0.0), |sums, row| (sums.0 + row.0, sums.1 + row.1))
-}
-
-/// A first-order estimate of the variance of the rows' ratio.
-fn variance(rows: &[Sums]) -> f64 {
-    let (top, bottom) = total(rows);
-    rows.iter().map(|row| ((row.0 - top / bottom * row.1) / bottom).powi(2)).sum()
-}
 
 /// The same numbers on every run.
 struct Dice(u64);
@@ -64,180 +36,246 @@ impl Dice {
     }
 }
 
-/// Sums the metrics' columns over each group of picked rows.
-fn summed(frame: &DataFrame, metrics: &[Definition], picks: impl Iterator<Item = (usize, usize)>) -> Result<DataFrame> {
-    let (groups, picked): (Vec<u32>, Vec<IdxSize>) = picks.map(|(group, row)| (group as u32, row as IdxSize)).unzip();
-    let names: Vec<String> =
-        metrics.iter().flat_map(|metric| ["top", "bottom"].map(|part| format!("{}_{part}", metric.name))).collect();
-    let mut group = Column::new("group".into(), &groups);
-    // Polars sums runs of neighbours many times faster than groups that it has to look up.
-    if groups.is_sorted() {
-        group.set_sorted_flag(IsSorted::Ascending);
-    }
-    let taken = frame.select(&names)?.take(&IdxCa::from_vec("row".into(), picked))?.hstack(&[group])?;
-    let sums: Vec<_> = names.iter().map(|name| col(name.as_str()).sum()).collect();
-    Ok(taken.lazy().group_by([col("group")]).agg(sums).sort(["group"], SortMultipleOptions::default()).collect()?)
+/// Lists of rows, each of which is to be summed.
+#[derive(Default)]
+struct Picks {
+    lists: Vec<u32>,
+    rows: Vec<Option<IdxSize>>,
+    count: u32,
 }
 
-impl Sides {
-    fn has(&self, metric: &str) -> bool {
-        self.before.column(&format!("{metric}_top")).is_ok()
-    }
-
-    /// Those of the metrics that enough sessions have.
-    fn testable(&self, metrics: &[Definition]) -> Result<Vec<Definition>> {
-        let mut testable = Vec::new();
-        for metric in metrics.iter().filter(|metric| self.has(metric.name)) {
-            let count = |side| anyhow::Ok(rows(side, metric.name)?.iter().filter(|(_, bottom)| *bottom > 0.0).count());
-            testable.extend((count(&self.before)?.min(count(&self.after)?) >= MIN_SESSIONS).then_some(*metric));
+impl Picks {
+    fn add(&mut self, rows: impl Iterator<Item = usize>) {
+        self.rows.extend(rows.map(|row| Some(row as IdxSize)));
+        // An empty list needs a sum too, and gets it from a row of nulls.
+        if self.rows.len() == self.lists.len() {
+            self.rows.push(None);
         }
-        Ok(testable)
+        self.lists.resize(self.rows.len(), self.count);
+        self.count += 1;
     }
 
-    /// Groups of both sides get the same size, so that they can stand in for each other.
-    fn grouped(&self, metrics: &[Definition]) -> Result<Self> {
-        let size = (self.before.height() + self.after.height())
-            .div_ceil(2 * MAX_GROUPS)
-            .min(self.before.height().min(self.after.height()) / MIN_SESSIONS)
-            .max(1);
-        let group =
-            |side: &DataFrame| summed(side, metrics, (0..side.height()).map(|row| (row % (side.height() / size), row)));
-        Ok(Self { before: group(&self.before)?, after: group(&self.after)? })
+    /// A row for each list.
+    fn summed(self, frame: &DataFrame) -> Result<DataFrame> {
+        let mut list = Column::new("list".into(), &self.lists);
+        // Polars sums runs of neighbours many times faster than groups that it has to look up.
+        list.set_sorted_flag(IsSorted::Ascending);
+        let sums: Vec<_> = frame.get_column_names().into_iter().map(|name| col(name.clone()).sum()).collect();
+        let taken = frame.take(&self.rows.into_iter().collect::<IdxCa>())?.hstack(&[list])?;
+        let summed = taken.lazy().group_by([col("list")]).agg(sums).sort(["list"], SortMultipleOptions::default());
+        Ok(summed.collect()?.drop("list")?)
     }
+}
 
-    /// For each metric, how often dealing the sessions out at random gives as large a change as the real one.
-    /// With fewer `draws` than all, it is the least that this chance can still come to.
-    fn chances(&self, metrics: &[Definition], draws: usize) -> Result<Vec<f64>> {
-        let all = self.before.vstack(&self.after)?;
-        let (mut dice, mut deck, hand) = (Dice(0), Vec::from_iter(0..all.height()), self.after.height());
-        let picks = (0..draws * hand).map(|pick| {
-            let (draw, at) = (pick / hand, pick % hand);
-            let other = at + dice.below(deck.len() - at);
-            deck.swap(at, other);
-            (draw, deck[at])
-        });
-        let dealt = summed(&all, metrics, picks)?;
-        let chance = |metric: &Definition| {
-            let whole = total(&rows(&all, metric.name)?);
-            let size =
-                |after: Sums| change((whole.0 - after.0, whole.1 - after.1), after).map_or(f64::INFINITY, f64::abs);
-            let real = size(total(&rows(&self.after, metric.name)?));
-            let as_large =
-                rows(&dealt, metric.name)?.into_iter().filter(|after| size(*after) >= real * (1.0 - 1e-9)).count();
-            Ok((as_large + 1) as f64 / (DRAWS + 1) as f64)
-        };
-        metrics.iter().map(chance).collect()
-    }
+fn rows(frame: &DataFrame, metric: &Definition) -> Result<Vec<Sums>> {
+    let [tops, bottoms] = metric.columns().map(|name| anyhow::Ok(frame.column(&name)?.f64()?.into_no_null_iter()));
+    Ok(tops?.zip(bottoms?).collect())
+}
 
-    /// The metrics that have a chance of a verdict, and their share of those that could be tested.
-    pub(super) fn promising(&self, metrics: &[Definition]) -> Result<(Vec<Definition>, f64)> {
-        let tested = self.testable(metrics)?;
-        let mut promising = Vec::new();
-        for metric in &tested {
-            let (before, after) = (rows(&self.before, metric.name)?, rows(&self.after, metric.name)?);
-            let size = change(total(&before), total(&after)).unwrap_or(0.0).abs();
-            promising.extend((size > LEAST_ERRORS * (variance(&before) + variance(&after)).sqrt()).then_some(*metric));
+/// The sessions of the strata that are on both sides, alone or in groups.
+pub(super) struct Sample<'a> {
+    metrics: &'a [Definition],
+    frame: DataFrame,
+    /// Each stratum's rows before, and straight after them its rows after.
+    strata: Vec<[Range<usize>; 2]>,
+}
+
+impl<'a> Sample<'a> {
+    /// Nothing may stand in the way of a verdict on the metrics, and there must be one at least.
+    pub(super) fn of(sides: &Sides, metrics: &'a [Definition]) -> Result<Self> {
+        let largest = sides.shared().flatten().map(Vec::len).sum::<usize>().div_ceil(2 * MAX_GROUPS);
+        let (mut picks, mut strata) = (Picks::default(), Vec::new());
+        for stratum in sides.shared() {
+            // A stratum's groups have the same size on both sides, so that they can stand in for each other.
+            let size = largest.min(stratum[0].len().min(stratum[1].len()) / MIN_SESSIONS).max(1);
+            strata.push(stratum.each_ref().map(|rows| {
+                let (first, groups) = (picks.count as usize, rows.len() / size);
+                (0..groups).for_each(|group| picks.add(rows[group..].iter().step_by(groups).copied()));
+                first..first + groups
+            }));
         }
-        let share = promising.len() as f64 / tested.len().max(1) as f64;
-        Ok((promising, share))
+        let frame = picks.summed(&sides.sessions.frame.select(metrics.iter().flat_map(Definition::columns))?)?;
+        Ok(Self { metrics, frame, strata })
     }
 
-    /// Whether any of these testable metrics passes the permutation test, which takes a third of the time of [`Self::judge`].
-    pub(super) fn defies_chance(&self, metrics: &[Definition], false_alarms: f64) -> Result<bool> {
-        let level = false_alarms / metrics.len() as f64;
-        let groups = self.grouped(metrics)?;
-        let passes = |draws| anyhow::Ok(groups.chances(metrics, draws)?.into_iter().any(|chance| chance <= level));
-        Ok(passes(DRAWS / 8)? && passes(DRAWS)?)
+    /// The sizes of the batches that make up so many draws.
+    fn batches(&self, draws: usize) -> impl Iterator<Item = usize> {
+        let size = (MOST_ROWS_AT_ONCE / self.frame.height()).clamp(1, MOST_DRAWS_AT_ONCE);
+        (0..draws).step_by(size).map(move |done| size.min(draws - done))
     }
 
-    /// `false_alarms` is the chance of any verdict when nothing has changed, and is shared among the metrics.
-    pub(super) fn judge(&self, metrics: &[Definition], false_alarms: f64) -> Result<Vec<Metric>> {
-        let mut judged = Vec::new();
-        for &Definition { name, label, unit } in metrics {
-            let (before, after) = (ratio(total(&rows(&self.before, name)?)), ratio(total(&rows(&self.after, name)?)));
-            judged.push(Metric { name, label, unit, before, after, low: None, high: None, verdict: Verdict::Unclear });
-        }
-        let tested = self.testable(metrics)?;
-        if tested.is_empty() {
-            return Ok(judged);
-        }
-        let (groups, level, mut dice) = (self.grouped(&tested)?, false_alarms / tested.len() as f64, Dice(1 << 40));
-        let mut redraw = |side: &DataFrame| {
-            summed(
-                side,
-                &tested,
-                (0..DRAWS * side.height()).map(|pick| (pick / side.height(), dice.below(side.height()))),
-            )
-        };
-        let (befores, afters) = (redraw(&groups.before)?, redraw(&groups.after)?);
-        for (Definition { name, .. }, chance) in tested.iter().zip(groups.chances(&tested, DRAWS)?) {
-            let pairs = rows(&befores, name)?.into_iter().zip(rows(&afters, name)?);
-            let mut changes: Vec<f64> = pairs.filter_map(|(before, after)| change(before, after)).collect();
-            changes.sort_by(f64::total_cmp);
-            let tail = (changes.len() as f64 * level / 2.0) as usize;
-            let (Some(&low), Some(&high)) = (changes.get(tail), changes.iter().nth_back(tail)) else { continue };
-            let (low, high) = if chance <= level { (low, high) } else { (low.min(0.0), high.max(0.0)) };
-            for metric in judged.iter_mut().filter(|metric| metric.name == *name) {
-                (metric.low, metric.high) = (Some(low), Some(high));
-                metric.verdict = if high < 0.0 {
-                    Verdict::Better
-                } else if low > 0.0 {
-                    Verdict::Worse
-                } else {
-                    Verdict::Unclear
+    /// Each stratum's real sums.
+    fn sums(&self, metric: &Definition) -> Result<Vec<[Sums; 2]>> {
+        let rows = rows(&self.frame, metric)?;
+        Ok(self.strata.iter().map(|sides| sides.clone().map(|side| total(rows[side].iter().copied()))).collect())
+    }
+
+    /// For each metric, whether dealing each stratum's sessions out at random gives as large a change as the real one
+    /// no more often than `level`.
+    pub(super) fn defies_chance(&self, level: f64) -> Result<Vec<bool>> {
+        let draws = ((2.0 / level) as usize).clamp(DRAWS, MOST_DRAWS);
+        let passes = |as_large: &usize| (as_large + 1) as f64 / (draws + 1) as f64 <= level;
+        let real_sums = self.metrics.iter().map(|metric| self.sums(metric)).collect::<Result<Vec<_>>>()?;
+        let (mut dice, mut deck) = (Dice(0), Vec::from_iter(0..self.frame.height()));
+        let mut as_large = vec![0; self.metrics.len()];
+        for batch in self.batches(draws) {
+            if !as_large.iter().any(passes) {
+                break;
+            }
+            let mut picks = Picks::default();
+            for [before, after] in repeat_n(&self.strata, batch).flatten() {
+                let deck = &mut deck[before.start..after.end];
+                (0..after.len()).for_each(|at| deck.swap(at, at + dice.below(deck.len() - at)));
+                picks.add(deck[..after.len()].iter().copied());
+            }
+            let dealt = picks.summed(&self.frame)?;
+            for ((metric, sums), as_large) in self.metrics.iter().zip(&real_sums).zip(&mut as_large) {
+                let real = change(sums.iter().copied()).map_or(0.0, f64::abs);
+                let is_as_large = |afters: &&[Sums]| {
+                    let strata = sums
+                        .iter()
+                        .zip(*afters)
+                        .map(|([one, other], after)| [(one.0 + other.0 - after.0, one.1 + other.1 - after.1), *after]);
+                    change(strata).is_none_or(|change| change.abs() >= real * (1.0 - 1e-9))
                 };
+                *as_large += rows(&dealt, metric)?.chunks(sums.len()).filter(is_as_large).count();
             }
         }
-        Ok(judged)
+        Ok(as_large.iter().map(passes).collect())
+    }
+
+    /// For each metric, its changes in the bootstrap's draws, in order of size.
+    ///
+    /// Each draw is summed and weighted by stratum, but drawn from its whole side. Drawn within its stratum,
+    /// a lone session would come up every time and so pass for certain.
+    fn redrawn_changes(&self) -> Result<Vec<Vec<f64>>> {
+        let sides: [Vec<usize>; 2] =
+            [0, 1].map(|side| self.strata.iter().flat_map(|both| both[side].clone()).collect());
+        let (mut dice, mut changes) = (Dice(1 << 40), vec![Vec::new(); self.metrics.len()]);
+        for batch in self.batches(DRAWS) {
+            let mut picks = Picks::default();
+            for _ in 0..batch {
+                let mut times = vec![0; self.frame.height()];
+                for side in &sides {
+                    (0..side.len()).for_each(|_| times[side[dice.below(side.len())]] += 1);
+                }
+                for rows in self.strata.iter().flatten() {
+                    picks.add(rows.clone().flat_map(|row| repeat_n(row, times[row])));
+                }
+            }
+            let drawn = picks.summed(&self.frame)?;
+            for (metric, changes) in self.metrics.iter().zip(&mut changes) {
+                let sums = rows(&drawn, metric)?;
+                let draws = sums.as_chunks::<2>().0.chunks(self.strata.len());
+                changes.extend(draws.filter_map(|strata| change(strata.iter().copied())));
+            }
+        }
+        changes.iter_mut().for_each(|changes| changes.sort_by(f64::total_cmp));
+        Ok(changes)
+    }
+
+    /// Gives bounds and a verdict to those of `measured` that it holds. They include zero unless `defies_chance` says so.
+    pub(super) fn judge(&self, measured: &mut [Metric], defies_chance: &[bool], level: f64) -> Result<()> {
+        for ((definition, changes), &is_real) in self.metrics.iter().zip(self.redrawn_changes()?).zip(defies_chance) {
+            let tail = (changes.len() as f64 * level / 2.0) as usize;
+            let (Some(&low), Some(&high)) = (changes.get(tail), changes.iter().nth_back(tail)) else { continue };
+            let (low, high) = if is_real { (low, high) } else { (low.min(0.0), high.max(0.0)) };
+            measured
+                .iter_mut()
+                .filter(|metric| metric.name == definition.name)
+                .for_each(|metric| metric.bound(low, high));
+        }
+        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
+    use chrono::DateTime;
+
     use super::*;
-    use crate::analysis::compare::{FALSE_ALARMS, METRICS};
+    use crate::analysis::compare::judged;
+    use crate::analysis::compare::metrics::{METRICS, START_TOKENS, Verdict, Withheld};
+    use crate::analysis::compare::sides::{Sessions, Split};
+
+    /// How many sessions a person has before and after, and the factor by which all their figures differ from others'.
+    type Person = ([usize; 2], f64);
 
     /// Sessions whose sizes differ by a factor of 400, each with rates of its own. The start differs by a factor of 1.6.
-    fn sessions(count: usize, start_factor: f64, dice: &mut Dice) -> DataFrame {
+    fn metrics(people: &[Person], start_after: f64, seed: u64) -> Vec<Metric> {
+        let mut dice = Dice(seed << 20);
         let mut spread = |ratio: f64| ratio.powf(dice.below(1000) as f64 / 1000.0);
-        let sizes: Vec<f64> = (0..count).map(|_| spread(400.0).round()).collect();
-        let columns = METRICS.iter().flat_map(|metric| {
-            let row = |size: &f64| match metric.name {
-                "start_tokens" => (start_factor * 30_000.0 * spread(1.6), 1.0),
-                _ => (size * spread(30.0), *size),
-            };
-            let (tops, bottoms): (Vec<f64>, Vec<f64>) = sizes.iter().map(row).unzip();
-            [("top", tops), ("bottom", bottoms)]
-                .map(|(part, values)| Column::new(format!("{}_{part}", metric.name).into(), values))
-        });
-        DataFrame::new(count, columns.collect()).unwrap()
+        let (mut persons, mut began_us) = (Vec::new(), Vec::new());
+        let mut numbers = BTreeMap::<String, Vec<f64>>::new();
+        for (person, ([before, after], factor)) in people.iter().enumerate() {
+            for (began, start_factor) in repeat_n((-1_i64, 1.0), *before).chain(repeat_n((1, start_after), *after)) {
+                let size = spread(400.0).round();
+                let facts = METRICS.iter().flat_map(|metric| metric.needs.columns());
+                let mut row: BTreeMap<String, f64> = facts.map(|column| (column.into(), 1.0)).collect();
+                for metric in METRICS {
+                    let values = match metric.name {
+                        START_TOKENS => [factor * start_factor * 30_000.0 * spread(1.6), 1.0],
+                        _ => [factor * size * spread(30.0), size],
+                    };
+                    row.extend(metric.columns().into_iter().zip(values));
+                }
+                row.into_iter().for_each(|(name, value)| numbers.entry(name).or_default().push(value));
+                persons.push(person.to_string());
+                began_us.push(began);
+            }
+        }
+        let mut columns = vec![Column::new("began_us".into(), began_us), Column::new("person".into(), &persons)];
+        columns.extend(["project", "source", "model"].map(|name| Column::new(name.into(), vec![""; persons.len()])));
+        columns.extend(numbers.into_iter().map(|(name, values)| Column::new(name.into(), values)));
+        let sessions = Sessions::of(DataFrame::new_infer_height(columns).unwrap()).unwrap();
+        judged(&sessions.split(Split { at: DateTime::UNIX_EPOCH, days: 1, project: None, new_model_of: None })).unwrap()
     }
 
-    fn verdicts(before: usize, after: usize, start_factor: f64, seed: u64) -> Vec<Metric> {
-        let mut dice = Dice(seed << 20);
-        let sides = Sides { before: sessions(before, 1.0, &mut dice), after: sessions(after, start_factor, &mut dice) };
-        sides
-            .judge(&METRICS, FALSE_ALARMS)
-            .unwrap()
-            .into_iter()
-            .filter(|metric| metric.verdict != Verdict::Unclear)
-            .collect()
+    fn alarms(people: impl Fn(usize) -> Vec<Person>) -> usize {
+        let has_verdict = |metric: &Metric| metric.verdict != Verdict::Unclear;
+        let runs = (1..=60).map(|seed| metrics(&people(seed), 1.0, seed as u64));
+        runs.inspect(|run| assert!(run.iter().all(|metric| metric.low.is_some()), "{run:?}"))
+            .filter(|run| run.iter().any(has_verdict))
+            .count()
     }
 
     #[test]
     fn unchanged_sessions_get_a_verdict_in_at_most_one_run_of_twenty() {
-        let alarms = (1..=60).filter(|seed| !verdicts(8 + *seed as usize % 9, 12, 1.0, *seed).is_empty()).count();
+        let alarms = alarms(|seed| vec![([8 + seed % 9, 12], 1.0)]);
+        assert!(alarms <= 3, "{alarms} of 60");
+    }
+
+    #[test]
+    fn so_do_unchanged_people_whose_share_of_the_work_changes() {
+        let alarms = alarms(|seed| vec![([12, 1 + seed % 4], 5.0), ([2, 12], 1.0), ([1, 1], 2.0), ([0, 20], 0.3)]);
         assert!(alarms <= 3, "{alarms} of 60");
     }
 
     #[test]
     fn a_cut_of_thirty_percent_is_found_and_bounded() {
-        for seed in 1..=5 {
-            let found = verdicts(15, 15, 0.7, seed);
-            let start = found.iter().find(|metric| metric.name == "start_tokens").unwrap();
-            let real = start.after.unwrap() - start.before.unwrap();
-            assert!(start.verdict == Verdict::Better && start.low < Some(real) && Some(real) < start.high, "{start:?}");
+        let alone = [([15, 15], 1.0)];
+        let hidden_by_the_mix = [([4, 10], 2.0), ([10, 4], 1.0), ([4, 4], 1.5), ([0, 10], 3.0)];
+        let in_groups = [([400, 100], 1.0), ([100, 400], 2.0)];
+        for (seed, people) in (1..=15).zip([&alone[..], &hidden_by_the_mix, &in_groups].iter().cycle()) {
+            let start = metrics(people, 0.7, seed).remove(0);
+            let (before, after) = (start.before.unwrap(), start.after.unwrap());
+            let is_bounded = start.low < Some(after - before) && Some(after - before) < start.high;
+            assert!(
+                start.verdict == Verdict::Better && is_bounded && (0.6..0.8).contains(&(after / before)),
+                "{start:?}"
+            );
         }
-        assert!(verdicts(4, 30, 0.1, 1).is_empty(), "four sessions are too few to tell");
+    }
+
+    #[test]
+    fn four_sessions_in_common_are_too_few_to_tell() {
+        let outcome = |people: &[Person]| {
+            let start = metrics(people, 0.1, 1).remove(0);
+            (start.verdict, start.low, start.withheld)
+        };
+        assert_eq!(outcome(&[([4, 30], 1.0)]), (Verdict::Unclear, None, Some(Withheld::TooFewSessions)));
+        assert_eq!(outcome(&[([4, 30], 1.0), ([30, 0], 1.0)]), (Verdict::Unclear, None, Some(Withheld::DifferentWork)));
     }
 }
