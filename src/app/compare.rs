@@ -26,7 +26,7 @@ pub(crate) fn around(archive: &Archive, at: &str, days: u32, agent: Option<&str>
         Window::resolve(&WindowFlags { since: Some(at.into()), until: None, week: None }, None, settings.clock);
     match as_time.ok().and_then(|window| window.since) {
         Some(time) => Comparison::around(archive, time, None, days, agent),
-        None => Comparison::around_commit(archive, candidates::of_commit(at, settings)?, days, agent),
+        None => Comparison::around_change(archive, candidates::of_commit(at, settings)?, days, agent),
     }
 }
 

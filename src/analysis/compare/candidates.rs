@@ -56,6 +56,18 @@ pub(crate) struct Candidate {
     pub(crate) new_model_of: Option<String>,
 }
 
+impl Candidate {
+    /// A source's lead was given another model.
+    pub(crate) fn new_model(at: DateTime<Utc>, source: &str, change: String) -> Self {
+        let new_model_of = Some(source.into());
+        Self { at, kind: "model".into(), change, commit: None, project: None, root: None, new_model_of }
+    }
+
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        (self.at, &self.commit, &self.new_model_of) == (other.at, &other.commit, &other.new_model_of)
+    }
+}
+
 /// The changes within so many days of a moment.
 pub(super) fn near(archive: &Archive, at: DateTime<Utc>, days: u32) -> Result<Vec<Candidate>> {
     let span = TimeDelta::days(days.into());

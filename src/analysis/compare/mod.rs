@@ -67,13 +67,13 @@ impl Comparison {
         Ok(Self { change: known.map(|known| known.change).or(change), ..comparison })
     }
 
-    /// The same around a commit, which may be on any branch.
-    pub(crate) fn around_commit(archive: &Archive, commit: Candidate, days: u32, agent: Option<&str>) -> Result<Self> {
-        let mut nearby = candidates::near(archive, commit.at, days)?;
-        let listed = nearby.iter().position(|candidate| candidate.commit == commit.commit);
-        let commit = listed.map_or(commit, |place| nearby.remove(place));
-        let comparison = Self::in_full(archive, commit.at, Some(&commit), nearby, days, agent)?;
-        Ok(Self { change: Some(commit.change), ..comparison })
+    /// The same around a change that need not be among the candidates, such as a commit on another branch.
+    pub(crate) fn around_change(archive: &Archive, change: Candidate, days: u32, agent: Option<&str>) -> Result<Self> {
+        let mut nearby = candidates::near(archive, change.at, days)?;
+        let listed = nearby.iter().position(|candidate| candidate.is_same_as(&change));
+        let change = listed.map_or(change, |place| nearby.remove(place));
+        let comparison = Self::in_full(archive, change.at, Some(&change), nearby, days, agent)?;
+        Ok(Self { change: Some(change.change), ..comparison })
     }
 
     fn in_full(

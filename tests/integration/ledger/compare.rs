@@ -292,3 +292,18 @@ fn waits_for_approval_interruptions_and_calls_are_counted_per_prompt() {
         assert!(clear(&comparison).contains(&verdict.into()), "{comparison}");
     }
 }
+
+#[test]
+fn the_proof_of_a_new_model_does_not_hold_the_model_fixed() {
+    let scratch = Scratch::new();
+    sessions(&scratch, "s", hours(-1, 12), 40_000, |_| {});
+    sessions(&scratch, "s", hours(1, 12), 40_000, |session| {
+        session.transcript.model = "claude-haiku-4-5";
+        session.works(5);
+    });
+    commit(&scratch, -60 * DAY_S, &[(".claude/settings.json", r#"{"model": "claude-sonnet-4-5"}"#)]);
+    commit(&scratch, CHANGE, &[(".claude/settings.json", r#"{"model": "claude-haiku-4-5"}"#)]);
+    let proof: Value = serde_json::from_str(&scratch.ok(&["tune", "--check", "--format", "json"])).unwrap();
+    let change = proof["changes"].as_array().unwrap().iter().find(|change| change["lever"] == "model=claude-haiku-4-5");
+    assert_eq!(change.map(|change| &change["guards"][0]["name"]), Some(&json!("calls_per_turn")), "{proof}");
+}

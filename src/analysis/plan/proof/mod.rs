@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::history::Span;
 use super::wording::Words;
 use super::{Basis, journal, survey};
+use crate::analysis::compare::candidates::Candidate;
 use crate::analysis::compare::{Comparison, DEFAULT_DAYS, Metric, Verdict};
 use crate::ingest::prices::Tariffs;
 use crate::profile::lever::Lever;
@@ -174,7 +175,14 @@ fn compare_around(archive: &Archive, together: &mut [Proved]) -> Result<()> {
     let Some(since) = together.iter().find(|proved| may_change_work(proved)).map(|proved| proved.since) else {
         return Ok(());
     };
-    let metrics = Comparison::around(archive, since, None, DEFAULT_DAYS, None)?.metrics;
+    let comparison = match together.iter().find(|proved| matches!(proved.setting, Lever::Model { agent: None, .. })) {
+        Some(proved) => {
+            let change = Candidate::new_model(since, proved.source, proved.change.clone());
+            Comparison::around_change(archive, change, DEFAULT_DAYS, None)
+        }
+        None => Comparison::around(archive, since, None, DEFAULT_DAYS, None),
+    };
+    let metrics = comparison?.metrics;
     for proved in together.iter_mut().filter(|proved| may_change_work(proved)) {
         let name = if proved.setting.widens_permissions() { "approval_seconds_per_turn" } else { "usd_per_turn" };
         proved.compared = metrics.iter().find(|metric| metric.name == name && proved.basis != Basis::Exact).cloned();
