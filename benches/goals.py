@@ -1,4 +1,4 @@
-"""The ten goals for speed. Each is a ratio to the time of a peer, or of retrolog on less history, in the same run."""
+"""The twelve goals for speed. Each is a ratio to the time of a peer, or of retrolog on less history, in the same run."""
 
 import itertools
 import json
@@ -30,6 +30,8 @@ DAILY_AGAIN = Goal("daily usage again, after one of them grew", "ccusage", limit
 REPORT = Goal("weekly `report` of {}, store in place", "ccusage", limit=1.0, aim=0.5)
 LONG_REPORT = Goal("that report with ten times the history", "itself", limit=1.3, aim=1.1)
 LONG_SHOW = Goal("`show last` after one new line, with ten times the history", "itself", limit=1.2, aim=1.0)
+TUNE = Goal("`tune` on the whole history of {}, store in place", "ccusage", limit=2.0, aim=0.5)
+LONG_TUNE = Goal("that plan with ten times the calls", "itself", limit=12, aim=8)
 YAKOS = Goal("first `ingest` of 1M yakOS lines ({})", "DuckDB client", limit=1.2, aim=0.7)
 AUDIT_AGAIN = Goal("`audit dispatch` again, after 100 new lines", "DuckDB client", limit=0.25, aim=0.15)
 
@@ -98,6 +100,9 @@ class Stored:
             self.home, "report", "--all-projects", "--week", self.last_week, "--out", str(self.out)
         )
 
+    def tune(self) -> Run:
+        return self.bench.retrolog(self.home, "tune", "--all-projects", "--since", "2000-01-01", "--format", "json")
+
     def headline(self) -> dict[str, str]:
         """The figures of the last report, without the digits that depend on the order of a sum."""
         figures = json.loads((self.out / "report.json").read_text())["headline"]
@@ -135,6 +140,17 @@ def long_history(bench: Bench, team: Team) -> Iterator[Result]:
     yield Result(LONG_SHOW, on_long, on_short)
 
 
+def plans(bench: Bench, team: Team) -> Iterator[Result]:
+    short, long = Stored(bench, team, 1), Stored(bench, team, 10)
+    theirs, on_short, on_long = bench.in_turn(
+        lambda: peers.ccusage(bench, short.home, "claude"), short.tune, long.tune
+    )
+    replayed = [json.loads(run.output)["calls"] for run in (on_short, on_long)]
+    agree("ten times the replayed calls", replayed[1], 10 * replayed[0])
+    yield Result(TUNE, on_short, theirs, str(team))
+    yield Result(LONG_TUNE, on_long, on_short)
+
+
 def dispatch_log(bench: Bench) -> Iterator[Result]:
     home = homes.yakos(bench, 1_000_000)
     size, log, seeds = homes.preload(home), inputs.dispatch_log(home), itertools.count(100)
@@ -163,6 +179,7 @@ def table(bench: Bench, real_homes: dict[str, Path]) -> str:
         first_ingest(bench, MISE, mise, "codex"),
         *small_transcripts(bench),
         *long_history(bench, entire),
+        *plans(bench, skillforge),
         *dispatch_log(bench),
     ]
     header = ["| Work | retrolog | Peer | Ratio | Must reach | Aim | Met |", "|---" * 7 + "|"]

@@ -1,6 +1,9 @@
--- One row per logged compaction, in any project and at any time: how large its summary was, and how much more than
+-- One row per logged compaction, in any project, in the span that is replayed or the 90 days up to its end: how large its summary was, and how much more than
 -- usual the next 20 calls added. A client without a compaction has one row, for what holds for all its calls.
-with calls as materialized (
+with bounds as (
+    select least(getvariable('replay.since'), least(getvariable('replay.until'), getvariable('now')) - interval 90 day) as since, getvariable('replay.until') as until
+),
+calls as materialized (
     select
         source, thread_key, step, follows_compaction, start_tokens,
         input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens as context_tokens,
@@ -8,10 +11,13 @@ with calls as materialized (
     from raw.responses
     join raw.steps on steps.key = responses.key and steps.ts = responses.ts
     join raw.thread_owners using (thread_key)
-    where step is not null
+    where step is not null and responses.ts >= (select since from bounds) and responses.ts < (select until from bounds)
 ),
+-- An agent looks around at first, so a conversation's first 20 calls add more than is usual.
 clients as (
-    select source, avg(growth_tokens) as usual_growth, max(context_tokens) as largest_tokens from calls group by source
+    select source, coalesce(avg(growth_tokens) filter (step > 20), avg(growth_tokens)) as usual_growth, max(context_tokens) as largest_tokens
+    from calls
+    group by source
 ),
 durations as (
     select source, median(duration_s) as compaction_s

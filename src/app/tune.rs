@@ -7,9 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::analysis::plan::journal::{self, Applied};
 use crate::analysis::plan::{Plan, Saving};
 use crate::base::edits::{Draft, Edit};
-use crate::base::secrets;
 use crate::base::text::{listed, printable};
+use crate::base::{files, secrets};
 use crate::profile::lever::Lever;
+use crate::settings::projects::checkout_of;
 use crate::settings::{Defaults, Settings};
 use crate::store::Archive;
 
@@ -141,7 +142,7 @@ impl Chosen {
 
     /// A patch for `git apply` at the top of the checkout, and the files outside it that it has to leave out.
     pub(crate) fn patch(&self, settings: &Settings) -> Result<(String, Vec<PathBuf>)> {
-        let top = crate::settings::projects::checkout_of(&self.root).unwrap_or(&self.root);
+        let top = checkout_of(&self.root).unwrap_or(&self.root);
         let (inside, outside): (Vec<Edit>, Vec<Edit>) =
             self.savings.iter().flat_map(edits_of).partition(|edit| edit.file.starts_with(top));
         let mut draft = Draft::new(settings.places.bounds(&self.root));
@@ -156,6 +157,8 @@ impl Chosen {
         let places = &settings.places;
         let (earlier, mut draft) = (journal::read(places)?, Draft::new(places.bounds(&self.root)));
         let (mut all, mut written) = (earlier.clone(), Vec::new());
+        let own = &settings.project;
+        let project = if self.root == own.root { own.name.clone() } else { files::path_text(&self.root) };
         let run = earlier.last().map_or(1, |last| last.run + 1);
         for saving in self.savings {
             let receipt =
@@ -164,6 +167,7 @@ impl Chosen {
                 all.push(Applied {
                     run,
                     at: settings.clock.now,
+                    project: project.clone(),
                     root: self.root.clone(),
                     source: saving.source.into(),
                     lever: saving.setting.clone(),

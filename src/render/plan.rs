@@ -124,7 +124,10 @@ pub(crate) fn tune(plan: &Plan, diffs: &[(String, &str, String)], settings: &Set
     }
     let rejected = plan.rejected.as_deref().unwrap_or_default();
     if !rejected.is_empty() {
-        out += &format!("\n{}\n", terminal.bold("Tried, and not proposed"));
+        out += &format!(
+            "\n{}\n",
+            terminal.bold("Not proposed, since a change must be sure to save $5 and 2%, or half an hour")
+        );
         for tried in rejected {
             let line = format!("{} in {}: {}", cap(&tried.lever, 60), title_of(tried.source), tried.reason);
             out += &bullet(terminal, &line);

@@ -2,9 +2,10 @@
 
 use super::plan::paragraph;
 use super::terminal::Terminal;
+use crate::analysis::plan::duration;
 use crate::analysis::plan::proof::{Origin, Proof, Proved};
 use crate::base::text::{cap, counted, listed, printable};
-use crate::base::units::Unit::{Dollars, Percent, Seconds};
+use crate::base::units::Unit::{Dollars, Percent};
 use crate::settings::Settings;
 use crate::settings::window::{Clock, day_of};
 
@@ -26,7 +27,7 @@ fn outcome(proved: &Proved) -> Vec<String> {
     }
     let verb = |amount: f64| if amount < 0.0 { "cost" } else { "saved" };
     let gain = match proved.setting.widens_permissions() {
-        true => format!("{} {} of waiting", verb(realised_s), Seconds.value(realised_s.abs().round())),
+        true => format!("{} {} of waiting", verb(realised_s), duration(realised_s.abs())),
         false => {
             let forecast = proved.forecast_usd.filter(|usd| usd.abs() >= 0.005).map(|usd| {
                 format!(

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::approvals::Approvals;
+use super::approvals::{Approvals, Tally};
 use super::habits::{End, Habits};
-use super::history::{Entry, History, Thread};
+use super::history::{Book, Entry, History, Thread};
 use crate::ingest::Source;
 use crate::ingest::prices::{Billing, Speed, Tariffs};
 use crate::profile::Micros;
@@ -58,6 +58,21 @@ impl Scenario {
     }
 }
 
+/// Some of a client's calls.
+#[derive(Clone, Debug)]
+pub(super) struct Selection {
+    pub(super) times: Range<Micros>,
+    /// With it, only those that this project's settings govern.
+    pub(super) project: Option<String>,
+}
+
+impl Selection {
+    pub(super) fn holds(&self, book: &Book, call: &Call) -> bool {
+        self.times.contains(&call.at)
+            && self.project.as_deref().zip(book.project.as_deref()).is_none_or(|(one, other)| one == other)
+    }
+}
+
 /// What one lever adds to those before it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Effect {
@@ -68,6 +83,7 @@ pub(super) struct Effect {
     pub(super) seconds: f64,
     pub(super) added_compactions: i64,
     pub(super) dropped_calls: i64,
+    pub(super) spared_waits: i64,
 }
 
 pub(super) struct Client<'a> {
@@ -87,8 +103,8 @@ pub(super) struct Client<'a> {
     pub(super) set_threshold: Option<i64>,
     /// How many tokens the instruction files have gained.
     pub(super) instruction_growth: i64,
-    /// The calls of other times are replayed, but add nothing to an outcome.
-    counted: Range<Micros>,
+    /// The other calls are replayed, but add nothing to an outcome.
+    counted: Selection,
     hit_rates: HitRates,
     replayed: Mutex<HashMap<(String, End), Outcome>>,
 }
@@ -99,7 +115,7 @@ impl<'a> Client<'a> {
             source,
             actual_usd: 0.0,
             models: history.billings.iter().map(|billing| prices.listed_name(&billing.model)).collect(),
-            counted: Micros::MIN..Micros::MAX,
+            counted: Selection { times: Micros::MIN..Micros::MAX, project: None },
             habits,
             approvals: Approvals::default(),
             prices,
@@ -116,8 +132,8 @@ impl<'a> Client<'a> {
         client
     }
 
-    pub(super) fn count_only(&mut self, span: Range<Micros>) {
-        (self.counted, self.replayed) = (span, Mutex::default());
+    pub(super) fn count_only(&mut self, counted: Selection) {
+        (self.counted, self.replayed) = (counted, Mutex::default());
     }
 
     /// Has every later replay begin with these levers, so that what is set already is not saved twice.
@@ -190,7 +206,7 @@ impl<'a> Client<'a> {
             };
             let outcomes =
                 Replay { hit_rates: self.hit_rates, ..scenario.replay }.run(&book.calls, terms).zip(&book.calls);
-            outcomes.filter(|(_, call)| self.counted.contains(&call.at)).map(|(outcome, _)| outcome).sum::<Outcome>()
+            outcomes.filter(|(_, call)| self.counted.holds(book, call)).map(|(outcome, _)| outcome).sum::<Outcome>()
         };
         (0..books.len()).map(replay_book).sum()
     }
@@ -239,13 +255,16 @@ impl<'a> Client<'a> {
         // An agent that is asked for long waits may follow that only half of the time.
         let surest_usd = if *lever == Lever::DropWaits { usd / 2.0 } else { usd };
         let (without, with) = middle;
-        let waited_s = |levers: &[Lever]| self.approvals.admitted(self.given().chain(levers)).seconds;
-        let approval_s = if lever.widens_permissions() { waited_s(&after) - waited_s(before) } else { 0.0 };
+        let [asked, unasked] = [before, &after].map(|levers| match lever.widens_permissions() {
+            true => self.approvals.admitted(self.given().chain(levers)),
+            false => Tally::default(),
+        });
         Effect {
             usd,
             low_usd: low_usd.min(high_usd).min(usd).min(surest_usd),
             high_usd: high_usd.max(low_usd).max(usd).max(surest_usd),
-            seconds: without.added_s - with.added_s + approval_s,
+            seconds: without.added_s - with.added_s + unasked.seconds - asked.seconds,
+            spared_waits: unasked.waiting_calls - asked.waiting_calls,
             added_compactions: with.added_compactions - without.added_compactions,
             dropped_calls: with.dropped_calls - without.dropped_calls,
         }

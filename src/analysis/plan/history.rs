@@ -8,7 +8,7 @@ use chrono::{DateTime, Datelike, Utc};
 
 use crate::base::queries;
 use crate::base::version::Version;
-use crate::ingest::prices::{Billing, Speed};
+use crate::ingest::prices::{Billing, Speed, Tariffs};
 use crate::profile::lever::{Lifetime, Role};
 use crate::profile::purpose::Purpose;
 use crate::profile::replay::{Call, Miss, Reset, Step};
@@ -81,13 +81,15 @@ pub(super) struct History {
     /// For each billing, how many calls have it, and the fees that they paid.
     pub(super) billed: Vec<(u64, f64)>,
     pub(super) calls_without_counts: u64,
+    /// True when the real cost of some is logged. They are replayed at API rates like the others.
+    pub(super) has_billed_calls: bool,
     /// The highest that the calls name.
     pub(super) version: Option<(Version, Arc<str>)>,
 }
 
 impl History {
     /// The histories by source. The store must have been narrowed.
-    pub(super) fn read_all(archive: &Archive, span: Span) -> Result<BTreeMap<Arc<str>, Self>> {
+    pub(super) fn read_all(archive: &Archive, prices: &Tariffs, span: Span) -> Result<BTreeMap<Arc<str>, Self>> {
         let store = &archive.store;
         span.choose(store)?;
         let mut compactions: HashMap<u64, Vec<(Micros, bool)>> = HashMap::new();
@@ -98,7 +100,7 @@ impl History {
         let splits_projects = archive.settings.scope.project().is_none();
         let mut readers: BTreeMap<Arc<str>, HistoryReader> = BTreeMap::new();
         store.each_row(queries::text("plan/calls.sql"), |row| {
-            readers.entry(row.take("source")?).or_default().add(row, splits_projects, &compactions)
+            readers.entry(row.take("source")?).or_default().add(row, splits_projects, &compactions, prices)
         })?;
         if !readers.is_empty() {
             store.each_row(queries::text("plan/start_items.sql"), |row| {
@@ -143,7 +145,13 @@ fn flag(row: &mut Cells, name: &str) -> Result<bool> {
 }
 
 impl HistoryReader {
-    fn add(&mut self, row: &mut Cells, splits: bool, compactions: &HashMap<u64, Vec<(Micros, bool)>>) -> Result<()> {
+    fn add(
+        &mut self,
+        row: &mut Cells,
+        splits: bool,
+        compactions: &HashMap<u64, Vec<(Micros, bool)>>,
+        prices: &Tariffs,
+    ) -> Result<()> {
         let project = row.take::<Option<Arc<str>>>("project")?.filter(|_| splits);
         let thread_key: u64 = row.take("thread_key")?;
         let (agent, person): (Option<Arc<str>>, _) = (row.take("agent")?, row.take("person")?);
@@ -153,8 +161,11 @@ impl HistoryReader {
         let purpose = row.take::<Option<Arc<str>>>("purpose")?.and_then(|name| Purpose::named(&name));
         let duration_s = row.take::<Option<f64>>("duration_s")?.unwrap_or(0.0).clamp(0.0, 600.0);
         let version: Option<Arc<str>> = row.take("client_version")?;
-        let (billing, fees_usd) = (self.billing(row, at)?, row.take::<Option<f64>>("fees_usd")?);
         let (usage, has_counts) = usage(row)?;
+        let billing = self.billing(row, at, &usage, prices)?;
+        let calls = row.take::<i64>("calls")?.cast_unsigned();
+        self.history.has_billed_calls |= flag(row, "is_billed")?;
+        let fees_usd: Option<f64> = row.take("fees_usd")?;
 
         let History { books, threads, billed, calls_without_counts, .. } = &mut self.history;
         let thread = *self.threads.entry(thread_key).or_insert_with(|| {
@@ -189,9 +200,9 @@ impl HistoryReader {
             threads[thread].start_tokens.get_or_insert(usage.context());
         }
         if has_counts {
-            billed[billing] = (billed[billing].0 + 1, billed[billing].1 + fees_usd.unwrap_or(0.0));
+            billed[billing] = (billed[billing].0 + calls, billed[billing].1 + fees_usd.unwrap_or(0.0));
         } else {
-            *calls_without_counts += 1;
+            *calls_without_counts += calls;
         }
 
         let placed = Placed { book, at: books[book].calls.len(), version: version.clone() };
@@ -206,16 +217,20 @@ impl HistoryReader {
         Ok(())
     }
 
-    fn billing(&mut self, row: &mut Cells, at: Micros) -> Result<usize> {
+    fn billing(&mut self, row: &mut Cells, at: Micros, usage: &Usage, prices: &Tariffs) -> Result<usize> {
         let model = row.take::<Option<Arc<str>>>("model")?.unwrap_or_default();
         let is_fast = row.take::<Option<Arc<str>>>("speed")?.is_some_and(|speed| *speed == *Speed::Fast.name());
         let speed = if is_fast { Speed::Fast } else { Speed::Standard };
         let price_factor = row.take::<Option<f64>>("price_factor")?.unwrap_or(1.0);
         let (is_total, is_projects) = (flag(row, "is_total")?, flag(row, "is_projects")?);
         let day = DateTime::from_timestamp_micros(at).unwrap_or_default().date_naive();
-        let key = (model.clone(), speed, price_factor.to_bits(), day.num_days_from_ce(), is_total, is_projects);
+        let mut billing = Billing { model, speed, price_factor, day, is_total, is_projects };
+        if let Some(logged_usd) = row.take::<Option<f64>>("logged_usd")?.filter(|_| !billing.model.contains('-')) {
+            billing.model = prices.member_that_costs(&billing, usage, logged_usd).map_or(billing.model, Arc::from);
+        }
+        let key = (billing.model.clone(), speed, price_factor.to_bits(), day.num_days_from_ce(), is_total, is_projects);
         Ok(*self.billings.entry(key).or_insert_with(|| {
-            self.history.billings.push(Billing { model, speed, price_factor, day, is_total, is_projects });
+            self.history.billings.push(billing);
             self.history.billed.push((0, 0.0));
             self.history.billings.len() - 1
         }))

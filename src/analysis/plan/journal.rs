@@ -17,7 +17,8 @@ pub(crate) struct Applied {
     /// The levers of one run have the same number.
     pub(crate) run: u64,
     pub(crate) at: DateTime<Utc>,
-    /// The project's folder.
+    pub(crate) project: String,
+    /// The folder that was edited, which may be a worktree of the project.
     pub(crate) root: PathBuf,
     pub(crate) source: String,
     pub(crate) lever: Lever,

@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 pub(crate) use self::table::{audit, is_named_in, provide};
+pub(crate) use self::wording::duration;
 use crate::base::edits::Edit;
 use crate::profile::lever::Lever;
 
@@ -138,6 +139,9 @@ pub(crate) struct Plan {
     pub(crate) calls_left_out: u64,
     /// Whole sentences, such as whose setup differs from the others'.
     pub(crate) remarks: Vec<String>,
+    /// True when `actual_usd` holds work that the logs give a real cost for, which no API equivalent elsewhere does.
+    #[serde(skip)]
+    has_billed_calls: bool,
     /// Names each settings file that could not be read.
     #[serde(skip)]
     pub(crate) problems: Vec<String>,

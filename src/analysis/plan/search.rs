@@ -14,9 +14,9 @@ use super::sites::{Setups, is_plain_name};
 use crate::profile::lever::{Lever, Lifetime, Role};
 use crate::profile::purpose::Purpose;
 
-pub(super) const LEAST_USD: f64 = 5.0;
-pub(super) const LEAST_SHARE: f64 = 0.02;
-pub(super) const LEAST_S: f64 = 1800.0;
+const LEAST_USD: f64 = 5.0;
+const LEAST_SHARE: f64 = 0.02;
+const LEAST_S: f64 = 1800.0;
 
 /// The two floors are taken to be worth the same, which gives added time a price.
 pub(super) const USD_PER_S: f64 = LEAST_USD / LEAST_S;

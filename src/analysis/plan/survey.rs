@@ -20,7 +20,7 @@ pub(super) fn clients<'a>(
     span: Span,
 ) -> Result<Vec<(Client<'a>, Sites<'a>)>> {
     let Archive { store, settings, .. } = archive;
-    let histories = History::read_all(archive, span)?;
+    let histories = History::read_all(archive, prices, span)?;
     if histories.is_empty() {
         return Ok(Vec::new());
     }
@@ -57,6 +57,7 @@ impl Plan {
         for client in clients {
             let (replayed, left_out) = client.call_counts();
             (plan.calls, plan.calls_left_out) = (plan.calls + replayed, plan.calls_left_out + left_out);
+            plan.has_billed_calls |= client.history.has_billed_calls && replayed > 0;
             plan.actual_usd += client.actual_usd;
             first_at = client.history.calls().map(|(call, ..)| call.at).chain(first_at).min();
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::client::{Client, Effect};
-use super::search::{LEAST_SHARE, LEAST_USD, Why};
+use super::search::Why;
 use super::sites::{Fix, Setups, is_plain_name};
 use super::{Basis, Plan, Rejected, Saving};
 use crate::base::edits::Edit;
@@ -42,6 +42,11 @@ pub(super) fn growth(tokens: i64) -> String {
         1.. => format!("adds {} to every start", counted(rounded, "token")),
         _ => format!("takes {} out of every start", counted(rounded, "token")),
     }
+}
+
+/// From ten minutes on, without the seconds.
+pub(crate) fn duration(seconds: f64) -> String {
+    Seconds.value(if seconds < 600.0 { seconds.round() } else { (seconds / 60.0).round() * 60.0 })
 }
 
 fn lifetime_in_words(lifetime: Lifetime) -> &'static str {
@@ -189,7 +194,6 @@ impl<'a> Words<'a> {
     }
 
     pub(super) fn rejected(&self, client: &Client, lever: &Lever, why: &Why) -> Rejected {
-        let floor = Dollars.value(LEAST_USD.max(LEAST_SHARE * client.actual_usd));
         let reason = match why {
             Why::Set(file, root) => format!("It is set already in {}.", self.file(file, root)),
             Why::Seen => "The latest sessions have it already.".into(),
@@ -203,10 +207,7 @@ impl<'a> Words<'a> {
                 "The commands that waited differ too much, were refused, or are not safe to allow.".into()
             }
             Why::TooLittle(effect) if lever.widens_permissions() => {
-                format!(
-                    "It would have saved {} of waiting, which is under half an hour.",
-                    Seconds.value(effect.seconds)
-                )
+                format!("It would have saved only {} of waiting.", duration(effect.seconds))
             }
             Why::TooLittle(effect) if effect.usd <= -0.005 => {
                 format!("It would have cost {} more.", Dollars.value(-effect.usd))
@@ -216,15 +217,16 @@ impl<'a> Words<'a> {
                 let (usd, low) = (Dollars.value(effect.usd), Dollars.value(effect.low_usd));
                 let range = if low == usd { String::new() } else { format!(", or {low} at the low end") };
                 let time = if effect.seconds <= -60.0 {
-                    format!(", and taken {} longer", Seconds.value(-effect.seconds))
+                    format!(", and taken {} longer", duration(-effect.seconds))
                 } else {
                     String::new()
                 };
-                format!("It would have saved {usd}{range}{time}. A change should be sure to gain {floor}.")
+                let share = Percent.value((1000.0 * effect.usd / client.actual_usd).round() / 10.0);
+                format!("It would have saved only {usd} ({share}){range}{time}.")
             }
             Why::Impossible(effect, reason) => {
                 let saved =
-                    if lever.widens_permissions() { Seconds.value(effect.seconds) } else { Dollars.value(effect.usd) };
+                    if lever.widens_permissions() { duration(effect.seconds) } else { Dollars.value(effect.usd) };
                 format!("It would have saved {saved}. {}", self.private(Thing::Detail, reason))
             }
         };
@@ -266,25 +268,25 @@ fn assumes(client: &Client, lever: &Lever, effect: Effect) -> String {
         Lever::CompactAt(_) => {
             let habits = client.habits;
             let [least, usual, most] = habits.reread_tokens.map(|tokens| grouped((tokens + 500) / 1000 * 1000));
-            let origin = match counted(habits.compactions, "compaction") {
-                own if habits.is_measured() => format!("That is measured on your {own}."),
-                own => format!("Those are defaults from public teams, since your logs have {own}, and ten are needed."),
+            let origin = match habits.compactions {
+                own if habits.is_measured() => format!("That is measured on your {}.", counted(own, "compaction")),
+                _ => "Those are defaults from public teams, until your logs have ten compactions.".into(),
             };
             format!(
                 "A compaction writes a summary of {} tokens and takes {}, and the agent then reads {usual} tokens again \
                  ({least} to {most}). {origin}",
                 grouped((habits.summary_tokens + 50) / 100 * 100),
-                Seconds.value(habits.seconds.round())
+                duration(habits.seconds.round())
             )
         }
         Lever::DropWaits => format!(
             "The agent waits up to {} at a time, which spares {}. The low end has it do so half of the time.",
-            Seconds.value(client.source.controls.longest_wait_s),
+            duration(client.source.controls.longest_wait_s),
             counted(effect.dropped_calls, "call")
         ),
         Lever::DropPlans => format!("The work goes as well without those {}.", counted(effect.dropped_calls, "call")),
         Lever::Allow(_) | Lever::AcceptEdits => {
-            let waits = counted(client.approvals.admitted([lever].into_iter()).waiting_calls, "call");
+            let waits = counted(effect.spared_waits, "call");
             match basis(client, lever) {
                 Basis::Exact => format!("The log shows that {waits} waited for a person."),
                 _ => format!("The {waits} that took unusually long waited for a person, each for ten minutes at most."),
@@ -309,7 +311,7 @@ fn gives_up(client: &Client, lever: &Lever, effect: Effect) -> String {
         Lever::CompactAt(_) if effect.added_compactions > 0 => format!(
             "Detail, which the agent loses at each of {}. They take {} in all.",
             counted(effect.added_compactions, "more compaction"),
-            Seconds.value(-effect.seconds.min(0.0).round())
+            duration(-effect.seconds.min(0.0).round())
         ),
         Lever::CompactAt(_) => "Nothing in this window, which gets no more compactions.".into(),
         Lever::DropWaits => "The agent reports less often while something runs, and notices a hang later.".into(),
@@ -329,8 +331,8 @@ fn gives_up(client: &Client, lever: &Lever, effect: Effect) -> String {
 /// "$20" or "$20 and 1h 5m", without the time that is added.
 fn amounts(usd: f64, seconds: f64) -> String {
     match (usd.abs() >= 0.005, seconds >= 1.0) {
-        (false, true) => Seconds.value(seconds.round()),
-        (true, true) => format!("{} and {}", Dollars.value(usd.abs()), Seconds.value(seconds.round())),
+        (false, true) => duration(seconds.round()),
+        (true, true) => format!("{} and {}", Dollars.value(usd.abs()), duration(seconds.round())),
         (has_money, false) => Dollars.value(if has_money { usd.abs() } else { 0.0 }),
     }
 }
@@ -377,12 +379,13 @@ impl Plan {
         let share = Percent.value(if share >= 10.0 { share.round() } else { (share * 10.0).round() / 10.0 });
         let detail = range(self.low_usd, self.high_usd).map_or(share.clone(), |range| format!("{share}; {range}"));
         let waited_s: f64 = self.levers.iter().map(|saving| saving.saving_s.max(0.0)).sum();
-        let time = (waited_s >= 1.0).then(|| format!("{} of waiting", Seconds.value(waited_s.round())));
+        let time = (waited_s >= 1.0).then(|| format!("{} of waiting", duration(waited_s.round())));
         let at_most = if self.levers.iter().any(|saving| saving.basis == Basis::Trade) { "up to " } else { "" };
+        let rates = if self.has_billed_calls { "at API rates, billed runs included" } else { "at API rates" };
         let usd = Dollars.value(self.saving_usd.abs());
         let money = match self.saving_usd {
-            ..=-0.005 => format!("added {usd} to {actual} at API rates ({detail})"),
-            0.005.. => format!("saved {at_most}{usd} of {actual} at API rates ({detail})"),
+            ..=-0.005 => format!("added {usd} to {actual} {rates} ({detail})"),
+            0.005.. => format!("saved {at_most}{usd} of {actual} {rates} ({detail})"),
             _ => return format!("{subject} would have saved {}.", time.unwrap_or(format!("nothing of {actual}"))),
         };
         let also = if self.saving_usd < 0.0 { "saved " } else { "" };

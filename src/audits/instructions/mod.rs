@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use self::clients::{Client, Role};
-pub(crate) use self::growth::{Growth, growth};
+pub(crate) use self::growth::growth;
 use self::imports::Loaded;
 use super::anchors::shapes::{self, Kind, Subject};
 use super::anchors::{self, Anchor, Genre, Ignores, Outcome, Survey, Text, Verdict};

@@ -79,11 +79,6 @@ impl Draft {
         diffs.collect()
     }
 
-    /// The files that [`Self::write`] would make, change or remove, with their links followed.
-    pub(crate) fn changed_files(&self) -> Vec<&Path> {
-        self.changed().map(|(path, _)| path).collect()
-    }
-
     /// Writes all files or none.
     pub(crate) fn write(self) -> Result<()> {
         let changed = Vec::from_iter(self.changed());

@@ -52,6 +52,15 @@ pub(crate) struct Site<'a> {
     pub(crate) servers: &'a BTreeSet<String>,
 }
 
+impl Site<'_> {
+    pub(crate) fn agent_file(&self, agent: &str) -> Option<PathBuf> {
+        self.agents
+            .iter()
+            .find(|defined| defined.names.contains(&agent.to_lowercase()))
+            .map(|defined| defined.file.clone())
+    }
+}
+
 /// One settings file. One that does not exist has no values.
 pub(crate) struct Layer {
     pub(crate) owner: Owner,
@@ -160,7 +169,7 @@ impl<'a> Setup<'a> {
 
     /// `how` ends the line, in the words of the client's own tools.
     pub(crate) fn ask_for_long_waits(&self, instruction_files: &[&str], how: &str) -> Remedy {
-        let ((file, text), line) = (self.instructions(instruction_files), format!("{WAIT_LINE_OPENING}: {how}"));
+        let ((file, text), line) = (self.instructions(instruction_files), format!("- {WAIT_LINE_OPENING}: {how}"));
         if text.len() + line.len() < READ_INSTRUCTION_BYTES {
             return Remedy::of([Edit { file, change: Change::AddLine(line) }]);
         }

@@ -7,8 +7,12 @@ use chrono::NaiveDate;
 
 use super::list::{Card, Origin, PriceList, Speed};
 use super::names::Names;
+use crate::profile::Usage;
 use crate::profile::price::{Rates, Tariff};
 use crate::settings::Settings;
+
+/// A logged cost differs from its card's by up to this share, since a total does not say how long its writes lived.
+const MOST_ERROR: f64 = 0.2;
 
 /// What decides a call's rates, besides its size.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +27,12 @@ pub(crate) struct Billing {
     pub(crate) is_total: bool,
     /// True where the project's own config has a say in the prices.
     pub(crate) is_projects: bool,
+}
+
+fn tier(
+    &Card { above_prompt_tokens, input, output, cache_read, cache_write_5m, cache_write_1h, .. }: &Card,
+) -> (i64, Rates) {
+    (above_prompt_tokens.cast_signed(), Rates { input, output, cache_read, cache_write_5m, cache_write_1h })
 }
 
 /// The prices in force.
@@ -46,12 +56,20 @@ impl Tariffs {
         let cards = list.on(billing.day, &name.price_model, name.speed.unwrap_or(billing.speed));
         // A rate in the config is what the user pays, so no region adds to it.
         let region_factor = if cards.first()?.origin == Origin::Config { 1.0 } else { name.region_factor };
-        let tier =
-            |&Card { above_prompt_tokens, input, output, cache_read, cache_write_5m, cache_write_1h, .. }| {
-                (above_prompt_tokens.cast_signed(), Rates { input, output, cache_read, cache_write_5m, cache_write_1h })
-            };
         let tiers = cards.iter().take(if billing.is_total { 1 } else { cards.len() }).map(tier).collect();
         Some(Tariff { tiers, factor: billing.price_factor * region_factor })
+    }
+
+    /// For a log that names only a family, such as `opus`: the model of it at whose rates the usage costs what was logged.
+    pub(crate) fn member_that_costs(&self, family: &Billing, usage: &Usage, logged_usd: f64) -> Option<&str> {
+        let is_member =
+            |card: &&Card| card.speed == family.speed && card.model.split('-').any(|word| *word == *family.model);
+        let errors =
+            self.users.cards().iter().filter(is_member).filter(|card| card.above_prompt_tokens == 0).map(|card| {
+                let usd = Tariff { tiers: vec![tier(card)], factor: 1.0 }.usd(usage);
+                ((usd / logged_usd - 1.0).abs(), card.model.as_str())
+            });
+        errors.filter(|(error, _)| *error <= MOST_ERROR).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, model)| model)
     }
 
     /// The price list's name for a model, whether or not it has a price.
@@ -73,7 +91,6 @@ mod tests {
 
     use super::*;
     use crate::ingest::transcripts::facts::Response;
-    use crate::profile::Usage;
     use crate::settings::Location;
     use crate::store::{Access, Store};
 

@@ -226,10 +226,9 @@ fn allow(rule: &str, setup: &Setup, project: &Layer) -> Result<Edit, String> {
 }
 
 fn agent_model(agent: &str, model: &str, setup: &Setup) -> Result<Remedy, String> {
-    Ok(match setup.site.agents.iter().find(|defined| defined.names.contains(&agent.to_lowercase())) {
-        Some(defined) => {
-            let change = Change::Set { key: vec!["model".into()], value: model.into() };
-            Remedy::of([Edit { file: defined.file.clone(), change }])
+    Ok(match setup.site.agent_file(agent) {
+        Some(file) => {
+            Remedy::of([Edit { file, change: Change::Set { key: vec!["model".into()], value: model.into() } }])
         }
         None if agent == "general-purpose" => Remedy::of([setup.set(&SUBAGENT_MODEL, model)?])
             .noting(Some("Agents whose file names no model then use it too.")),

@@ -87,10 +87,17 @@ fn remedy(lever: &Lever, setup: &Setup) -> Result<Remedy, String> {
         }
         Lever::TrimStart(_) | Lever::Instructions(_) => Vec::new(),
     };
+    let is_for_all_agents =
+        edits.iter().any(|edit| matches!(&edit.change, Change::Set { key, .. } if *key == SUBAGENT_MODEL));
+    let reach = match lever {
+        Lever::Allow(_) => Some("What such a rule admits runs outside the sandbox."),
+        _ => is_for_all_agents.then_some("Every subagent without a file of its own then uses it."),
+    };
     let root = files::path_text(setup.site.root);
     let is_trusted = setup.word(&["projects", &root, "trust_level"]).is_some_and(|(level, _)| level == "trusted");
     let needs_trust = !is_trusted && edits.iter().any(|edit| edit.file.starts_with(setup.site.root));
     Ok(Remedy::of(edits)
+        .noting(reach)
         .noting(needs_trust.then_some("Codex reads that file only in a project that you have trusted.")))
 }
 

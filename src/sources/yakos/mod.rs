@@ -1,5 +1,6 @@
 //! yakOS's logs: the dispatch log in all its generations, and the hook logs.
 
+mod controls;
 mod events;
 mod hooks;
 mod log;
@@ -11,7 +12,6 @@ use std::path::{Path, PathBuf};
 use self::log::YakosLog;
 use self::rows::{FINISHED, STARTED, VIOLATION};
 use crate::base::files;
-use crate::ingest::controls::Controls;
 use crate::ingest::discover::{Search, log_stem};
 use crate::ingest::json::Entries;
 use crate::ingest::logs::LogFormat;
@@ -35,7 +35,7 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |_| false,
     lacks: &["single model calls", "prompts", "the results of tools"],
     advice: Advice::NONE,
-    controls: Controls::NONE,
+    controls: controls::CONTROLS,
     resembles: None,
     recognises,
     reader: Reader::Log(LogFormat::of::<YakosLog>()),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
+use rayon::prelude::*;
 
 use super::{Change, Origin};
 use crate::analysis::plan::history::Span;
@@ -18,7 +19,7 @@ use crate::ingest::controls::{Setup, Site};
 use crate::profile::lever::Lever;
 use crate::profile::start::BYTES_PER_TOKEN;
 use crate::settings::Places;
-use crate::settings::projects::checkout_of;
+use crate::settings::projects::{Project, checkout_of};
 use crate::sources;
 use crate::store::Archive;
 
@@ -34,20 +35,24 @@ struct Commit {
     at: DateTime<Utc>,
 }
 
-/// The changes to the project in scope that still hold at the last commit. A folder that git cannot read has none.
+/// The changes to the projects on disk that still hold at the last commit.
 pub(super) fn changes(archive: &Archive, in_use: &[Arc<str>], searched: Span) -> Result<Vec<Change>> {
-    let (settings, root) = (&archive.settings, archive.settings.project.root.as_path());
     let clients =
         Vec::from_iter(sources::ALL.iter().copied().filter(|it| in_use.iter().any(|name| **name == *it.name)));
-    let projects = archive.inspected_projects()?;
-    let root = if let [only] = &projects[..] { &only.root } else { root };
-    let Some(checkout) = checkout_of(root).filter(|_| !clients.is_empty()) else { return Ok(Vec::new()) };
-    let (git, places) = (Git::new(checkout, Some(&settings.places.home)), &settings.places);
+    let (projects, places) = (archive.inspected_projects()?, &archive.settings.places);
+    // A folder that git cannot read has no commits to prove, and the audits of files say why.
+    let of_project = |project| in_project(project, &clients, places, searched).unwrap_or_default();
+    Ok(projects.par_iter().flat_map_iter(of_project).collect())
+}
 
+fn in_project(project: &Project, clients: &[&Source], places: &Places, searched: Span) -> Result<Vec<Change>> {
+    let root = project.root.as_path();
+    let Some(checkout) = checkout_of(root) else { return Ok(Vec::new()) };
+    let git = Git::new(checkout, Some(&places.home));
     let files: BTreeSet<PathBuf> = clients.iter().flat_map(|source| files_read_by(source, root, places)).collect();
     let files = Vec::from_iter(files.into_iter().filter(|file| file.starts_with(root)));
-    let commits = commits(&git, &files, searched).unwrap_or_default();
-    if files.is_empty() || commits.is_empty() {
+    let commits = if files.is_empty() { Vec::new() } else { commits(&git, &files, searched)? };
+    if commits.is_empty() {
         return Ok(Vec::new());
     }
     let revisions = Vec::from_iter(commits.iter().flat_map(|commit| [commit.parent.as_str(), &commit.id]));
@@ -60,7 +65,7 @@ pub(super) fn changes(archive: &Archive, in_use: &[Arc<str>], searched: Span) ->
         let has_grown = texts.any(|file| size(&pair[0], file).abs_diff(size(&pair[1], file)) >= LEAST_GROWTH_BYTES);
         let growth =
             if has_grown { instructions::growth(root, places, &commit.parent, Some(&commit.id))? } else { Vec::new() };
-        for source in &clients {
+        for source in clients {
             let [before, after] = [0, 1].map(|side| levers(source, root, places, |file| pair[side].get(file).cloned()));
             let is_gone = |change: &Change| {
                 before.contains(&change.lever) && !after.iter().any(|it| it.competes_with(&change.lever))
@@ -71,6 +76,7 @@ pub(super) fn changes(archive: &Archive, in_use: &[Arc<str>], searched: Span) ->
                 .then(|| Lever::Instructions(commit.parent.clone()));
             changes.extend(after.iter().filter_map(|lever| news_in(lever, &before)).chain(grown).map(|lever| Change {
                 source: source.name.into(),
+                project: Some(project.name.clone()),
                 replaces: before.iter().find(|old| old.competes_with(&lever)).cloned(),
                 growth_tokens: if matches!(lever, Lever::Instructions(_)) { bytes / BYTES_PER_TOKEN } else { 0 },
                 lever,

@@ -65,6 +65,7 @@ pub(super) fn changes(archive: &Archive, searched: Span) -> Result<(Vec<Arc<str>
             let since = DateTime::from_timestamp_micros(at).filter(|since| Some(*since) >= searched.since);
             changes.extend(since.map(|since| Change {
                 source: source.to_string(),
+                project: None,
                 lever,
                 replaces: None,
                 since,

@@ -1,14 +1,13 @@
 //! Works out what one change gave, and how many calls show it.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::{Change, FORECAST_FROM, Proved};
 use crate::analysis::plan::approvals::{Approvals, Tally};
-use crate::analysis::plan::client::{Client, ModelSwap, Scenario};
+use crate::analysis::plan::client::{Client, ModelSwap, Scenario, Selection};
 use crate::analysis::plan::habits::End;
 use crate::analysis::plan::history::{Entry, Span, Thread};
 use crate::analysis::plan::wording::{self, Words};
@@ -24,8 +23,8 @@ const THRESHOLD_SLACK: f64 = 1.1;
 /// The calls on both sides of a change.
 struct Sides<'a> {
     client: &'a Client<'a>,
-    before: Range<Micros>,
-    after: Range<Micros>,
+    before: Selection,
+    after: Selection,
 }
 
 /// `together` are the changes of one moment. Like their forecasts, each is credited with what it adds to the earlier ones.
@@ -39,8 +38,10 @@ pub(super) fn change(
 ) -> Result<Proved> {
     let change = together[at];
     let began = change.since - FORECAST_FROM;
-    let before = began.timestamp_micros()..change.since.timestamp_micros();
-    let after = before.end..until.map_or(Micros::MAX, |until| until.timestamp_micros());
+    let [before, after] = [(began, Some(change.since)), (change.since, until)].map(|(since, until)| Selection {
+        times: since.timestamp_micros()..until.map_or(Micros::MAX, |until| until.timestamp_micros()),
+        project: change.project.clone(),
+    });
     client.instruction_growth = change.growth_tokens;
 
     client.count_only(before.clone());
@@ -58,7 +59,12 @@ pub(super) fn change(
         client.run(|_| scenario.clone())
     });
     let (mut adopted_share, lacking) = sides.adoption(&levers[at]);
-    let calls = sides.within(&sides.after).count() as u64;
+    let is_for = |(call, _, thread): &(&Call, Entry, &Thread)| match &change.lever {
+        Lever::Cache(role, _) => call.role == *role,
+        Lever::Model { agent, .. } => *thread.agent == *agent.as_deref().unwrap_or("lead"),
+        _ => true,
+    };
+    let calls = sides.within(&sides.after).filter(is_for).count() as u64;
     let mut realised_s = without_this.added_s - with_this.added_s;
     if change.lever.widens_permissions() {
         let mut tally = |since, until| {
@@ -91,13 +97,13 @@ pub(super) fn change(
 }
 
 impl<'a> Sides<'a> {
-    fn within(&self, span: &Range<Micros>) -> impl Iterator<Item = (&'a Call, Entry, &'a Thread)> + Clone + use<'a> {
-        let span = span.clone();
-        self.client.history.calls().filter(move |(call, ..)| span.contains(&call.at))
+    fn within(&self, span: &Selection) -> impl Iterator<Item = (&'a Call, Entry, &'a Thread)> + Clone + use<'a> {
+        let (span, history) = (span.clone(), &self.client.history);
+        history.calls().filter(move |(call, _, thread)| span.holds(&history.books[thread.book], call))
     }
 
     /// The listed model that an agent's calls used most, of those that `is_it` picks.
-    fn usual_model(&self, span: &Range<Micros>, agent: Option<&str>, is_it: impl Fn(&str) -> bool) -> Option<String> {
+    fn usual_model(&self, span: &Selection, agent: Option<&str>, is_it: impl Fn(&str) -> bool) -> Option<String> {
         let mut calls: BTreeMap<&str, usize> = BTreeMap::new();
         for (_, entry, _) in self.within(span).filter(|(.., thread)| *thread.agent == *agent.unwrap_or("lead")) {
             *calls.entry(&self.client.models[entry.billing]).or_default() += 1;
@@ -173,7 +179,7 @@ impl<'a> Sides<'a> {
         let after_waits = self.client.history.books.iter().flat_map(|book| {
             let follows_wait =
                 |call: &&Call| call.previous.is_some_and(|previous| book.calls[previous].purpose == Purpose::Wait);
-            book.calls.iter().filter(follows_wait).filter(|call| self.before.contains(&call.at))
+            book.calls.iter().filter(follows_wait).filter(|call| self.before.holds(book, call))
         });
         let gaps = Vec::from_iter(after_waits.filter_map(|call| Some(call.step?.gap_s.min(LONGEST_POLL_S))));
         Some(gaps.iter().sum::<f64>() / gaps.len() as f64).filter(|mean| *mean > 0.0)

@@ -4,6 +4,8 @@ mod commits;
 mod logged;
 mod measure;
 
+use std::path::Path;
+
 use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::Serialize;
@@ -42,6 +44,8 @@ pub(crate) enum Origin {
 #[derive(Clone, Debug)]
 struct Change {
     source: String,
+    /// `None` if it shows in the logs of the whole scope.
+    project: Option<String>,
     lever: Lever,
     /// The value before, if a file or the logs give it.
     replaces: Option<Lever>,
@@ -63,7 +67,7 @@ pub(crate) struct Proved {
     pub(crate) origin: Origin,
     /// What was done, as a heading.
     pub(crate) change: String,
-    /// The calls since then.
+    /// The calls since then that the setting is for.
     pub(crate) calls: u64,
     /// The share of them that show the setting. It is `None` if there are none, or if they cannot show it.
     pub(crate) adopted_share: Option<f64>,
@@ -104,7 +108,7 @@ impl Proof {
             survey::clients(archive, &prices, Span { since: Some(first.since - FORECAST_FROM), until })?
         {
             let own = Vec::from_iter(changes.iter().filter(|change| change.source == client.source.name));
-            for together in own.chunk_by(|a, b| a.since == b.since) {
+            for together in own.chunk_by(|a, b| (a.since, &a.project) == (b.since, &b.project)) {
                 let ends = |change: &Change| {
                     let next = own.iter().find(|next| next.since > change.since && next.takes_over_from(change));
                     next.map(|next| next.since).or(until)
@@ -115,10 +119,10 @@ impl Proof {
             }
         }
         // What git shows of a client that was not in use then is no change to anything.
-        proof.changes.retain(|proved| match proved.setting {
-            _ if proved.origin == Origin::Apply => true,
-            Lever::Instructions(_) => proved.realised_usd.abs() >= LEAST_INSTRUCTION_USD,
-            _ => proved.calls > 0 && proved.forecast_usd.is_some(),
+        proof.changes.retain(|proved| {
+            let is_slight =
+                matches!(proved.setting, Lever::Instructions(_)) && proved.realised_usd.abs() < LEAST_INSTRUCTION_USD;
+            proved.origin == Origin::Apply || proved.calls > 0 && proved.forecast_usd.is_some() && !is_slight
         });
         proof.changes.sort_by_key(|proved| proved.since);
         for together in proof.changes.chunk_by_mut(|a, b| a.since == b.since) {
@@ -131,18 +135,21 @@ impl Proof {
 impl Change {
     /// Each commit to the instruction files stands for its own tokens, so none replaces another.
     fn takes_over_from(&self, earlier: &Self) -> bool {
-        self.lever.competes_with(&earlier.lever) && !matches!(self.lever, Lever::Instructions(_))
+        self.project == earlier.project
+            && self.lever.competes_with(&earlier.lever)
+            && !matches!(self.lever, Lever::Instructions(_))
     }
 }
 
 /// The oldest first. An edit is later committed and then shows in the logs, and counts once, from the first of these.
 fn changes(archive: &Archive, searched: Span) -> Result<Vec<Change>> {
     let settings = &archive.settings;
-    let applied = journal::read(&settings.places)?
-        .into_iter()
-        .filter(|applied| settings.covers(&applied.root) && searched.until.is_none_or(|until| applied.at < until));
+    let applied = journal::read(&settings.places)?.into_iter().filter(|applied| {
+        settings.covers(Path::new(&applied.project)) && searched.until.is_none_or(|until| applied.at < until)
+    });
     let mut found = Vec::from_iter(applied.map(|applied| Change {
         source: applied.source,
+        project: Some(applied.project),
         lever: applied.lever,
         replaces: applied.replaces,
         since: applied.at,
@@ -152,7 +159,8 @@ fn changes(archive: &Archive, searched: Span) -> Result<Vec<Change>> {
     }));
     let (sources, logged) = logged::changes(archive, searched)?;
     for mut change in commits::changes(archive, &sources, searched)?.into_iter().chain(logged) {
-        let known = || found.iter().filter(|known| known.source == change.source);
+        let is_there = |known: &&Change| change.project.is_none() || known.project == change.project;
+        let known = || found.iter().filter(|known| known.source == change.source).filter(is_there);
         let is_news = match &mut change.lever {
             Lever::Off(items) | Lever::Allow(items) => {
                 let has = |known: &Change, item| matches!(&known.lever, Lever::Off(all) | Lever::Allow(all) if all.contains(item));

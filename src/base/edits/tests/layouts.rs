@@ -87,7 +87,7 @@ fn a_file_that_cannot_take_the_edit_is_named_and_left() {
         let edits = [project.edit("fine.json", set("a", 1)), project.edit(name, change)];
         let error = format!("{:#}", draft.edit(&edits).unwrap_err());
         assert!(error.contains(name) && error.contains(cause), "{error}");
-        assert!(draft.changed_files().is_empty());
+        assert_eq!(draft.diff(std::path::Path::new("/"), 1), "");
     }
 }
 
