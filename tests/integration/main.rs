@@ -27,4 +27,5 @@ mod shell;
 mod sql;
 mod team;
 mod tools;
+mod tune;
 mod written_pages;

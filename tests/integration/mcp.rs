@@ -56,13 +56,17 @@ fn each_tool_answers_and_the_store_is_free_between_requests() {
     let mut names: Vec<&str> =
         listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect();
     names.sort_unstable();
-    assert_eq!(names, ["audit", "compare", "cost", "schema", "show", "sql"]);
+    assert_eq!(names, ["audit", "compare", "cost", "schema", "show", "sql", "tune", "whatif"]);
 
     assert_has(client.call("schema", json!({})).unwrap(), "\nledger: session_id dispatch_id");
     assert_has(client.call("schema", json!({"table": "ledger"})).unwrap(), "cause varchar: start, prompt");
     assert_has(client.call("audit", json!({"audits": ["waste"]})).unwrap(), "sessions start with about 150,000 tokens");
     assert_has(client.call("cost", json!({"by": "session"})).unwrap(), "first");
     assert_has(client.call("compare", json!({"at": "2026-12-16"})).unwrap(), "1 session began");
+    assert_has(client.call("whatif", json!({"levers": ["trim-start=100k"]})).unwrap(), "would have saved $6.38");
+    assert_has(client.call("whatif", json!({"levers": ["cache=2h"]})).unwrap_err(), "5m or 1h");
+    assert_has(client.call("tune", json!({})).unwrap(), "Nothing worth changing");
+    assert_has(client.call("tune", json!({"check": true})).unwrap(), "No change was made");
 
     Session::new(&scratch, "second", 9000, 1000).save(&scratch);
     assert_eq!(scratch.query("select count(*) from runs"), ["0"], "the audit was not recorded");
@@ -126,7 +130,7 @@ fn its_sql_cannot_read_the_stores_own_file() {
 fn every_tool_names_an_argument_that_it_does_not_know() {
     let scratch = Scratch::new();
     let mut client = Client::start(&scratch);
-    for tool in ["audit", "compare", "cost", "schema", "show", "sql"] {
+    for tool in ["audit", "compare", "cost", "schema", "show", "sql", "tune", "whatif"] {
         assert_has(client.call(tool, json!({"colour": "red"})).unwrap_err(), "there is no argument named colour");
     }
     let misspelt = client.call("sql", json!({"query": "select 1", "sinse": "7d"})).unwrap_err();

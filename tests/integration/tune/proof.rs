@@ -1,0 +1,138 @@
+//! What earlier changes gave.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::{DAY, SETTINGS, assert_near, each, json_of, polling, with_breaks, with_breaks_for_an_hour, with_skills};
+use crate::ledger::Session;
+use crate::logs::lines::at;
+use crate::memory::git;
+use crate::scratch::{Scratch, assert_has, on_path};
+
+fn changes(scratch: &Scratch) -> Value {
+    json_of(scratch, &["tune", "--check"])["changes"].take()
+}
+
+fn apply_at(scratch: &Scratch, second: i64, levers: &[&str]) {
+    scratch.ok(&[&["tune", "--now", &at(second), "--apply"], levers].concat());
+}
+
+fn cost(scratch: &Scratch, session: &str) -> f64 {
+    scratch.query(&format!("select api_equivalent_usd from sessions where session_id = '{session}'"))[0]
+        .parse()
+        .unwrap()
+}
+
+fn commit_at(scratch: &Scratch, second: i64) {
+    git(scratch, &["add", "."]);
+    let mut commit = Command::new(on_path("git"));
+    commit
+        .env_clear()
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("GIT_COMMITTER_DATE", at(second))
+        .current_dir(&scratch.project);
+    commit.args([
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "commit",
+        "--allow-empty",
+        "-qm",
+        "Change",
+    ]);
+    assert!(commit.status().unwrap().success());
+}
+
+#[test]
+fn the_calls_since_a_change_are_replayed_so_more_work_is_no_effect() {
+    let scratch = Scratch::new();
+    with_breaks(&scratch, "before", 0).save(&scratch);
+    apply_at(&scratch, DAY / 2, &[]);
+    assert_has(scratch.ok(&["tune", "--check"]), "There has been no call since then");
+
+    (1..4).for_each(|day| with_breaks_for_an_hour(&scratch, &format!("after{day}"), day * DAY));
+    let saved = 3.0 * (cost(&scratch, "before") - cost(&scratch, "after1"));
+    let changes = changes(&scratch);
+    assert_eq!(each(&changes, "lever"), ["cache=1h"]);
+    assert_near(&changes[0]["realised_usd"], saved, 0.0);
+    assert_near(&changes[0]["forecast_usd"], saved, 0.0);
+    assert_eq!((&changes[0]["adopted_share"], &changes[0]["guards"]), (&json!(1.0), &json!([])));
+
+    scratch.ok(&["report", "--week", "last", "--out", "report"]);
+    assert_eq!(
+        serde_json::from_str::<Value>(&scratch.read("report/report.json")).unwrap()["proof"]["changes"],
+        changes
+    );
+    assert_has(
+        scratch.read("report/report.md"),
+        "for an hour (applied on 15 Dec). In 123 calls since then it saved $19.",
+    );
+}
+
+#[test]
+fn a_change_that_nobody_took_up_gave_nothing() {
+    let scratch = Scratch::new();
+    with_breaks(&scratch, "before", 0).save(&scratch);
+    apply_at(&scratch, DAY / 2, &[]);
+    with_breaks(&scratch, "after", DAY).save(&scratch);
+    let change = &changes(&scratch)[0];
+    assert_eq!((&change["adopted_share"], &change["realised_usd"]), (&json!(0.0), &json!(0.0)));
+}
+
+#[test]
+fn changes_of_one_moment_share_what_they_gave() {
+    let scratch = Scratch::new();
+    with_skills(&scratch, "before", 0, &["idle"]).works(50).save(&scratch);
+    apply_at(&scratch, DAY / 2, &["off=idle", "model=claude-haiku-4-5"]);
+    let mut after = Session::new(&scratch, "after", DAY, 20_000);
+    after.transcript.model = "claude-haiku-4-5";
+    after.works(50).save(&scratch);
+    let changes = changes(&scratch);
+    let sum =
+        |field: &str| json!(changes.as_array().unwrap().iter().map(|it| it[field].as_f64().unwrap()).sum::<f64>());
+    let saved = cost(&scratch, "before") - cost(&scratch, "after");
+    assert_near(&sum("realised_usd"), saved, 0.001);
+    assert_near(&sum("forecast_usd"), saved, 0.001);
+}
+
+#[test]
+fn long_waits_are_held_against_the_polls_that_they_replace() {
+    let scratch = Scratch::new();
+    polling(&scratch, "before", 0, 300, 10);
+    apply_at(&scratch, DAY / 2, &[]);
+    polling(&scratch, "after", DAY, 10, 300);
+    let change = &changes(&scratch)[0];
+    assert_near(&change["realised_usd"], cost(&scratch, "before") - cost(&scratch, "after"), 0.1);
+    assert_eq!((&change["lever"], &change["adopted_share"]), (&json!("drop=wait"), &json!(1.0)));
+}
+
+#[test]
+fn the_logs_show_a_change_and_a_commit_dates_it_once() {
+    let scratch = Scratch::new();
+    (-3..0).for_each(|day| with_breaks(&scratch, &format!("before{day}"), day * DAY).save(&scratch));
+    (1..4).for_each(|day| with_breaks_for_an_hour(&scratch, &format!("after{day}"), day * DAY));
+    assert_eq!(each(&changes(&scratch), "shown_by"), ["logs"]);
+
+    git(&scratch, &["init", "-q"]);
+    commit_at(&scratch, -9 * DAY);
+    scratch.write(SETTINGS, r#"{"promptCacheTtl": "1h"}"#);
+    commit_at(&scratch, 0);
+    let changes = changes(&scratch);
+    assert_eq!((each(&changes, "shown_by"), &changes[0]["since"]), (vec!["git"], &json!(at(0))));
+    assert_near(&changes[0]["forecast_usd"], changes[0]["realised_usd"].as_f64().unwrap(), 0.0);
+}
+
+#[test]
+fn a_commit_that_lengthens_the_instructions_shows_as_a_cost() {
+    let scratch = Scratch::new();
+    git(&scratch, &["init", "-q"]);
+    commit_at(&scratch, -9 * DAY);
+    scratch.write("CLAUDE.md", "x".repeat(60_000));
+    commit_at(&scratch, DAY / 2);
+    [("before", 0), ("after", DAY)]
+        .into_iter()
+        .for_each(|(id, second)| with_breaks(&scratch, id, second).save(&scratch));
+    assert_near(&changes(&scratch)[0]["realised_usd"], -15_000.0 * (21.0 * 3.75 + 20.0 * 0.3) / 1e6, 0.0);
+}
