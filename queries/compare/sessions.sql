@@ -14,7 +14,8 @@ with calls as (
         count(*) filter (is_start) as start_tokens_bottom,
         bool_or(is_start)::int as has_start,
         bool_or(is_first)::int as has_first_call,
-        sum(api_equivalent_usd) filter (is_of_turn) as usd_per_turn_top,
+        -- A call that writes a summary may be logged outside any turn, and is still part of what the prompts cost.
+        if(bool_or(is_of_turn), sum(api_equivalent_usd) filter (is_of_turn or is_counted and stands_alone), null) as usd_per_turn_top,
         count(distinct turn) filter (is_counted and api_equivalent_usd is not null) as usd_per_turn_bottom,
         count(distinct turn) filter (is_counted) as turns,
         count(*) filter (is_of_turn) as turn_responses,

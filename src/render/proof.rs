@@ -50,8 +50,10 @@ fn outcome(proved: &Proved) -> Vec<String> {
         };
         format!("{} of the calls show it{lacking}.", Percent.value((share * 100.0).round()))
     }));
-    sentences
-        .extend(proved.compared.as_ref().and_then(super::compare::movement).map(|words| format!("Compared, {words}.")));
+    sentences.extend(proved.compared.as_ref().map(|metric| match super::compare::movement(metric) {
+        Some(words) => format!("Compared with the sessions before, {words}."),
+        None => "There are not enough like sessions on both sides to compare them, or to tell whether the work got worse.".into(),
+    }));
     let guards = Vec::from_iter(proved.guards.iter().filter_map(super::compare::movement));
     sentences.extend((!guards.is_empty()).then(|| format!("The work may have got worse: {}.", listed(&guards, "and"))));
     sentences

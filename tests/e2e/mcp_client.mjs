@@ -18,6 +18,8 @@ const calls = [
     ["schema", {}, /^time_ledger: session_id/m],
     ["show", { session: "last" }, /Money by cause/],
     ["sql", { query: "select distinct source from window_model_calls order by 1" }, /^source\nclaude\ncodex\nOutside this scope: .* in 1 other project;.*$/],
+    ["tune", { week: "last" }, /"promptCacheTtl": "1h"/],
+    ["whatif", { levers: ["cache=1h"], week: "last" }, /would have saved \$\d/],
 ];
 const { tools } = await client.listTools();
 assert.deepEqual(tools.map((tool) => tool.name).sort(), calls.map(([name]) => name));

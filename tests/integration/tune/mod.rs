@@ -82,7 +82,7 @@ fn with_skills(scratch: &Scratch, id: &str, second: i64, skills: &[&str]) -> Ses
 /// A Codex session of 200,000 tokens that polls one command.
 fn polling(scratch: &Scratch, id: &str, second: i64, polls: i64, every_s: i64) {
     let mut rollout = Rollout::new(id, scratch.project.to_str().unwrap(), second, json!({}));
-    rollout.turn("t").calls("run", "exec_command", json!({"cmd": "make"})).spends([200_000, 0, 50]);
+    rollout.turn("t").calls("run", "exec_command", json!({"cmd": "make"})).spends([200_000, 0, polls]);
     rollout.gets("run", "Process running with session ID 7");
     for poll in 0..polls {
         let (id, cached) = (format!("poll{poll}"), 200_000 + 100 * poll);
