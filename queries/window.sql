@@ -152,6 +152,18 @@ create or replace temp view window_time_ledger as materialized
     from window_time_ledger_by_call
     group by all;
 
+-- The waits for approval that a permission could spare. `waiting` is edits, or commands for those and all other tools.
+create or replace temp view window_approval_waits as
+    select source, item, if(kind = 'edit', 'edits', 'commands') as waiting, tool, session_id, person, seconds
+    from window_time_ledger
+    join (
+        select source, coalesce(task, tool) as item, min(kind) as kind, min(tool) as tool
+        from window_tool_calls
+        where kind in ('edit', 'shell', 'read', 'search', 'web', 'mcp')
+        group by all
+    ) using (source, item)
+    where activity = 'approval';
+
 -- The window's calls without a logged bill that were made while a plan's window was logged as used up.
 --
 -- A limit is the whole account's, so a level that another project logged counts too. No log names the account, so
@@ -371,6 +383,42 @@ create or replace temp macro has_fallen(earlier, stake, client_, person_ := null
             and (earlier.project is null or work.project = earlier.project or starts_with(work.project, earlier.project || '/'))
     )
 );
+
+-- What the plan says, client by client, of the levers that match a regular expression. `fix` is their edit if any is
+-- in the plan, and else why there is none. `is_set` says that the advice has been taken, and no more is in the plan.
+create or replace temp macro answers(pattern) as table
+    select
+        source,
+        bool_or(status = 'plan') as is_planned,
+        bool_or(status = 'set') and not bool_or(status = 'plan') as is_set,
+        list(lever order by saving_usd desc, saving_s desc, lever) filter (status = 'plan') as levers,
+        nullif(sum(saving_usd) filter (status = 'plan'), 0) as saving_usd,
+        nullif(sum(saving_s) filter (status = 'plan'), 0) as saving_s,
+        coalesce(
+            string_agg(fix, ' ' order by saving_usd desc, saving_s desc, lever) filter (status = 'plan'),
+            'No change is proposed. ' || string_agg(tried || reason, ' ' order by lever) filter (status = 'rejected')
+        ) as fix
+    from (
+        select
+            *,
+            -- A reason may call its lever "it".
+            if(
+                starts_with(reason, 'It '),
+                case name when 'off' then 'Turning off what nobody used' when 'allow' then 'Allowing the safe commands' else '`' || lever || '`' end || ' was replayed. ',
+                ''
+            ) as tried
+        from savings
+    )
+    where regexp_matches(lever, pattern)
+    group by source;
+
+-- The fix of a finding that the plan has no lever for.
+create or replace temp macro no_lever(source) as
+    format('No change is proposed: no setting of {} is known to save this.', client_name(source));
+
+-- For `resolved_when`: whether one of those levers is set now, in the scope that the finding was about.
+create or replace temp macro is_set_now(earlier, client_, pattern) as
+    earlier.project is not distinct from getvariable('scope') and exists (from answers(pattern) where source = client_ and is_set);
 
 -- The window, the period before it, and the eight weeks up to its end. While the window is still
 -- running, only the same part of the period before is taken.

@@ -1,4 +1,4 @@
-//! How a source's client is set or told, in the words of a finding's fix.
+//! How a source's client is set or told, for the fixes that no lever of the plan makes.
 
 use serde::Serialize;
 
@@ -7,26 +7,8 @@ use serde::Serialize;
 pub(crate) struct Advice {
     /// The name of the file that it loads into every session.
     pub(crate) instruction_file: Option<&'static str>,
-    /// How to drop the context. It opens a sentence, which goes on "when a task is done".
-    pub(crate) start_afresh: Option<&'static str>,
-    /// How to make the first call of a session smaller.
-    pub(crate) shrink_the_start: Option<&'static str>,
-    /// What to do before or after a break that outlasts the cache.
-    pub(crate) take_a_break: Option<&'static str>,
-    /// How to have the main session's prompts cached for an hour. Without it, a rule does not weigh that lifetime.
-    pub(crate) cache_for_an_hour: Option<&'static str>,
-    /// The same for its subagents.
-    pub(crate) cache_subagents_for_an_hour: Option<&'static str>,
     /// What to check when no call uses the cache.
     pub(crate) turn_on_caching: Option<&'static str>,
-    /// How to let edits run without approval, and what that gives up.
-    pub(crate) allow_edits: Option<&'static str>,
-    /// The same for some shell commands, whose permissions go in place of `{}`.
-    pub(crate) allow_these_commands: Option<&'static str>,
-    /// The same for shell commands in general.
-    pub(crate) allow_commands: Option<&'static str>,
-    /// The same for tools that neither edit nor run commands.
-    pub(crate) allow_other_tools: Option<&'static str>,
     /// How to let through a call that needed an approval which nobody gave. Its permissions go in place of `{}`.
     pub(crate) grant_a_call: Option<&'static str>,
     /// How the client spells the permission for a command, which goes in place of `{}`.
@@ -50,16 +32,7 @@ pub(crate) struct Advice {
 impl Advice {
     pub(crate) const NONE: Self = Self {
         instruction_file: None,
-        start_afresh: None,
-        shrink_the_start: None,
-        take_a_break: None,
-        cache_for_an_hour: None,
-        cache_subagents_for_an_hour: None,
         turn_on_caching: None,
-        allow_edits: None,
-        allow_these_commands: None,
-        allow_commands: None,
-        allow_other_tools: None,
         grant_a_call: None,
         command_permission: None,
         lift_a_denial: None,

@@ -57,7 +57,7 @@ detours as (
         from failures
         join tools as later
             on later.thread_id = failures.thread_id and later.step between failures.step + 1 and failures.step + 5
-            and (later.kind = 'edit' or later.what = failures.what and later.outcome = 'ok' and later.error_signature is null)
+            and (later.kind = 'edit' or later.what = failures.what and coalesce(later.outcome, 'ok') = 'ok' and later.error_signature is null)
         where failures.kind = 'shell'
         group by failures.error_signature, failures.file, failures.line, failures.command
         having arg_min(later.kind, later.step) = 'shell' and worked <> failures.command
@@ -89,6 +89,8 @@ judged as (
                 then format('Install the missing program where the agents run, or name the one to use in {}.', instructions)
             when regexp_matches(error_signature, '(?i)ECONNREFUSED|connection refused|cannot connect to')
                 then format('Start the service that `{}` connects to before the agents work, or say how to start it in {}.', failing, instructions)
+            when regexp_matches(error_signature, '(?i)no such file or directory')
+                then format('Agents keep expecting the path that the error names. Say in {} where to look instead.', instructions)
             when detours * 2 >= times then format(
                 'Agents got past it {} by typing the command differently, as in `{}`. Write the form that works in {}.',
                 counted(detours, 'time'), redactable('command', worked, shown := clipped(replace(worked, '`', ''''), 120)), instructions
@@ -108,7 +110,7 @@ select
     ) as message,
     case
         when remedy is not null then remedy
-        when kind in ('read', 'edit', 'search', 'plan') then 'Nothing to change in the project: one of the client''s own tools turned down a call that the agent got wrong.'
+        when kind in ('read', 'edit', 'search', 'plan') then 'Nothing to change in the project: the error comes from one of the client''s own tools.'
         else 'The logs show no one way past this error, so there is no line to add to the instructions.'
     end as fix,
     latest.file as file,

@@ -1,6 +1,5 @@
 //! Parses a Gemini CLI session: one document that is rewritten, or lines that restate each other.
 
-mod advice;
 mod controls;
 mod folder;
 mod history;
@@ -19,7 +18,7 @@ use crate::ingest::transcripts::facts::{ChildKind, EventKind, NameKind, Outcome,
 use crate::ingest::transcripts::{
     Compaction, Conversation, DocumentFormat, Place, Sink, ThreadState, Tokens, ToolCall, Toolset,
 };
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
 pub(super) static SOURCE: Source = Source {
@@ -35,7 +34,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: is_session,
     is_sidecar: |_| false,
     lacks: &["the branch", "the client's version", "the calls that compact a conversation", "money spent"],
-    advice: advice::ADVICE,
+    advice: Advice { instruction_file: Some("GEMINI.md"), ..Advice::NONE },
     controls: controls::CONTROLS,
     resembles: None,
     recognises: |record| record.has("sessionId") && record.has("projectHash"),

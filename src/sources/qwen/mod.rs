@@ -1,6 +1,5 @@
 //! Parses a Qwen Code session. Its telemetry lines have every call, and are the only record of its children.
 
-mod advice;
 mod controls;
 mod telemetry;
 mod wire;
@@ -17,7 +16,7 @@ use crate::ingest::json::{self, Entries, Raw, Reason};
 use crate::ingest::transcripts::facts::{NameKind, Outcome, Response, Thread, ToolKind, key};
 use crate::ingest::transcripts::outcome::{self, tagged};
 use crate::ingest::transcripts::{Compaction, Parser, Place, Returned, Sink, ThreadState, Tokens, ToolCall, Toolset};
-use crate::ingest::{Reader, Source};
+use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
 pub(super) static SOURCE: Source = Source {
@@ -33,7 +32,7 @@ pub(super) static SOURCE: Source = Source {
     is_named_like: is_session,
     is_sidecar: |_| false,
     lacks: &["the exit codes of a subagent's commands", "money spent"],
-    advice: advice::ADVICE,
+    advice: Advice { instruction_file: Some("QWEN.md"), ..Advice::NONE },
     controls: controls::CONTROLS,
     resembles: Some("claude"),
     recognises: |line| {

@@ -5,7 +5,7 @@ mod show;
 pub mod starts;
 mod sums;
 pub mod time;
-mod waste;
+pub mod waste;
 
 use serde_json::{Value, json};
 

@@ -76,21 +76,101 @@ fn a_week_of_short_healthy_sessions_gets_no_action() {
     assert_has(scratch.read("out/report.md"), "Nothing. No check found anything");
 }
 
+/// A finding is a warning with this edit, and names the lever whose saving it gives.
+#[track_caller]
+fn assert_is_answered(scratch: &Scratch, found: &Value, lever: &str, edit: &str) {
+    assert_eq!(found["severity"], "warn", "{found}");
+    assert_has(found["fix"].as_str().unwrap(), edit);
+    let levers = found["evidence"]["levers"].as_array().unwrap();
+    assert!(levers.len() == 1 && levers[0].as_str().unwrap().starts_with(lever), "{found}");
+    let sql = format!("select saving_usd, saving_s from savings where lever = '{}'", levers[0].as_str().unwrap());
+    let rows: Value = serde_json::from_str(&scratch.ok(&["sql", "--week", "last", "--format", "json", &sql])).unwrap();
+    for column in ["saving_usd", "saving_s"] {
+        assert_eq!(found[column].as_f64().unwrap_or(0.0), rows[0][column].as_f64().unwrap(), "{found}");
+    }
+}
+
+#[track_caller]
+fn assert_is_a_note(found: &Value, reason: &str) {
+    assert_eq!(
+        [&found["severity"], &found["saving_usd"], &found["saving_s"]],
+        [&json!("info"), &json!(null), &json!(null)]
+    );
+    assert_has(&found["fix"], reason);
+}
+
+fn takes_breaks(session: &mut Session, gap_s: i64) {
+    (0..10).fold(session, |session, _| session.rests(gap_s));
+}
+
 #[test]
 fn the_longer_lifetime_is_advised_only_when_the_replay_is_cheaper() {
-    for (gap_s, advice) in [(900, "\"promptCacheTtl\": \"1h\""), (7200, "would not have paid for itself")] {
+    let [short, long] = [900, 7200].map(|gap_s| {
         let scratch = Scratch::new();
-        sessions(&scratch, 2, 90_000, |session| _ = (0..10).fold(session, |session, _| session.rests(gap_s)));
+        sessions(&scratch, 2, 90_000, |session| takes_breaks(session, gap_s));
         let found = only(&scratch, "idle-rebuilds");
         assert_near(&found["at_stake_usd"], 20.0 * 90_000.0 * 3.45e-6);
-        assert_has(found["fix"].as_str().unwrap(), advice);
-        // All rebuilds would go, and the two first writes would cost $6 a million in place of $3.75.
-        let saving = (gap_s == 900).then_some(5.81);
-        assert_eq!(
-            found["evidence"]["replayed_saving_usd"].as_f64().map(|usd| (usd * 10.0).round()),
-            saving.map(|usd: f64| (usd * 10.0).round())
-        );
+        (scratch, found)
+    });
+    assert_is_answered(&short.0, &short.1, "cache=1h", "promptCacheTtl");
+    // All rebuilds would go, and the two first writes would cost $6 a million in place of $3.75.
+    assert_near(&short.1["saving_usd"], 5.81);
+    assert_is_a_note(&long.1, "No change is proposed. `cache=1h` was replayed. It would have cost");
+}
+
+#[test]
+fn advice_that_was_taken_is_not_given_again_and_resolves_its_finding() {
+    let scratch = Scratch::new();
+    for second in [-WEEK, 0] {
+        sessions_from(&scratch, second, 4, 90_000, |session| {
+            takes_breaks(session, 900);
+            session.edits(500);
+        });
     }
+    let rules = ["waste/idle-rebuilds", "waste/approval-waits"];
+    let before = scratch.audit(&["waste", "--week", "2026-W50"]);
+    assert_eq!(rules.map(|rule| before.findings(rule)[0]["severity"].clone()), ["warn", "warn"]);
+    let settings = json!({"promptCacheTtl": "1h", "permissions": {"defaultMode": "acceptEdits"}});
+    scratch.write(".claude/settings.json", settings.to_string());
+    let after = scratch.audit(&["waste", "--week", "2026-W51"]);
+    for rule in rules {
+        assert_eq!(after.subjects(rule), [""; 0]);
+        assert!(after.json["resolved"].as_array().unwrap().iter().any(|finding| finding["rule"] == rule), "{rule}");
+    }
+}
+
+fn polls(session: &mut Session, calls: usize) {
+    for _ in 0..calls {
+        session.uses("TaskOutput", json!({"task_id": "b1"}), 5, Ok(10));
+    }
+}
+
+#[test]
+fn polls_in_a_row_are_worth_longer_waits_and_single_waits_are_not() {
+    let scratch = Scratch::new();
+    sessions(&scratch, 10, 90_000, |session| polls(session, 40));
+    let found = only(&scratch, "polling");
+    assert_near(
+        &found["at_stake_usd"],
+        10.0 * (90_000.0 * 3.75e-6 + 39.0 * (90_200.0 * 0.3e-6 + 37.5e-6) + 40.0 * 15e-4),
+    );
+    assert_is_answered(&scratch, &found, "drop=wait", "CLAUDE.md");
+
+    let scratch = Scratch::new();
+    sessions(&scratch, 10, 90_000, |session| (0..20).for_each(|_| polls(session.works(1), 1)));
+    assert_is_a_note(&only(&scratch, "polling"), "It would have saved nothing.");
+}
+
+#[test]
+fn a_long_context_is_a_warning_only_if_compacting_would_pay() {
+    let scratch = Scratch::new();
+    sessions(&scratch, 4, 20_000, |session| _ = session.reads("a.rs", 150_000).works(200));
+    assert_is_answered(&scratch, &only(&scratch, "long-context"), "compact-at=", "autoCompactWindow");
+
+    // These sessions end soon after they have grown.
+    let scratch = Scratch::new();
+    sessions(&scratch, 30, 20_000, |session| _ = session.reads("a.rs", 150_000).works(1));
+    assert_is_a_note(&only(&scratch, "long-context"), "No change is proposed. `compact-at=");
 }
 
 #[test]
@@ -110,19 +190,31 @@ fn a_cache_that_is_lost_while_fresh_is_named_by_its_reason() {
 }
 
 #[test]
-fn a_heavy_start_names_the_instruction_file_and_what_nobody_uses() {
+fn a_heavy_start_names_an_instruction_file_only_if_there_is_one() {
     let scratch = Scratch::new();
-    scratch.write("CLAUDE.md", "Be brief.\n".repeat(4000));
-    sessions(&scratch, 20, 50_000, |session| {
-        let offered = json!({"type": "deferred_tools_delta", "addedNames": ["mcp__used__get", "mcp__idle__get"]});
-        session.transcript.push(json!({"type": "attachment", "attachment": offered}));
-        session.uses("mcp__used__get", json!({}), 1, Ok(10)).works(9);
-    });
+    sessions(&scratch, 20, 50_000, |session| _ = session.works(10));
     let found = only(&scratch, "heavy-start");
     assert_near(&found["at_stake_usd"], 20.0 * 50_000.0 * (3.75e-6 + 10.0 * 0.3e-6));
+    assert_is_a_note(&found, "the logs show nothing in that start");
+    assert!(!found.to_string().contains("CLAUDE.md"), "{found}");
+
+    scratch.write("CLAUDE.md", "Be brief.\n".repeat(4000));
+    let found = only(&scratch, "heavy-start");
     assert_has(&found["message"], "Instruction files are about 10,000 of those tokens, or $1.35");
-    assert_has(&found["fix"], "Shorten CLAUDE.md");
-    assert_has(&found["fix"], "nobody called in four weeks: idle.");
+    assert_is_a_note(&found, "The largest instruction file is CLAUDE.md; `retrolog whatif trim-start=5000`");
+}
+
+#[test]
+fn a_skill_that_nobody_uses_is_turned_off_and_not_removed() {
+    let scratch = Scratch::new();
+    sessions(&scratch, 40, 50_000, |session| {
+        let content = format!("- dataviz: {}\n- prune: x", "x".repeat(100_000));
+        session
+            .transcript
+            .push(json!({"type": "attachment", "attachment": {"type": "skill_listing", "content": content}}));
+        session.uses("Skill", json!({"skill": "prune"}), 1, Ok(10)).works(10);
+    });
+    assert_is_answered(&scratch, &only(&scratch, "heavy-start"), "off=dataviz", "skillOverrides");
 }
 
 #[test]
@@ -139,7 +231,6 @@ fn a_large_file_and_the_long_context_that_it_makes_each_have_their_stake() {
         &long["at_stake_usd"],
         4.0 * (99.0 * 51_000.0 * 0.3e-6 + (130_000.0 * 3.75e-6 + 20_500.0 * 0.3e-6) * 0.3355),
     );
-    assert_has(&long["fix"], "`retrolog show s20000n");
 }
 
 #[test]
@@ -169,12 +260,15 @@ fn an_error_is_a_warning_only_where_the_logs_show_a_way_past_it() {
         session.runs("go test ./...", 1, Err(fault)).edits(1).works(2).runs("go test -v ./...", 1, Ok(10));
         session.uses("Edit", json!({}), 1, Err("<tool_use_error>File has not been read yet.</tool_use_error>"));
         session.works(3).edits(1);
+        session.runs("rg pear tests", 1, Err("Exit code 2\nrg: tests: No such file or directory (os error 2)"));
+        session.works(3).runs("rg plum e2e", 1, Ok(10));
     });
     let audit = scratch.audit(&["waste", "--week", "last"]);
     let found = audit.findings("waste/recurring-error");
     let of = |task: &str| *found.iter().find(|finding| finding["evidence"]["failing"] == task).unwrap();
     assert_eq!(["cargo test", "go test", "Edit"].map(|task| of(task)["severity"].clone()), ["warn", "info", "info"]);
     assert_has(&of("cargo test")["fix"], "as in `cargo test --bins`. Write the form that works in .claude/CLAUDE.md.");
+    assert_has(&of("rg")["fix"], "Say in .claude/CLAUDE.md where to look instead.");
     assert_has(&of("go test")["fix"], "no one way past this error");
     assert_has(&of("Edit")["fix"], "one of the client's own tools");
 }
@@ -191,7 +285,7 @@ fn edits_that_wait_and_a_task_that_grew_slower_have_their_hours() {
     });
     let waits = only(&scratch, "approval-waits");
     assert_near(&waits["at_stake_s"], 20.0 * 120.0);
-    assert_has(&waits["fix"], "acceptEdits");
+    assert_is_answered(&scratch, &waits, "edits=accept", "acceptEdits");
     let slow = only(&scratch, "slow-task");
     assert_has(&slow["message"], "cargo test took 20 min in 20 runs");
     assert_has(&slow["message"], "Its median is 60 s, up from 19 s");
@@ -201,15 +295,18 @@ fn edits_that_wait_and_a_task_that_grew_slower_have_their_hours() {
 
 #[test]
 fn only_commands_that_a_rule_would_really_allow_are_advised() {
-    let scratch = Scratch::new();
-    sessions(&scratch, 4, 1000, |session| {
-        // Progress lines show when a command began to run.
-        session.transcript.push(json!({"type": "progress", "data": {"type": "bash_progress"}}));
-        for command in ["git -C ../other log", "python3 x.py", "git commit -m x"] {
-            session.runs(command, 400, Ok(10));
-        }
-    });
-    assert_has(&only(&scratch, "approval-waits")["fix"], "Add `Bash(git commit *)` to `permissions.allow`");
+    let waiting = |commands: &[&str]| {
+        let scratch = Scratch::new();
+        sessions(&scratch, 6, 1000, |session| {
+            // Progress lines show when a command began to run.
+            session.transcript.push(json!({"type": "progress", "data": {"type": "bash_progress"}}));
+            commands.iter().for_each(|command| _ = session.runs(command, 400, Ok(10)));
+        });
+        (only(&scratch, "approval-waits"), scratch)
+    };
+    let (found, scratch) = waiting(&["git push", "python3 x.py", "uv run pytest -q"]);
+    assert_is_answered(&scratch, &found, "allow=Bash(uv run pytest *)", "Bash(uv run pytest *)");
+    assert_is_a_note(&waiting(&["git push", "python3 x.py"]).0, "not safe to allow");
 }
 
 #[test]
@@ -263,7 +360,7 @@ fn a_slow_hook_goes_to_the_background_unless_the_next_step_needs_its_answer() {
 }
 
 /// A Codex session of ten calls of $0.50, after it has logged this level of a window that resets so many hours in.
-fn at_level(scratch: &Scratch, hour: i64, level: Option<(&str, f64, i64)>) {
+pub fn at_level(scratch: &Scratch, hour: i64, level: Option<(&str, f64, i64)>) {
     let mut session = Rollout::new(&format!("h{hour}"), scratch.project.to_str().unwrap(), 3600 * hour, json!({}));
     session.turn(&format!("t{hour}"));
     if let Some((plan, used, resets_at_hour)) = level {
@@ -322,6 +419,21 @@ fn work_past_a_limit_is_resolved_only_by_a_week_in_which_the_limit_is_logged_wit
 fn a_finding_is_resolved_when_its_cause_has_gone_and_not_by_a_quiet_week() {
     assert_only_a_cure_resolves("cache-breaks", 90_000, |session, is_faulty| {
         session.works(1).cached *= i64::from(!is_faulty);
+    });
+    assert_only_a_cure_resolves("idle-rebuilds", 90_000, |session, is_faulty| {
+        session.rests(if is_faulty { 400 } else { 60 });
+    });
+    assert_only_a_cure_resolves("long-context", 1000, |session, is_faulty| {
+        session.reads("big.rs", if is_faulty { 190_000 } else { 100 });
+    });
+    assert_only_a_cure_resolves("heavy-start", 20_000, |session, is_faulty| {
+        session.context += if is_faulty { 70_000 } else { 0 };
+    });
+    assert_only_a_cure_resolves("polling", 90_000, |session, is_faulty| {
+        polls(session.works(if is_faulty { 1 } else { 10 }), if is_faulty { 10 } else { 0 });
+    });
+    assert_only_a_cure_resolves("approval-waits", 1000, |session, is_faulty| {
+        session.edits(if is_faulty { 120 } else { 1 });
     });
     assert_only_a_cure_resolves("heavy-results", 1000, |session, is_faulty| {
         session.reads("big.rs", if is_faulty { 90_000 } else { 100 });

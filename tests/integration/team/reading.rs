@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{CALLS, TeamFolder, person};
+use crate::ledger::waste::at_level;
 use crate::ledger::{Session, starts, time};
 use crate::scratch::{Scratch, assert_has};
 
@@ -206,4 +207,19 @@ fn a_readers_copy_follows_again_only_the_sessions_that_changed() {
         seen("select count(*), (select count(distinct session_key) from raw.spent_time) from raw.steps"),
         ["7,2"]
     );
+}
+
+#[test]
+fn one_persons_limit_says_nothing_of_anothers_work() {
+    let (ann, bob, team) = (Scratch::new(), Scratch::new(), TeamFolder::new());
+    at_level(&ann, 0, Some(("plus", 100.0, 10)));
+    at_level(&ann, 2, None);
+    at_level(&bob, 1, Some(("plus", 3.0, 20)));
+    at_level(&bob, 3, None);
+    team.share(&ann, "ann", &[]);
+    team.share(&bob, "bob", &[]);
+    let audit = Scratch::new().audit(&["waste", "--team", &team.path, "--all-projects"]);
+    let found = audit.findings("waste/past-limit");
+    assert_eq!(found.len(), 1, "{found:?}");
+    assert_has(&found[0]["message"], "20 Codex calls came while a limit of ann's plus plan was used up");
 }
