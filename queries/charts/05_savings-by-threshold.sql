@@ -9,7 +9,7 @@
 -- The range comes from how much an agent reads again after a compaction. `threshold_savings` is replayed for each run.
 with best as (select source from threshold_savings group by source order by max(saving_usd) desc, source limit 1)
 select
-    threshold_tokens,
+    threshold_tokens as "tokens at which the context is compacted",
     unnest([client_name(source), 'low end', 'high end']) as series,
     unnest([saving_usd, low_usd, high_usd]) as usd
 from threshold_savings

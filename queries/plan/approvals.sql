@@ -1,4 +1,4 @@
--- How long each kind of tool call in scope waited for approval in each session, from `replay.since` until
+-- How long each kind of tool call in scope waited for approval, from `replay.since` until
 -- `replay.until`. A call that somebody refused counts at any time.
 with waits as (
     select call_key as response_key, item, sum(micros) / 1e6 as seconds
@@ -23,7 +23,7 @@ shared as (
     select calls.*, 0 from calls anti join waits using (response_key, item) where is_refused or kind = 'edit' or getvariable('replay.counts_calls')
 )
 select
-    source, hash(session_id) as session, kind, tool, typed_programs,
+    source, kind, tool, typed_programs,
     count(*) filter (is_within) as calls,
     count(*) filter (own_s > 0) as waiting_calls,
     count(*) filter (is_refused and is_within) as refused_calls,
@@ -32,5 +32,5 @@ select
     coalesce(sum(own_s) filter (was_asked), 0)::double as logged_s
 from shared
 join raw.thread_owners using (thread_key)
-group by source, session_id, kind, tool, typed_programs
+group by source, kind, tool, typed_programs
 order by all

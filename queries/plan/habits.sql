@@ -7,15 +7,19 @@ calls as materialized (
     select
         source, thread_key, step, follows_compaction, start_tokens,
         input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens as context_tokens,
-        if(is_compacted or step = 1, null, context_tokens - kept_tokens) as growth_tokens
+        if(is_compacted or step = 1, null, context_tokens - kept_tokens) as growth_tokens,
+        max(if(is_compacted, step, 1)) over (partition by thread_key order by step) as cycle_step
     from raw.responses
     join raw.steps on steps.key = responses.key and steps.ts = responses.ts
     join raw.thread_owners using (thread_key)
     where step is not null and responses.ts >= (select since from bounds) and responses.ts < (select until from bounds)
 ),
--- An agent looks around at first, so a conversation's first 20 calls add more than is usual.
+-- An agent looks around at first and after a compaction, so the 20 calls that follow either add more than is usual.
 clients as (
-    select source, coalesce(avg(growth_tokens) filter (step > 20), avg(growth_tokens)) as usual_growth, max(context_tokens) as largest_tokens
+    select
+        source,
+        coalesce(avg(growth_tokens) filter (step > cycle_step + 20), avg(growth_tokens) filter (cycle_step = 1), avg(growth_tokens)) as usual_growth,
+        max(context_tokens) as largest_tokens
     from calls
     group by source
 ),
@@ -31,8 +35,8 @@ compactions as (
         compacted.source,
         compacted.context_tokens - compacted.start_tokens as summary_tokens,
         max(near.context_tokens) filter (near.step < compacted.step) as before_tokens,
-        sum(near.growth_tokens) filter (near.step > compacted.step) as later_tokens,
-        count(near.growth_tokens) filter (near.step > compacted.step) as later_calls
+        sum(near.growth_tokens) filter (near.cycle_step = compacted.step) as later_tokens,
+        count(near.growth_tokens) filter (near.cycle_step = compacted.step) as later_calls
     from (from calls where follows_compaction and step > 1) as compacted
     join calls as near on near.thread_key = compacted.thread_key and near.step between compacted.step - 1 and compacted.step + 20
     group by compacted.source, compacted.thread_key, compacted.step, summary_tokens

@@ -111,9 +111,10 @@ impl Report {
             };
             (first(), second.join())
         });
-        let (plan, audit, shown_by_first) = first?;
+        let (plan, mut audit, shown_by_first) = first?;
         let (totals, ledger, trends, proof, activity, (mut tables, mut charts)) =
             second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        audit.problems.extend(proof.problem.clone());
         for (more_tables, more_charts) in shown_by_first {
             tables.extend(more_tables);
             charts.extend(more_charts);

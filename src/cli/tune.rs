@@ -68,6 +68,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
             Format::Table => render::proof::text(&proof, settings, terminal),
             Format::Json => json_document(&proof)?,
         })?;
+        problems.extend(proof.problem);
     } else {
         let plan = tune::search(&archive, args.goal)?;
         print(&match args.format {

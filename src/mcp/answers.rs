@@ -180,9 +180,10 @@ pub(super) fn tune(request: requests::Tune, opener: &Opener) -> Result<String> {
     let settings = &archive.settings;
     if request.check {
         archive.store.narrow(settings, &[])?;
+        let proof = Proof::gather(&archive)?;
         return Ok(finished(
-            &render::proof::text(&Proof::gather(&archive)?, settings, Terminal::PLAIN),
-            Vec::new(),
+            &render::proof::text(&proof, settings, Terminal::PLAIN),
+            Vec::from_iter(proof.problem),
             &archive,
         ));
     }

@@ -13,12 +13,11 @@ use crate::profile::lever::Lever;
 use crate::store::Store;
 
 /// A rule is worth having only for a command that comes up again.
-const LEAST_SESSIONS: usize = 2;
+const LEAST_WAITS: i64 = 2;
 
-/// Equal calls of one session.
+/// Calls of one tool, or commands that begin alike.
 #[derive(Debug)]
 struct Asked {
-    session: u64,
     is_edit: bool,
     tool: Arc<str>,
     /// The parts of a command as they were typed.
@@ -49,7 +48,7 @@ impl Approvals {
         store.set_variable("replay.counts_calls", "boolean", counts_calls.into())?;
         let mut all: BTreeMap<Arc<str>, Self> = BTreeMap::new();
         store.each_row(queries::text("plan/approvals.sql"), |row| {
-            let (source, session) = (row.take("source")?, row.take("session")?);
+            let source = row.take("source")?;
             let is_edit = &*row.take::<Arc<str>>("kind")? == "edit";
             let tool = row.take::<Option<Arc<str>>>("tool")?.unwrap_or_default();
             let typed = row.take::<Option<Arc<str>>>("typed_programs")?.unwrap_or_default();
@@ -64,7 +63,7 @@ impl Approvals {
                 logged_s: row.take("logged_s")?,
             };
             let parts = typed.lines().map(String::from).collect();
-            all.entry(source).or_default().0.push(Asked { session, is_edit, tool, parts, was_ever_refused, tally });
+            all.entry(source).or_default().0.push(Asked { is_edit, tool, parts, was_ever_refused, tally });
             Ok(())
         })?;
         Ok(all)
@@ -102,21 +101,21 @@ impl Approvals {
         self.0.iter().any(|asked| !asked.parts.is_empty() && asked.tally.seconds > 0.0)
     }
 
-    /// The first words of the commands that are safe to allow and that waited in several sessions, the longest first.
+    /// The first words of the commands that are safe to allow and that waited more than once, the longest first.
     pub(super) fn commands_to_allow(&self, refused: &BTreeSet<String>) -> Vec<&str> {
-        let mut waited: BTreeMap<&str, (BTreeSet<u64>, f64)> = BTreeMap::new();
+        let mut waited: BTreeMap<&str, (i64, f64)> = BTreeMap::new();
         for asked in self.0.iter().filter(|asked| asked.tally.seconds > 0.0) {
             if asked.parts.iter().all(|part| needs_no_rule(part) || is_safe_to_allow(part)) {
                 for part in asked.parts.iter().filter(|part| !needs_no_rule(part)) {
-                    let (sessions, seconds) = waited.entry(part).or_default();
-                    sessions.insert(asked.session);
+                    let (waits, seconds) = waited.entry(part).or_default();
+                    *waits += asked.tally.waiting_calls;
                     *seconds += asked.tally.seconds;
                 }
             }
         }
         let was_refused = |words: &str| refused.iter().any(|part| Permit::Command(words).admits_command(part));
         let mut waited = Vec::from_iter(waited);
-        waited.retain(|(words, (sessions, _))| sessions.len() >= LEAST_SESSIONS && !was_refused(words));
+        waited.retain(|(words, (waits, _))| *waits >= LEAST_WAITS && !was_refused(words));
         waited.sort_by(|(_, (_, one)), (_, (_, other))| other.total_cmp(one));
         waited.into_iter().map(|(words, _)| words).collect()
     }

@@ -6,57 +6,14 @@ use std::sync::{Mutex, PoisonError};
 
 use super::approvals::{Approvals, Tally};
 use super::habits::{End, Habits};
-use super::history::{Book, Entry, History, Thread};
+use super::history::{Book, Entry, History};
+use super::scenario::{self, ModelSwap, Scenario};
 use crate::ingest::Source;
 use crate::ingest::prices::{Billing, Speed, Tariffs};
 use crate::profile::Micros;
 use crate::profile::lever::{Lever, Lifetime, Role};
 use crate::profile::price::Tariff;
 use crate::profile::replay::{Call, HitRates, Outcome, Replay, Terms};
-
-/// The settings of one replay, with those that depend on a call's thread.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Scenario {
-    pub(super) replay: Replay,
-    /// The tokens that leave each lead's start.
-    lead_trim: i64,
-    /// The tokens that leave each start which has the instruction files.
-    pub(super) instruction_trim: i64,
-    off: Vec<String>,
-    /// Skills and servers that join the starts which lack them, with their size in a lead's and in a child's.
-    pub(super) back_on: Vec<(String, [i64; 2])>,
-    /// The tokens that leave the start of each of a person's leads.
-    trims_by_person: Vec<(String, i64)>,
-    /// A later one overrides an earlier one.
-    pub(super) models: Vec<ModelSwap>,
-}
-
-/// An agent's calls on another model's card.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct ModelSwap {
-    pub(super) agent: String,
-    /// With it, only the calls of this listed model move.
-    pub(super) from: Option<String>,
-    pub(super) to: String,
-}
-
-impl Scenario {
-    pub(super) fn trimming_people(trims_by_person: Vec<(String, i64)>) -> Self {
-        Self { trims_by_person, ..Self::default() }
-    }
-
-    fn trimmed_tokens(&self, thread: &Thread) -> i64 {
-        let is_lead = thread.role == Role::Lead;
-        let is_off = |name: &str| self.off.iter().any(|off| off == name);
-        let off = thread.items.iter().filter(|item| item.can_be_off() && is_off(&item.name)).map(|item| item.tokens);
-        let lacking = self.back_on.iter().filter(|(name, _)| !thread.items.iter().any(|item| *item.name == **name));
-        let has_instructions = is_lead || thread.items.iter().any(|item| !item.can_be_off());
-        let own = self.trims_by_person.iter().find(|(person, _)| thread.person.as_deref() == Some(person));
-        off.sum::<i64>() - lacking.map(|(_, sizes)| sizes[usize::from(!is_lead)]).sum::<i64>()
-            + i64::from(is_lead) * own.map_or(self.lead_trim, |(_, tokens)| *tokens)
-            + i64::from(has_instructions) * self.instruction_trim
-    }
-}
 
 /// Some of a client's calls.
 #[derive(Clone, Debug)]
@@ -167,7 +124,7 @@ impl<'a> Client<'a> {
             Lever::Cache(Role::Lead, lifetime) => replay.lead_cache = Some(*lifetime),
             Lever::Cache(Role::Subagent, lifetime) => replay.subagent_cache = Some(*lifetime),
             Lever::TrimStart(tokens) => scenario.lead_trim = *tokens,
-            Lever::Off(names) => scenario.off.extend_from_slice(names),
+            Lever::Off(names) => scenario.off.extend(names.iter().cloned()),
             Lever::Instructions(_) => scenario.instruction_trim = -self.instruction_growth,
             Lever::CompactAt(tokens) => {
                 let lifts_a_setting = self.set_threshold.is_some_and(|set| set < *tokens);
@@ -186,29 +143,26 @@ impl<'a> Client<'a> {
     /// Replays each book under the scenario that its place gives.
     pub(super) fn run(&self, scenario_of: impl Fn(usize) -> Scenario) -> Outcome {
         let History { books, threads, .. } = &self.history;
-        let mut other_cards: HashMap<ModelSwap, Vec<Option<Tariff>>> = HashMap::new();
-        let replay_book = |at: usize| {
-            let (scenario, book) = (scenario_of(at), &books[at]);
-            for swap in &scenario.models {
-                other_cards.entry(swap.clone()).or_insert_with(|| self.tariffs_after(swap));
-            }
-            let mut of_thread: Vec<Option<(&[Option<Tariff>], i64)>> = vec![None; threads.len()];
-            for entry in &book.entries {
-                of_thread[entry.thread].get_or_insert_with(|| {
-                    let thread = &threads[entry.thread];
-                    let swap = scenario.models.iter().rfind(|swap| *swap.agent == *thread.agent);
-                    (swap.map_or(&self.tariffs, |swap| &other_cards[swap]), scenario.trimmed_tokens(thread))
-                });
-            }
+        let scenarios = Vec::from_iter((0..books.len()).map(scenario_of));
+        let mut other_cards: HashMap<&ModelSwap, Vec<Option<Tariff>>> = HashMap::new();
+        for swap in scenarios.iter().flat_map(|scenario| &scenario.models) {
+            other_cards.entry(swap).or_insert_with(|| self.tariffs_after(swap));
+        }
+        let cards = Vec::from_iter(threads.iter().map(|thread| {
+            let swap = scenarios[thread.book].models.iter().rfind(|swap| *swap.agent == *thread.agent);
+            swap.map_or(&self.tariffs, |swap| &other_cards[swap])
+        }));
+        let trimmed = scenario::trimmed_tokens(&scenarios, &self.history);
+        let replay_book = |(book, scenario): (&Book, &Scenario)| {
             let terms = |at: usize| {
-                let (cards, trimmed_tokens) = of_thread[book.entries[at].thread].unwrap_or((&self.tariffs, 0));
-                Terms { tariff: cards[book.entries[at].billing].as_ref(), trimmed_tokens }
+                let Entry { thread, billing } = book.entries[at];
+                Terms { tariff: cards[thread][billing].as_ref(), trimmed_tokens: trimmed[thread] }
             };
             let outcomes =
                 Replay { hit_rates: self.hit_rates, ..scenario.replay }.run(&book.calls, terms).zip(&book.calls);
             outcomes.filter(|(_, call)| self.counted.holds(book, call)).map(|(outcome, _)| outcome).sum::<Outcome>()
         };
-        (0..books.len()).map(replay_book).sum()
+        books.iter().zip(&scenarios).map(replay_book).sum()
     }
 
     /// A call without a price stays without one, and one that is on that model already keeps its own card.

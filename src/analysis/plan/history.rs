@@ -50,6 +50,8 @@ pub(super) struct Thread {
     pub(super) agent: Arc<str>,
     pub(super) person: Option<Arc<str>>,
     pub(super) role: Role,
+    /// True if its calls, such as those for summaries, borrow another thread's context.
+    pub(super) stands_alone: bool,
     /// Known only if its first call is in the span.
     pub(super) start_tokens: Option<i64>,
     pub(super) items: Vec<StartItem>,
@@ -77,6 +79,8 @@ pub(super) struct Book {
 pub(super) struct History {
     pub(super) books: Vec<Book>,
     pub(super) threads: Vec<Thread>,
+    /// For each skill and server, the threads that started with it, and its tokens there.
+    pub(super) offered: HashMap<Arc<str>, Vec<(usize, i64)>>,
     pub(super) billings: Vec<Billing>,
     /// For each billing, how many calls have it, and the fees that they paid.
     pub(super) billed: Vec<(u64, f64)>,
@@ -106,8 +110,14 @@ impl History {
             store.each_row(queries::text("plan/start_items.sql"), |row| {
                 let key: u64 = row.take("thread_key")?;
                 let item = StartItem { kind: row.take("kind")?, name: row.take("name")?, tokens: row.take("tokens")? };
-                let owner = readers.values_mut().find_map(|it| Some(&mut it.history.threads[*it.threads.get(&key)?]));
-                owner.into_iter().zip([item]).for_each(|(thread, item)| thread.items.push(item));
+                let owner =
+                    readers.values_mut().find_map(|reader| Some((*reader.threads.get(&key)?, &mut reader.history)));
+                if let Some((thread, history)) = owner {
+                    if item.can_be_off() {
+                        history.offered.entry(item.name.clone()).or_default().push((thread, item.tokens));
+                    }
+                    history.threads[thread].items.push(item);
+                }
                 Ok(())
             })?;
         }
@@ -174,7 +184,7 @@ impl HistoryReader {
                 books.len() - 1
             });
             let agent = agent.unwrap_or_else(|| "(unknown)".into());
-            threads.push(Thread { agent, person, role, start_tokens: None, items: Vec::new(), book });
+            threads.push(Thread { agent, person, role, stands_alone, start_tokens: None, items: Vec::new(), book });
             self.latest.push(None);
             threads.len() - 1
         });

@@ -8,6 +8,7 @@ pub(crate) mod journal;
 mod people;
 pub(crate) mod proof;
 mod safe_commands;
+mod scenario;
 mod search;
 mod sites;
 mod survey;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::client::{Client, Scenario, median};
+use super::client::{Client, median};
+use super::scenario::Scenario;
 use crate::base::text::{grouped, listed};
 use crate::base::units::Unit;
 use crate::profile::lever::{Lifetime, Role};
@@ -38,7 +39,8 @@ fn larger_starts(client: &Client) -> Option<String> {
     let excess = median(usual.iter().map(|(tokens, _)| tokens - typical).collect())?;
 
     let trims = Vec::from_iter(usual.iter().map(|(tokens, person)| (person.to_string(), tokens - typical)));
-    let usd = client.run(|_| Scenario::default()).usd - client.run(|_| Scenario::trimming_people(trims.clone())).usd;
+    let usd = client.run(|_| Scenario::default()).usd
+        - client.run(|_| Scenario { trims_by_person: trims.clone(), ..Scenario::default() }).usd;
     let people = Vec::from_iter(usual.iter().map(|(_, person)| *person));
     Some(format!(
         "The {} sessions of {} start about {} tokens above the others', which cost {}. The difference is in their own \

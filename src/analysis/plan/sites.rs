@@ -131,19 +131,23 @@ impl Setups<'_> {
 
     /// The error is a sentence that says why no project can have it.
     pub(super) fn fix(&self, lever: &Lever) -> Result<Fix, String> {
-        let (mut fix, mut refusal, mut is_possible) = (Fix::default(), None, false);
+        let (mut fix, mut refusal, mut projects) = (Fix::default(), None, 0);
         let lacking =
             self.setups.iter().zip(&self.in_force).filter(|(_, set)| !set.iter().any(|it| it.lever == *lever));
         for (setup, _) in lacking {
             match (self.source.controls.remedy)(lever, setup) {
                 Ok(remedy) => {
                     fix.edits.extend(remedy.edits.into_iter().map(|edit| (setup.site.root.to_owned(), edit)));
-                    (fix.note, is_possible) = (fix.note.or(remedy.note), true);
+                    (fix.note, projects) = (fix.note.or(remedy.note), projects + 1);
                 }
                 Err(reason) => refusal = Some(reason),
             }
+            // Edits are only ever made in one project, so it is enough to know that there is a second.
+            if projects == 2 {
+                break;
+            }
         }
-        refusal.filter(|_| !is_possible).map_or(Ok(fix), Err)
+        refusal.filter(|_| projects == 0).map_or(Ok(fix), Err)
     }
 }
 

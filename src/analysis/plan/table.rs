@@ -3,8 +3,10 @@
 use anyhow::Result;
 use serde::Serialize;
 
+use super::wording::Words;
 use super::{Plan, Saving};
 use crate::audits::{self, Request};
+use crate::base::redaction::Thing;
 use crate::rules::AuditResult;
 use crate::store::statements::{self, Token};
 use crate::store::{Archive, Store};
@@ -64,7 +66,11 @@ pub(crate) fn is_named_in(sql: &str) -> bool {
 
 /// Searches the plan, and fills the views from it. The store must have been narrowed.
 pub(crate) fn provide(archive: &Archive) -> Result<Plan> {
-    let plan = Plan::search(archive, None)?;
+    let (mut plan, words) = (Plan::search(archive, None)?, Words::of(archive));
+    let unread = |problem: &String| {
+        format!("The plan does not know what one file sets: {}.", words.private(Thing::Detail, problem))
+    };
+    plan.remarks.extend(plan.problems.iter().map(unread));
     plan.publish(&archive.store)?;
     Ok(plan)
 }

@@ -117,10 +117,7 @@ fn check_names(lever: &Lever, clients: &[Client], sites: &[Sites], prices: &Tari
                 || sites.iter().flat_map(|sites| sites.skills.iter().chain(&sites.servers)).map(String::as_str);
             if let Some(name) = names.iter().find(|name| !offered().any(|known| known == *name)) {
                 let others = choices(name, offered(), "these logs do not show what a start holds");
-                bail!(
-                    "no session in the window started with a skill or an MCP server named {}{others}",
-                    printable(name)
-                );
+                bail!("no start in the window's logs shows a skill or an MCP server named {}{others}", printable(name));
             }
         }
         _ => {}

@@ -1,5 +1,7 @@
 //! Words a lever for people: what to do, in which file, what the figure assumes, and what is given up.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::client::{Client, Effect};
@@ -23,6 +25,8 @@ const MOST_NAMED: usize = 3;
 pub(super) struct Words<'a> {
     settings: &'a Settings,
     marks: bool,
+    /// Whether git ignores a file, once it has been asked.
+    ignored: RefCell<HashMap<PathBuf, bool>>,
 }
 
 fn some_of(items: impl Iterator<Item = String>) -> String {
@@ -58,10 +62,10 @@ fn lifetime_in_words(lifetime: Lifetime) -> &'static str {
 
 impl<'a> Words<'a> {
     pub(super) fn of(archive: &'a Archive) -> Self {
-        Self { settings: &archive.settings, marks: archive.store.is_marking() }
+        Self { settings: &archive.settings, marks: archive.store.is_marking(), ignored: RefCell::default() }
     }
 
-    fn private(&self, thing: Thing, text: &str) -> String {
+    pub(super) fn private(&self, thing: Thing, text: &str) -> String {
         if self.marks { mark(thing, text) } else { text.to_owned() }
     }
 
@@ -187,10 +191,13 @@ impl<'a> Words<'a> {
         sentences.join(" ")
     }
 
-    fn is_ignored(&self, file: &Path, root: &PathBuf) -> bool {
+    fn is_ignored(&self, file: &Path, root: &Path) -> bool {
         let Some(checkout) = checkout_of(root).filter(|_| file.starts_with(root)) else { return false };
         let git = Git::new(checkout, Some(&self.settings.places.home));
-        git.output(&["--no-literal-pathspecs", "check-ignore", "-q", "--", &file.to_string_lossy()], &[]).is_ok()
+        let ask = || {
+            git.output(&["--no-literal-pathspecs", "check-ignore", "-q", "--", &file.to_string_lossy()], &[]).is_ok()
+        };
+        *self.ignored.borrow_mut().entry(file.to_owned()).or_insert_with(ask)
     }
 
     pub(super) fn rejected(&self, client: &Client, lever: &Lever, why: &Why) -> Rejected {
@@ -206,7 +213,7 @@ impl<'a> Words<'a> {
             Why::NoSafeRule => {
                 "The commands that waited differ too much, were refused, or are not safe to allow.".into()
             }
-            Why::TooLittle(effect) if lever.widens_permissions() => {
+            Why::TooLittle(effect) if lever.widens_permissions() && effect.seconds >= 1.0 => {
                 format!("It would have saved only {} of waiting.", duration(effect.seconds))
             }
             Why::TooLittle(effect) if effect.usd <= -0.005 => {
@@ -323,6 +330,11 @@ fn gives_up(client: &Client, lever: &Lever, effect: Effect) -> String {
             let edits = client.approvals.admitted([lever].into_iter());
             let (refused, all) = (grouped(edits.refused_calls), counted(edits.calls, "edit"));
             format!("You review edits afterwards, and not before each one. Of {all}, people refused {refused}.")
+        }
+        Lever::Model { agent: None, .. } => {
+            "The work may get worse or take more calls, so the figure is a ceiling. Subagents that inherit \
+            the model move too, and are not counted."
+                .into()
         }
         Lever::Model { .. } => "The work may get worse or take more calls, so the figure is a ceiling.".into(),
     }

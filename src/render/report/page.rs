@@ -9,7 +9,7 @@ use super::sections::{self, Section};
 use crate::analysis::plan::Plan;
 use crate::analysis::report::Report;
 use crate::base::queries;
-use crate::base::text::{counted, shell_word};
+use crate::base::text::shell_word;
 use crate::render::audit::{status_line, summary};
 use crate::rules::{Audit, State, Status};
 use crate::settings::Settings;
@@ -128,7 +128,10 @@ impl<'a> Page<'a> {
 }
 
 fn plan_line(plan: &Plan) -> Option<String> {
-    let subject = format!("The {} that `retrolog tune` proposes", counted(plan.levers.len(), "change"));
+    let subject = match plan.levers.len() {
+        1 => "The change that `retrolog tune` proposes".into(),
+        changes => format!("The {changes} changes that `retrolog tune` proposes"),
+    };
     (!plan.levers.is_empty()).then(|| plan.in_one_line(&subject))
 }
 

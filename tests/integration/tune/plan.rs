@@ -121,7 +121,7 @@ fn a_rule_matches_the_command_as_typed_and_admits_nothing_risky() {
     {
         waiting_for(&scratch, command, 2);
     }
-    waiting_for(&scratch, "npm test", 1);
+    Session::new(&scratch, "once", DAY, 1000).runs("npm test", 700, Ok(10)).save(&scratch);
     let refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected";
     Session::new(&scratch, "refused", -90 * DAY, 1000).runs("cargo test --all", 1, Err(refusal)).save(&scratch);
     scratch.write(SETTINGS, r#"{"permissions": {"ask": ["Bash(go *)"]}}"#);

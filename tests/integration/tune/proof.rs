@@ -136,3 +136,14 @@ fn a_commit_that_lengthens_the_instructions_shows_as_a_cost() {
         .for_each(|(id, second)| with_breaks(&scratch, id, second).save(&scratch));
     assert_near(&changes(&scratch)[0]["realised_usd"], -15_000.0 * (21.0 * 3.75 + 20.0 * 0.3) / 1e6, 0.0);
 }
+
+#[test]
+fn a_damaged_record_is_named_and_stops_no_report() {
+    let scratch = Scratch::new();
+    with_breaks(&scratch, "before", 0).save(&scratch);
+    scratch.write("~/.local/share/retrolog/applied.json", "[{");
+    for args in [&["tune", "--check"][..], &["tune", "--apply"], &["report", "--week", "last", "--out", "report"]] {
+        assert_has(scratch.run(args).expect(2).stderr, "applied.json, so mend or remove that file");
+    }
+    assert!(scratch.path("report/report.html").exists() && !scratch.path(SETTINGS).exists());
+}

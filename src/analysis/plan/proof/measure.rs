@@ -7,9 +7,10 @@ use chrono::{DateTime, Utc};
 
 use super::{Change, FORECAST_FROM, Proved};
 use crate::analysis::plan::approvals::{Approvals, Tally};
-use crate::analysis::plan::client::{Client, ModelSwap, Scenario, Selection};
+use crate::analysis::plan::client::{Client, Selection};
 use crate::analysis::plan::habits::End;
 use crate::analysis::plan::history::{Entry, Span, Thread};
+use crate::analysis::plan::scenario::{ModelSwap, Scenario};
 use crate::analysis::plan::wording::{self, Words};
 use crate::profile::Micros;
 use crate::profile::lever::{Lever, Lifetime, Role};
@@ -168,7 +169,7 @@ impl<'a> Sides<'a> {
 
     /// What a skill or a server took of the average call's start.
     fn earlier_size(&self, name: &str, role: Role) -> i64 {
-        let calls = self.within(&self.before).filter(|(call, ..)| call.role == role);
+        let calls = self.within(&self.before).filter(|(call, _, thread)| call.role == role && !thread.stands_alone);
         let items = calls.clone().flat_map(|(.., thread)| &thread.items);
         items.filter(|item| item.can_be_off() && *item.name == *name).map(|item| item.tokens).sum::<i64>()
             / calls.count().max(1) as i64

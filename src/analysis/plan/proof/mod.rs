@@ -11,6 +11,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::Serialize;
 
 use super::history::Span;
+use super::journal::Applied;
 use super::wording::Words;
 use super::{Basis, journal, survey};
 use crate::analysis::compare::candidates::Candidate;
@@ -90,6 +91,9 @@ pub(crate) struct Proved {
 pub(crate) struct Proof {
     /// The oldest first.
     pub(crate) changes: Vec<Proved>,
+    /// Why the record of `--apply` could not be read.
+    #[serde(skip)]
+    pub(crate) problem: Option<String>,
 }
 
 impl Proof {
@@ -99,11 +103,12 @@ impl Proof {
         let until = settings.window.until;
         let earliest = until.unwrap_or(settings.clock.now).min(settings.clock.now) - LOOKBACK;
         let searched = Span { since: Some(settings.window.since.map_or(earliest, |since| since.min(earliest))), until };
-        let changes = changes(archive, searched)?;
-        let Some(first) = changes.first() else { return Ok(Self::default()) };
+        let applied = journal::read(&settings.places);
+        let mut proof = Self { problem: applied.as_ref().err().map(|error| format!("{error:#}")), ..Self::default() };
+        let changes = changes(archive, applied.unwrap_or_default(), searched)?;
+        let Some(first) = changes.first() else { return Ok(proof) };
 
         let (prices, words) = (Tariffs::load(settings)?, Words::of(archive));
-        let mut proof = Self::default();
         for (mut client, _) in
             survey::clients(archive, &prices, Span { since: Some(first.since - FORECAST_FROM), until })?
         {
@@ -142,9 +147,9 @@ impl Change {
 }
 
 /// The oldest first. An edit is later committed and then shows in the logs, and counts once, from the first of these.
-fn changes(archive: &Archive, searched: Span) -> Result<Vec<Change>> {
+fn changes(archive: &Archive, applied: Vec<Applied>, searched: Span) -> Result<Vec<Change>> {
     let settings = &archive.settings;
-    let applied = journal::read(&settings.places)?.into_iter().filter(|applied| {
+    let applied = applied.into_iter().filter(|applied| {
         settings.covers(Path::new(&applied.project)) && searched.until.is_none_or(|until| applied.at < until)
     });
     let mut found = Vec::from_iter(applied.map(|applied| Change {
