@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use chrono::{DateTime, Datelike, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 
 use crate::base::queries;
 use crate::base::version::Version;
@@ -139,11 +139,14 @@ struct Placed {
     version: Option<Arc<str>>,
 }
 
+/// The fields of a [`Billing`], in forms that can be hashed.
+type BillingKey = (Arc<str>, Speed, u64, NaiveDate, bool, bool);
+
 #[derive(Default)]
 struct HistoryReader {
     history: History,
     threads: HashMap<u64, usize>,
-    billings: HashMap<(Arc<str>, Speed, u64, i32, bool, bool), usize>,
+    billings: HashMap<BillingKey, usize>,
     placed: HashMap<u64, Placed>,
     /// For each thread, its latest call.
     latest: Vec<Option<Placed>>,
@@ -238,7 +241,7 @@ impl HistoryReader {
         if let Some(logged_usd) = row.take::<Option<f64>>("logged_usd")?.filter(|_| !billing.model.contains('-')) {
             billing.model = prices.member_that_costs(&billing, usage, logged_usd).map_or(billing.model, Arc::from);
         }
-        let key = (billing.model.clone(), speed, price_factor.to_bits(), day.num_days_from_ce(), is_total, is_projects);
+        let key = (billing.model.clone(), speed, price_factor.to_bits(), day, is_total, is_projects);
         Ok(*self.billings.entry(key).or_insert_with(|| {
             self.history.billings.push(billing);
             self.history.billed.push((0, 0.0));

@@ -1,7 +1,9 @@
 //! Says what a change of settings would have saved, searches the best ones, and measures what earlier ones gave.
 
+mod amounts;
 mod approvals;
 mod client;
+mod grounds;
 mod habits;
 mod history;
 pub(crate) mod journal;
@@ -22,8 +24,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub(crate) use self::amounts::duration;
 pub(crate) use self::table::{audit, is_named_in, provide};
-pub(crate) use self::wording::duration;
 use crate::base::edits::Edit;
 use crate::profile::lever::Lever;
 

@@ -1,18 +1,20 @@
-//! Words a lever for people: what to do, in which file, what the figure assumes, and what is given up.
+//! Words a lever for people: what to do and in which file, or why it is not proposed.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::client::{Client, Effect};
+use super::amounts::duration;
+use super::client::Client;
+use super::grounds::{assumes, basis, gives_up};
 use super::search::Why;
 use super::sites::{Fix, Setups, is_plain_name};
-use super::{Basis, Plan, Rejected, Saving};
+use super::{Rejected, Saving};
 use crate::base::edits::Edit;
 use crate::base::git::Git;
 use crate::base::redaction::{Thing, mark};
-use crate::base::text::{counted, grouped, is_unprintable, listed};
-use crate::base::units::Unit::{Dollars, Percent, Seconds};
+use crate::base::text::{counted, is_unprintable, listed};
+use crate::base::units::Unit::{Dollars, Percent};
 use crate::base::version::Version;
 use crate::profile::lever::{Lever, Lifetime, Role};
 use crate::settings::Settings;
@@ -46,11 +48,6 @@ pub(super) fn growth(tokens: i64) -> String {
         1.. => format!("adds {} to every start", counted(rounded, "token")),
         _ => format!("takes {} out of every start", counted(rounded, "token")),
     }
-}
-
-/// From ten minutes on, without the seconds.
-pub(crate) fn duration(seconds: f64) -> String {
-    Seconds.value(if seconds < 600.0 { seconds.round() } else { (seconds / 60.0).round() * 60.0 })
 }
 
 fn lifetime_in_words(lifetime: Lifetime) -> &'static str {
@@ -254,153 +251,4 @@ fn check_text(lever: &Lever) -> Result<(), String> {
     odd.map_or(Ok(()), |name| {
         Err(format!("The name {name:?} has characters that retrolog does not write into a file."))
     })
-}
-
-pub(super) fn basis(client: &Client, lever: &Lever) -> Basis {
-    match lever {
-        Lever::Cache(..) | Lever::TrimStart(_) => Basis::Exact,
-        Lever::Allow(_) | Lever::AcceptEdits => {
-            let waits = client.approvals.admitted([lever].into_iter());
-            if waits.seconds > 0.0 && waits.logged_s >= waits.seconds - 1e-6 { Basis::Exact } else { Basis::Modelled }
-        }
-        _ if lever.is_trade() => Basis::Trade,
-        _ => Basis::Modelled,
-    }
-}
-
-fn assumes(client: &Client, lever: &Lever, effect: Effect) -> String {
-    match lever {
-        Lever::Cache(..) | Lever::TrimStart(_) => "The same calls come at the same times.".into(),
-        Lever::Off(_) | Lever::Instructions(_) => "Four bytes make a token, and the agent works as before.".into(),
-        Lever::CompactAt(_) => {
-            let habits = client.habits;
-            let [least, usual, most] = habits.reread_tokens.map(|tokens| grouped((tokens + 500) / 1000 * 1000));
-            let origin = match habits.compactions {
-                own if habits.is_measured() => format!("That is measured on your {}.", counted(own, "compaction")),
-                _ => "Those are defaults from public teams, until your logs have ten compactions.".into(),
-            };
-            format!(
-                "A compaction writes a summary of {} tokens and takes {}, and the agent then reads {usual} tokens again \
-                 ({least} to {most}). {origin}",
-                grouped((habits.summary_tokens + 50) / 100 * 100),
-                duration(habits.seconds.round())
-            )
-        }
-        Lever::DropWaits => format!(
-            "The agent waits up to {} at a time, which spares {}. The low end has it do so half of the time.",
-            duration(client.source.controls.longest_wait_s),
-            counted(effect.dropped_calls, "call")
-        ),
-        Lever::DropPlans => format!("The work goes as well without those {}.", counted(effect.dropped_calls, "call")),
-        Lever::Allow(_) | Lever::AcceptEdits => {
-            let waits = counted(effect.spared_waits, "call");
-            match basis(client, lever) {
-                Basis::Exact => format!("The log shows that {waits} waited for a person."),
-                _ => format!("The {waits} that took unusually long waited for a person, each for ten minutes at most."),
-            }
-        }
-        Lever::Model { .. } => "That model does the same work with the same calls and tokens.".into(),
-    }
-}
-
-fn gives_up(client: &Client, lever: &Lever, effect: Effect) -> String {
-    match lever {
-        Lever::Cache(_, Lifetime::Hour) => {
-            "Nothing in the work. Each write to the cache costs more, and that is counted.".into()
-        }
-        Lever::Cache(_, Lifetime::FiveMinutes) => {
-            "Nothing in the work. More breaks end in a rebuild, and that is counted.".into()
-        }
-        Lever::TrimStart(_) => "Whatever those tokens told the agent.".into(),
-        Lever::Instructions(_) => "Nothing but what the files no longer say.".into(),
-        Lever::Off(names) if names.len() == 1 => "The agent can no longer use it.".into(),
-        Lever::Off(_) => "The agent can no longer use them.".into(),
-        Lever::CompactAt(_) if effect.added_compactions > 0 => format!(
-            "Detail, which the agent loses at each of {}. They take {} in all.",
-            counted(effect.added_compactions, "more compaction"),
-            duration(-effect.seconds.min(0.0).round())
-        ),
-        Lever::CompactAt(_) => "Nothing in this window, which gets no more compactions.".into(),
-        Lever::DropWaits => "The agent reports less often while something runs, and notices a hang later.".into(),
-        Lever::DropPlans => "The list that shows progress, and that keeps the agent from skipping a step.".into(),
-        Lever::Allow(_) => {
-            "They run unasked with any arguments, and run whatever code the project has at the time.".into()
-        }
-        Lever::AcceptEdits => {
-            let edits = client.approvals.admitted([lever].into_iter());
-            let (refused, all) = (grouped(edits.refused_calls), counted(edits.calls, "edit"));
-            format!("You review edits afterwards, and not before each one. Of {all}, people refused {refused}.")
-        }
-        Lever::Model { agent: None, .. } => {
-            "The work may get worse or take more calls, so the figure is a ceiling. Subagents that inherit \
-            the model move too, and are not counted."
-                .into()
-        }
-        Lever::Model { .. } => "The work may get worse or take more calls, so the figure is a ceiling.".into(),
-    }
-}
-
-/// "$20" or "$20 and 1h 5m", without the time that is added.
-fn amounts(usd: f64, seconds: f64) -> String {
-    match (usd.abs() >= 0.005, seconds >= 1.0) {
-        (false, true) => duration(seconds.round()),
-        (true, true) => format!("{} and {}", Dollars.value(usd.abs()), duration(seconds.round())),
-        (has_money, false) => Dollars.value(if has_money { usd.abs() } else { 0.0 }),
-    }
-}
-
-fn range(low_usd: f64, high_usd: f64) -> Option<String> {
-    let (low, high) = (Dollars.value(low_usd), Dollars.value(high_usd));
-    (low != high && high_usd - low_usd >= 0.01).then(|| format!("{low} to {high}"))
-}
-
-impl Saving {
-    pub(crate) fn has_effect(&self) -> bool {
-        self.saving_usd.abs() > 1e-9
-            || self.saving_s != 0.0
-            || self.start_tokens_saved.is_some_and(|tokens| tokens != 0)
-    }
-
-    /// "saves $20", "saves up to $20" or "costs $3 more".
-    pub(crate) fn amount(&self) -> String {
-        match amounts(self.saving_usd, self.saving_s) {
-            amounts if self.saving_usd <= -0.005 => format!("costs {amounts} more"),
-            amounts if self.basis == Basis::Trade => format!("saves up to {amounts}"),
-            amounts => format!("saves {amounts}"),
-        }
-    }
-
-    /// "exact" or "modelled, $17 to $23".
-    pub(crate) fn certainty(&self) -> String {
-        let name = self.basis.name();
-        range(self.low_usd, self.high_usd).map_or(name.into(), |range| format!("{name}, {range}"))
-    }
-
-    /// The whole advice in sentences.
-    pub(crate) fn advice(&self) -> String {
-        let Self { change, edit, gives_up, .. } = self;
-        format!("{change}: replayed, that {} ({}). {edit} It gives up: {gives_up}", self.amount(), self.certainty())
-    }
-}
-
-impl Plan {
-    /// What all of its levers would have saved, in one sentence. `subject` opens it.
-    pub(crate) fn in_one_line(&self, subject: &str) -> String {
-        let (actual, share) =
-            (Dollars.value(self.actual_usd), 100.0 * self.saving_usd.abs() / self.actual_usd.max(1e-9));
-        let share = Percent.value(if share >= 10.0 { share.round() } else { (share * 10.0).round() / 10.0 });
-        let detail = range(self.low_usd, self.high_usd).map_or(share.clone(), |range| format!("{share}; {range}"));
-        let waited_s: f64 = self.levers.iter().map(|saving| saving.saving_s.max(0.0)).sum();
-        let time = (waited_s >= 1.0).then(|| format!("{} of waiting", duration(waited_s.round())));
-        let at_most = if self.levers.iter().any(|saving| saving.basis == Basis::Trade) { "up to " } else { "" };
-        let rates = if self.has_billed_calls { "at API rates, billed runs included" } else { "at API rates" };
-        let usd = Dollars.value(self.saving_usd.abs());
-        let money = match self.saving_usd {
-            ..=-0.005 => format!("added {usd} to {actual} {rates} ({detail})"),
-            0.005.. => format!("saved {at_most}{usd} of {actual} {rates} ({detail})"),
-            _ => return format!("{subject} would have saved {}.", time.unwrap_or(format!("nothing of {actual}"))),
-        };
-        let also = if self.saving_usd < 0.0 { "saved " } else { "" };
-        format!("{subject} would have {money}{}.", time.map_or(String::new(), |time| format!(", and {also}{time}")))
-    }
 }

@@ -37,14 +37,16 @@ pub(crate) struct AgentFile {
     pub(crate) file: PathBuf,
 }
 
+/// Gives a file's bytes, or `None` if there is no such file.
+type ReadFile<'a> = dyn Fn(&Path) -> Result<Option<Vec<u8>>> + 'a;
+
 /// A project, and what the logs know of it.
 pub(crate) struct Site<'a> {
     pub(crate) root: &'a Path,
     pub(crate) places: &'a Places,
     /// False where only the files that everybody has count: for a team, and at an earlier commit.
     pub(crate) is_personal: bool,
-    /// Gives a file's bytes, or `None` if there is no such file.
-    pub(crate) read: Box<dyn Fn(&Path) -> Result<Option<Vec<u8>>> + 'a>,
+    pub(crate) read: Box<ReadFile<'a>>,
     /// The project's and the user's own, in order of precedence.
     pub(crate) agents: &'a [AgentFile],
     /// What its sessions were offered, named as in `start_parts`.

@@ -8,10 +8,11 @@ use chrono::{DateTime, Utc};
 use super::{Change, FORECAST_FROM, Proved};
 use crate::analysis::plan::approvals::{Approvals, Tally};
 use crate::analysis::plan::client::{Client, Selection};
+use crate::analysis::plan::grounds;
 use crate::analysis::plan::habits::End;
 use crate::analysis::plan::history::{Entry, Span, Thread};
 use crate::analysis::plan::scenario::{ModelSwap, Scenario};
-use crate::analysis::plan::wording::{self, Words};
+use crate::analysis::plan::wording::Words;
 use crate::profile::Micros;
 use crate::profile::lever::{Lever, Lifetime, Role};
 use crate::profile::purpose::Purpose;
@@ -81,7 +82,7 @@ pub(super) fn change(
     Ok(Proved {
         lever: words.lever(&change.lever),
         source: client.source.name,
-        basis: wording::basis(client, &change.lever),
+        basis: grounds::basis(client, &change.lever),
         since: change.since,
         origin: change.origin.clone(),
         change: words.change(client, &change.lever),
