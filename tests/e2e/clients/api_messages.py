@@ -1,21 +1,35 @@
 """Anthropic's Messages API, streamed."""
 
 import json
+from typing import Any
 
 from replies import Call, Input, Json
-from wire import ANSWER, Request, Response, Tokens, new_id
+from wire import ANSWER, FIVE_MINUTES_S, HOUR_S, Block, Request, Response, Tokens, encoded, new_id
+
+# Claude Code sends this line in its system prompt. It differs between sessions, which share a cache all the same.
+BILLING_HEADER = "x-anthropic-billing-header:"
+
+
+def block(piece: dict[str, Any]) -> Block:
+    mark = piece.get("cache_control")
+    mark_s = (HOUR_S if mark.get("ttl") == "1h" else FIVE_MINUTES_S) if mark else None
+    return Block(encoded(piece, without="cache_control"), mark_s)
 
 
 def read(body: bytes) -> Request:
     request = json.loads(body)
-    said = []
+    pieces: list[dict[str, Any]] = []
     for content in [request.get("system", ""), *(message["content"] for message in request["messages"])]:
-        said += [content] if isinstance(content, str) else [block["text"] for block in content if "text" in block]
-    lifetime_s = 3600 if '"ttl": "1h"' in json.dumps(request) else 300
-    return Request(request["model"], said, json.dumps(request["messages"]), lifetime_s)
+        pieces += [{"type": "text", "text": content}] if isinstance(content, str) else content
+    pieces = [piece for piece in pieces if not piece.get("text", "").startswith(BILLING_HEADER)]
+    # A deferred tool is no part of the prefix, so loading one does not empty the cache.
+    tools = [tool for tool in request.get("tools", []) if not tool.get("defer_loading")]
+    said = [piece["text"] for piece in pieces if "text" in piece]
+    blocks = [block(piece) for piece in [*tools, *pieces]]
+    return Request(request["model"], said, json.dumps(request["messages"]), blocks, is_cached_unasked=False)
 
 
-def write(model: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
+def write(model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
     usage = {
         "input_tokens": tokens.input,
         "output_tokens": 1,
@@ -26,7 +40,7 @@ def write(model: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Respon
             "ephemeral_1h_input_tokens": tokens.cache_write_1h,
         },
     }
-    blocks: list[tuple[Json, Json]] = [({"type": "text", "text": ""}, {"type": "text_delta", "text": ANSWER})]
+    blocks: list[tuple[Json, Json]] = [({"type": "text", "text": ""}, {"type": "text_delta", "text": text or ANSWER})]
     for call, input in calls:
         start: Json = {"type": "tool_use", "id": new_id("toolu"), "name": call.name, "input": {}}
         blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(input)}))

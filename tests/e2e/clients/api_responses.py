@@ -3,7 +3,7 @@
 import json
 
 from replies import Call, Input, Json
-from wire import ANSWER, Request, Response, Tokens, new_id
+from wire import ANSWER, Block, Request, Response, Tokens, encoded, new_id
 
 PLAN_WINDOW_MINUTES = 300
 PLAN_USED_PERCENT = 40
@@ -12,7 +12,9 @@ PLAN_USED_PERCENT = 40
 def read(body: bytes) -> Request:
     request = json.loads(body)
     said = [json.dumps(item) for item in request["input"] if item.get("type") in ("message", "agent_message")]
-    return Request(request["model"], said, json.dumps(request["input"]), None)
+    pieces = [*request.get("tools", []), {"instructions": request.get("instructions")}, *request["input"]]
+    blocks = [Block(encoded(piece, without="id")) for piece in pieces]
+    return Request(request["model"], said, json.dumps(request["input"]), blocks, is_cached_unasked=True)
 
 
 def tool_call(call: Call, input: Input) -> Json:
@@ -22,7 +24,7 @@ def tool_call(call: Call, input: Input) -> Json:
     return {"type": "function_call", "arguments": json.dumps(input), **common}
 
 
-def write(model: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
+def write(model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
     usage = {
         "input_tokens": tokens.context,
         "input_tokens_details": {"cached_tokens": tokens.cache_read},
@@ -30,9 +32,10 @@ def write(model: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Respon
         "output_tokens_details": {"reasoning_tokens": tokens.output // 2},
         "total_tokens": tokens.context + tokens.output,
     }
-    content = [{"type": "output_text", "text": ANSWER}]
+    content = [{"type": "output_text", "text": text or ANSWER}]
     answer: Json = {"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}
-    items = [tool_call(call, input) for call, input in calls] or [answer]
+    items = [answer] if text or not calls else []
+    items += [tool_call(call, input) for call, input in calls]
     response_id = new_id("resp")
     events: list[Json] = [{"type": "response.created", "response": {"id": response_id}}]
     events += [{"type": "response.output_item.done", "item": item} for item in items]

@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,14 +15,14 @@ import api_messages
 import api_responses
 from client import OTLP_FILE
 from orchard import write
-from replies import Outage, Play, reply_at
+from prompt_cache import PromptCache
+from replies import Model, Outage
 from served import Served, request_file
-from wire import Api, Request, Response, Tokens
+from wire import Api, Request, Response
 
 APIS: dict[str, Api] = {"/v1/messages": api_messages, "/v1/responses": api_responses}
 OTLP_PATHS = ["/v1/logs", "/v1/traces", "/v1/metrics"]
 LATENCY_S = 0.2
-BYTES_PER_TOKEN = 4
 
 # No client tries again after this status.
 OUTAGE_STATUS = 422
@@ -33,13 +34,15 @@ class Mock(ThreadingHTTPServer):
     A request that the client makes for itself, such as for a title, is known by a phrase in `errands`.
     """
 
-    def __init__(self, plays: Mapping[str, Play], errands: Mapping[str, str], home: Path) -> None:
+    def __init__(self, model: Model, errands: Mapping[str, str], home: Path) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.plays = plays
+        self.model = model
         self.errands = errands
         self.home = home
         self.run = ""
+        self.latency_s = LATENCY_S
+        self.cache = PromptCache()
         self.served: list[Served] = []
         self.lock = threading.Lock()
 
@@ -48,31 +51,19 @@ class Mock(ThreadingHTTPServer):
         errand = next((play for phrase, play in self.errands.items() if phrase in said), None)
         return errand or str(re.findall(r"play:(\w+)", said)[-1])
 
-    def count(self, request: Request, size: int, earlier: list[Served]) -> Tokens:
-        """The context follows the request's size, and what a play sent before is cached.
-
-        No two responses have the same output, so each can be found again.
-        """
-        number = len(self.served) + 1
-        read = earlier[-1].tokens.context if earlier else 0
-        new = max(size - read, 100)
-        if request.cache_lifetime_s is None:
-            return Tokens(new, 100 + number, read, 0, 0)
-        return Tokens(number, 100 + number, read, new, new if request.cache_lifetime_s == 3600 else 0)
-
     def respond(self, api: Api, body: bytes) -> Response | None:
         request = api.read(body)
         play = self.play_of(request)
         with self.lock:
-            earlier = [response for response in self.served if response.play == play]
-            step = len(earlier) + 1
-            reply = reply_at(self.plays, play, step)
+            step = sum(response.play == play for response in self.served) + 1
+            reply = self.model(play, step)
             if isinstance(reply, Outage):
                 return None
-            tokens = self.count(request, len(body) // BYTES_PER_TOKEN + reply.extra_input, earlier)
-            write(request_file(self.home, tokens), body.decode())
+            tokens = self.cache.count(request, reply.output or 101 + len(self.served), time.time())
+            tokens = replace(tokens, input=tokens.input + reply.extra_input)
             calls = [(call, call.input_after(request.conversation)) for call in reply.calls]
-            response = api.write(request.model, calls, tokens)
+            response = api.write(request.model, reply.text, calls, tokens)
+            write(request_file(self.home, response.id), body.decode())
             asked = [f"{call.name} {json.dumps(input)}" for call, input in calls]
             ids = response.id, response.request_id
             self.served.append(Served(self.run, play, step, time.time(), *ids, request.model, tokens, asked))
@@ -95,7 +86,7 @@ class Handler(BaseHTTPRequestHandler):
         elif path not in APIS:
             self.refuse(404, f"The mock has no {path}.")
         elif response := self.server.respond(APIS[path], body):
-            time.sleep(LATENCY_S)
+            time.sleep(self.server.latency_s)
             events = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in response.events)
             self.send(200, events, {"Content-Type": "text/event-stream", **response.headers})
         else:

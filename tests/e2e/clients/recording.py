@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import logs
@@ -22,6 +23,7 @@ import scenario
 import served
 from client import STAGES, TELEMETRY, TELEMETRY_FILES, Client, Run
 from mock_server import Mock
+from replies import reply_at
 from roster import CLIENTS
 from terminal import Terminal
 
@@ -78,7 +80,7 @@ def run_with_approval(command: list[str], client: Client, home: Path, env: dict[
 def record(client: Client, program: str, home: Path) -> None:
     orchard.plant(home)
     (home / TELEMETRY).mkdir()
-    with Mock(scenario.plays(client, home / orchard.NAME), client.errands, home) as mock:
+    with Mock(partial(reply_at, scenario.plays(client, home / orchard.NAME)), client.errands, home) as mock:
         threading.Thread(target=mock.serve_forever, daemon=True).start()
         env = orchard.environment(home) | client.configure(home, mock.url)
         for number, run in enumerate(client.runs, 1):

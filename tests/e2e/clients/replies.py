@@ -48,6 +48,9 @@ class Reply:
     purpose: Purpose = "answer"
     calls: tuple[Call, ...] = ()
     extra_input: int = 0
+    text: str = ""
+    output: int | None = None
+    """Without a count, the mock picks one that no other response has, so that this one can be found again."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ class Outage:
 
 
 Play = list[Reply | Outage]
+
+# A model gives the reply to a step of a play.
+Model = Callable[[str, int], Reply | Outage]
 
 
 def reply(purpose: Purpose, *calls: Call) -> Reply:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from wire import Tokens
 
+REQUESTS = "requests"
+
 
 @dataclass(frozen=True)
 class Served:
@@ -23,9 +25,8 @@ class Served:
     calls: list[str]
 
 
-def request_file(home: Path, tokens: Tokens) -> Path:
-    """A request is kept under its response's output count."""
-    return home / "requests" / f"{tokens.output}.json"
+def request_file(home: Path, response_id: str) -> Path:
+    return home / REQUESTS / f"{response_id}.json"
 
 
 def save(served: list[Served], home: Path) -> None:

@@ -62,7 +62,7 @@ def events(client: Client, kept: Path) -> list[Event]:
         agent = client.child_agent if response.play in scenario.CHILDREN else "lead"
         event = Event(
             response,
-            served.request_file(kept, response.tokens),
+            served.request_file(kept, response.response_id),
             reply,
             run.session,
             run.turn,

@@ -1,5 +1,6 @@
 """What the vendors' APIs have in common."""
 
+import json
 import uuid
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +9,9 @@ from replies import Call, Input, Json
 
 # Clients look for these tags when they ask for a summary.
 ANSWER = "<summary>PRIVATE answer</summary>"
+
+FIVE_MINUTES_S = 300
+HOUR_S = 3600
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,24 @@ class Tokens:
 
 
 @dataclass(frozen=True)
+class Block:
+    """A piece of a prompt, such as a tool or a message."""
+
+    content: bytes
+    mark_s: int | None = None
+    """The lifetime with which the client asks to cache the prompt up to here."""
+
+
+@dataclass(frozen=True)
 class Request:
     model: str
     said: list[str]
     """The text of the messages to the model, without tool results."""
     conversation: str
-    cache_lifetime_s: int | None
-    """None where the API does not count cache writes."""
+    blocks: list[Block]
+    """What the model reads, in order."""
+    is_cached_unasked: bool
+    """True where the API caches every prompt, and counts no cache writes."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +61,11 @@ class Response:
 class Api(Protocol):
     def read(self, body: bytes) -> Request: ...
 
-    def write(self, model: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response: ...
+    def write(self, model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response: ...
+
+
+def encoded(piece: Json, without: str) -> bytes:
+    return json.dumps({key: value for key, value in piece.items() if key != without}, sort_keys=True).encode()
 
 
 def new_id(prefix: str) -> str:
