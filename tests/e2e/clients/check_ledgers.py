@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import bill
 import orchard
 from comparison import Comparison, Faults, within, words
 from mock_server import LATENCY_S
@@ -21,22 +22,7 @@ WRAPPING_BYTES = 500
 
 
 def money(it: Comparison) -> Faults:
-    def price(event: Event) -> float:
-        rate, tokens = rates[event.served.model.replace(".", "-")], event.served.tokens
-        counts = {
-            "input": tokens.input,
-            "output": tokens.output,
-            "cache_read": tokens.cache_read,
-            "cache_write_5m": tokens.cache_write - tokens.cache_write_1h,
-            "cache_write_1h": tokens.cache_write_1h,
-        }
-        return float(sum(count * rate[name] for name, count in counts.items() if count)) / 1e6
-
-    rates = {
-        rate["model"].replace(".", "-"): rate
-        for rate in it.query("from prices where speed = 'standard' and above_prompt_tokens = 0")
-    }
-    usd = sum(map(price, it.events))
+    usd = bill.usd([event.served for event in it.events], it.store)
     tables = ["usage", "sessions", "ledger", "ledger_by_call"]
     (sums,) = it.query("select " + ", ".join(f"(select sum(api_equivalent_usd) from {t}) as {t}" for t in tables))
     for table in tables:

@@ -10,6 +10,7 @@ from scenario import CHILDREN, prompt
 
 CHILD_AGENT = "general-purpose"
 API_KEY = "dummy"
+SUMMARY_PHRASE = "create a detailed summary of the conversation"
 MCP_TOOL = f"mcp__{orchard.MCP_SERVER}__post"
 
 
@@ -30,6 +31,23 @@ def agent(play: str, outcome: Outcome) -> Call:
     return call("Agent", {**input, "run_in_background": False}, Row("Agent", "dispatch", outcome))
 
 
+def connect(home: Path, url: str, servers: Json) -> dict[str, str]:
+    state: Json = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [API_KEY]},
+        "projects": {str(home / orchard.NAME): {"hasTrustDialogAccepted": True}},
+        "mcpServers": servers,
+    }
+    orchard.write(home / ".claude.json", state)
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": API_KEY,
+        "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_TELEMETRY": "1",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+
+
 def configure(home: Path, url: str) -> dict[str, str]:
     project = home / orchard.NAME
     orchard.write(project / "CLAUDE.md", orchard.INSTRUCTIONS)
@@ -40,19 +58,8 @@ def configure(home: Path, url: str) -> dict[str, str]:
     permissions = {"allow": allowed, "deny": [f"Bash({orchard.DENIED_COMMAND})"]}
     settings: Json = {"permissions": permissions, "hooks": orchard.HOOKS, "promptCacheTtl": "1h"}
     orchard.write(home / ".claude/settings.json", settings)
-    state: Json = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": [API_KEY]},
-        "projects": {str(project): {"hasTrustDialogAccepted": True}},
-        "mcpServers": {orchard.MCP_SERVER: orchard.MCP_COMMAND},
-    }
-    orchard.write(home / ".claude.json", state)
     return {
-        "ANTHROPIC_BASE_URL": url,
-        "ANTHROPIC_API_KEY": API_KEY,
-        "DISABLE_AUTOUPDATER": "1",
-        "DISABLE_TELEMETRY": "1",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        **connect(home, url, {orchard.MCP_SERVER: orchard.MCP_COMMAND}),
         "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
         "ENABLE_TOOL_SEARCH": "true",
         "CLAUDE_CODE_ENABLE_TELEMETRY": "1",
@@ -117,7 +124,7 @@ CLIENT = Client(
     program="@anthropic-ai/claude-code-linux-*/claude",
     logs=[".claude/projects/**/*.json*"],
     child_agent=CHILD_AGENT,
-    errands={"create a detailed summary of the conversation": "summary", "You are naming a coding session": "title"},
+    errands={SUMMARY_PHRASE: "summary", "You are naming a coding session": "title"},
     unlogged=["title"],
     side_threads={"summary": "(compaction)"},
     start_parts=[("instructions", "CLAUDE.md"), ("skill", orchard.SKILL), ("mcp", orchard.MCP_SERVER)],

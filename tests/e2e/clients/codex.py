@@ -21,14 +21,12 @@ model_provider = "mock"
 approval_policy = "never"
 sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
-compact_prompt = "play:summary"
-model_auto_compact_token_limit = {limit}
 analytics.enabled = false
 feedback.enabled = false
 features = {{ apps = false, plugins = false }}
-tools.update_plan.enabled = true
 projects.{project}.trust_level = "trusted"
 mcp_servers.{server} = {{ command = {command}, args = {args}, required = true }}
+{settings}
 
 [model_providers.mock]
 name = "mock"
@@ -36,6 +34,12 @@ base_url = "{url}/v1"
 env_key = "MOCK_API_KEY"
 request_max_retries = 0
 stream_max_retries = 0
+"""
+
+SETTINGS = f"""
+compact_prompt = "play:summary"
+model_auto_compact_token_limit = {FULL_CONTEXT}
+tools.update_plan.enabled = true
 """
 
 MCP_TOOL = f"mcp__{orchard.MCP_SERVER}__post"
@@ -84,18 +88,21 @@ def collaborate(tool: str, input: Json, outcome: Outcome = "ok") -> Call:
     return call(tool, input, Row(tool, "dispatch", outcome), namespace="collaboration")
 
 
+def connect(home: Path, url: str, server: str, server_command: Json, settings: str) -> dict[str, str]:
+    quoted = {key: json.dumps(value) for key, value in {**server_command, "project": str(home / orchard.NAME)}.items()}
+    orchard.write(home / ".codex/config.toml", CONFIG.format(server=server, url=url, settings=settings, **quoted))
+    return {"MOCK_API_KEY": "dummy"}
+
+
 def configure(home: Path, url: str) -> dict[str, str]:
     project = home / orchard.NAME
     orchard.write(project / "AGENTS.md", orchard.INSTRUCTIONS)
     orchard.write(project / f".agents/skills/{orchard.SKILL}/SKILL.md", orchard.SKILL_TEXT)
-    quoted = {key: json.dumps(value) for key, value in {**orchard.MCP_COMMAND, "project": str(project)}.items()}
-    config = CONFIG.format(limit=FULL_CONTEXT, server=orchard.MCP_SERVER, url=url, **quoted)
-    orchard.write(home / ".codex/config.toml", config)
     orchard.write(home / ".codex/hooks.json", {"hooks": orchard.HOOKS})
     decisions = {orchard.DENIED_COMMAND: "forbidden", orchard.APPROVED_COMMAND: "prompt"}
     rules = [f'prefix_rule(pattern={words.split()}, decision="{what}")\n' for words, what in decisions.items()]
     orchard.write(home / ".codex/rules/default.rules", "".join(rules))
-    return {"MOCK_API_KEY": "dummy"}
+    return connect(home, url, orchard.MCP_SERVER, orchard.MCP_COMMAND, SETTINGS)
 
 
 def moves(project: Path) -> Moves:

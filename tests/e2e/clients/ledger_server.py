@@ -17,14 +17,14 @@ ANSWERS: dict[str, object] = {
 }
 
 
-def main() -> None:
+def serve(answers: dict[str, object]) -> None:
     for request in map(json.loads, sys.stdin):
         if "id" not in request:
             continue
-        answer = ANSWERS.get(request["method"])
+        answer = answers.get(request["method"])
         body = {"result": answer} if answer else {"error": {"code": -32601, "message": "unknown method"}}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **body}), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    serve(ANSWERS)

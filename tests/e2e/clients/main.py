@@ -1,4 +1,5 @@
 """Runs real clients against a mock API, and checks what retrolog reads from their logs against what was served.
+Then tries on some of them whether what `whatif` and `tune` promise comes true.
 
 The clients run in a network namespace that has only loopback, so this needs Linux with user namespaces.
 """
@@ -13,7 +14,7 @@ from pathlib import Path
 import readings
 import truth
 from client import Client
-from roster import CLIENTS
+from roster import CLIENTS, TUNINGS
 from scratch_store import Refusal
 
 # Whatever a client leaves running ends with its own PID namespace.
@@ -32,10 +33,9 @@ def install(client: Client, packages: Path) -> Path:
     return program
 
 
-def record(client: Client, program: Path, kept: Path) -> bool:
+def isolated(script: str, *arguments: str | Path) -> bool:
     unshare = shutil.which("unshare") or sys.exit("This check needs unshare, from util-linux.")
-    recording = [sys.executable, "-B", str(Path(__file__).with_name("recording.py"))]
-    command = [unshare, *ISOLATION, *recording, client.source, str(program), str(kept)]
+    command = [unshare, *ISOLATION, sys.executable, "-B", Path(__file__).with_name(script), *arguments]
     return subprocess.run(command, env={"PATH": os.defpath}, check=False).returncode == 0
 
 
@@ -62,14 +62,19 @@ def main() -> int:
     if unknown := set(arguments.clients) - CLIENTS.keys():
         parser.error(f"there is no client named {min(unknown)}; choose from {', '.join(CLIENTS)}")
 
-    folder = arguments.folder.resolve()
+    folder, retrolog = arguments.folder.resolve(), arguments.retrolog.resolve()
     passed = []
     for client in [CLIENTS[name] for name in arguments.clients or CLIENTS]:
         kept = folder / client.source
         if arguments.recheck and not kept.exists():
             parser.error(f"{kept} does not exist; run without --recheck first")
-        is_recorded = arguments.recheck or record(client, install(client, folder / "packages"), kept)
-        passed.append(is_recorded and check(client, arguments.retrolog.resolve(), kept))
+        if arguments.recheck:
+            passed.append(check(client, retrolog, kept))
+            continue
+        program = install(client, folder / "packages")
+        passed.append(isolated("recording.py", client.source, program, kept) and check(client, retrolog, kept))
+        if client.source in TUNINGS:
+            passed.append(isolated("trials.py", client.source, program, retrolog, folder / f"{client.source}-trials"))
     return 0 if all(passed) else 1
 
 

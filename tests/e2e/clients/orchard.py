@@ -72,17 +72,29 @@ def otlp_environment(home: Path, url: str) -> dict[str, str]:
     }
 
 
+def write_script(home: Path, name: str, script: str) -> None:
+    write(home / "bin" / name, f"#!/bin/sh\n{script}\n")
+    (home / "bin" / name).chmod(0o755)
+
+
+def git(home: Path, *words: str) -> None:
+    subprocess.run(["git", *words], cwd=home / NAME, env=environment(home), check=True)
+
+
+def commit(home: Path, subject: str) -> None:
+    git(home, "add", ".")
+    git(home, "-c", "user.name=Gardener", "-c", "user.email=gardener@example.com", "commit", "-qm", subject)
+
+
 def plant(home: Path) -> None:
     (home / "tmp").mkdir()
     for name, script in SCRIPTS.items():
-        write(home / "bin" / name, f"#!/bin/sh\n{script}\n")
-        (home / "bin" / name).chmod(0o755)
+        write_script(home, name, script)
     for program in PROGRAMS:
         (home / "bin" / program).symlink_to(shutil.which(program) or sys.exit(f"This check needs {program}."))
     # A login shell would otherwise take the system's PATH.
     write(home / ".profile", 'PATH="$HOME/bin"\n')
     write(home / NAME / "old.txt", "old\n")
     write(home / NAME / "trees.txt", f"{PRIVATE} pear\n" * 200)
-    author = ["-c", "user.name=Gardener", "-c", "user.email=gardener@example.com"]
-    for words in [["init", "-qb", BRANCH], ["add", "."], [*author, "commit", "-qm", "Plant"]]:
-        subprocess.run(["git", *words], cwd=home / NAME, env=environment(home), check=True)
+    git(home, "init", "-qb", BRANCH)
+    commit(home, "Plant")

@@ -3,15 +3,10 @@
 Usage: recording.py CLIENT PROGRAM KEPT_HOME, in a network namespace that has only loopback.
 """
 
-import fcntl
 import os
-import shutil
 import signal
-import socket
-import struct
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from functools import partial
@@ -25,21 +20,13 @@ from client import STAGES, TELEMETRY, TELEMETRY_FILES, Client, Run
 from mock_server import Mock
 from replies import reply_at
 from roster import CLIENTS
+from scratch_home import scratch_home
 from terminal import Terminal
 
-SIOCSIFFLAGS, IFF_UP = 0x8914, 0x1
 TIMEOUT_S = 180
 
 # A client writes its logs and exports its telemetry a moment after the event.
 FLUSH_S = 3
-
-
-def raise_loopback() -> None:
-    interfaces = [name for _, name in socket.if_nameindex()]
-    if interfaces != ["lo"]:
-        sys.exit(f"No client was started, since this network has more than loopback: {interfaces}")
-    with socket.socket() as control:
-        fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", IFF_UP))
 
 
 def run_headless(command: list[str], run: Run, home: Path, env: dict[str, str]) -> None:
@@ -78,7 +65,6 @@ def run_with_approval(command: list[str], client: Client, home: Path, env: dict[
 
 
 def record(client: Client, program: str, home: Path) -> None:
-    orchard.plant(home)
     (home / TELEMETRY).mkdir()
     with Mock(partial(reply_at, scenario.plays(client, home / orchard.NAME)), client.errands, home) as mock:
         threading.Thread(target=mock.serve_forever, daemon=True).start()
@@ -95,17 +81,8 @@ def record(client: Client, program: str, home: Path) -> None:
 
 
 def main(client: Client, program: str, kept: Path) -> None:
-    raise_loopback()
-    # Clients look for instructions in the folders above a project, so the home lies outside the checkout.
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder).resolve()
-        try:
-            record(client, program, home)
-        finally:
-            if kept.exists():
-                shutil.rmtree(kept)
-            left_out = shutil.ignore_patterns(".cache", "tmp", "bin", "*.sock")
-            shutil.copytree(home, kept, symlinks=True, ignore=left_out)
+    with scratch_home(kept) as home:
+        record(client, program, home)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import Any
 
 import logs
 from client import TELEMETRY
-from orchard import write
+from orchard import environment, write
 
 Record = dict[str, Any]
 
@@ -18,17 +18,19 @@ class Refusal(Exception):
 
 
 class Store:
-    def __init__(self, retrolog: Path, home: Path, now: float) -> None:
+    def __init__(self, retrolog: Path, home: Path, now: float | None = None, folder: str = ".") -> None:
+        """retrolog runs in that folder of the home, and on the real clock unless it is given a time."""
         self.home = home
-        clock = datetime.fromtimestamp(now, UTC).isoformat()
-        self.command = [str(retrolog), "--home", str(home), "--tz", "UTC", "--now", clock]
+        self.folder = home / folder
+        clock = ["--now", datetime.fromtimestamp(now, UTC).isoformat()] if now else []
+        self.command = [str(retrolog), "--home", str(home), "--tz", "UTC", *clock]
         self.stderr: list[str] = []
         (home / TELEMETRY).mkdir()
         write(home / ".config/retrolog/config.toml", f'[sources.otel]\nfolders = ["~/{TELEMETRY}"]\n')
 
     def run(self, *words: str) -> str:
-        command, env = [*self.command, *words], {"HOME": str(self.home)}
-        ran = subprocess.run(command, cwd=self.home, env=env, input="", capture_output=True, text=True, check=False)
+        command, env = [*self.command, *words], environment(self.home)
+        ran = subprocess.run(command, cwd=self.folder, env=env, input="", capture_output=True, text=True, check=False)
         if ran.returncode != 0:
             cause = next((line for line in ran.stderr.splitlines() if line.startswith("error")), ran.stderr)
             raise Refusal(f"`{words[0]}` ended with status {ran.returncode}: {cause}")

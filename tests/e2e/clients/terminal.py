@@ -60,9 +60,15 @@ class Terminal:
                 )
             self.wait(0.1)
 
-    def wait_for(self, words: str) -> None:
+    def shows(self, words: str) -> bool:
         """Spaces are ignored, since programs draw them by moving the cursor."""
-        self.wait_until(lambda: "".join(words.split()) in "".join(self.text().split()), f"show {words!r}")
+        return "".join(words.split()) in "".join(self.text().split())
+
+    def wait_for(self, words: str) -> None:
+        self.wait_until(lambda: self.shows(words), f"show {words!r}")
+
+    def clear(self) -> None:
+        self.printed = b""
 
     def press_enter(self) -> None:
         os.write(self.keys, b"\r")
