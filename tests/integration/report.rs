@@ -207,7 +207,7 @@ fn the_demo_hits_every_dispatch_rule_and_its_sql_can_be_pasted() {
             check["rule"].as_str().unwrap().starts_with("dispatch/") && check["rule"] != "dispatch/format-changed";
         assert!(check["status"] == "flagged" || !is_dispatch && check["status"] != "error", "{check}");
     }
-    assert_eq!(scratch.snapshot("retrolog-demo/charts").len(), 1 + 13, "every named chart has data");
+    assert_eq!(scratch.snapshot("retrolog-demo/charts").len(), 1 + 14, "every named chart has data");
 
     // The example in the repository is the demo's report.
     let markdown = scratch.read("retrolog-demo/report.md");
