@@ -9,6 +9,12 @@ with waits as (
 calls as (
     select
         thread_key, response_key, kind, tool, typed_programs, coalesce(task, tool) as item, was_asked,
+        -- No rule admits a command that substitutes, writes to a file, or leaves the project. A team has no commands to tell by.
+        coalesce(
+            regexp_matches(regexp_replace(command, '>&\d|> */dev/null', '', 'g'), '[$`>]')
+                or len([1 for folder in regexp_extract_all(command, '\bcd +["'']?(/[^ ;&|"'']*)', 1) if not starts_with(folder, coalesce(root, path))]) > 0,
+            false
+        ) as defeats_rules,
         outcome is not distinct from 'refused' as is_refused,
         uses.ts >= getvariable('replay.since') and uses.ts < getvariable('replay.until') as is_within
     from raw.tool_uses as uses
@@ -23,7 +29,7 @@ shared as (
     select calls.*, 0 from calls anti join waits using (response_key, item) where is_refused or kind = 'edit' or getvariable('replay.counts_calls')
 )
 select
-    source, kind, tool, typed_programs,
+    source, kind, tool, typed_programs, defeats_rules,
     count(*) filter (is_within) as calls,
     count(*) filter (own_s > 0) as waiting_calls,
     count(*) filter (is_refused and is_within) as refused_calls,
@@ -32,5 +38,5 @@ select
     coalesce(sum(own_s) filter (was_asked), 0)::double as logged_s
 from shared
 join raw.thread_owners using (thread_key)
-group by source, kind, tool, typed_programs
+group by source, kind, tool, typed_programs, defeats_rules
 order by all

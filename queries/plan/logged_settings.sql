@@ -2,8 +2,8 @@
 select
     source,
     bool_or(in_child) is true as is_child,
-    min(ts) as began_at,
     case when sum(cache_write_1h_tokens) > sum(cache_write_5m_tokens) then '1h' when sum(cache_write_5m_tokens) > 0 then '5m' end as lifetime,
+    min(ts) as began_at,
     arg_min(price_model, ts) as model,
     coalesce(max(input_tokens + cache_read_tokens + cache_write_5m_tokens + cache_write_1h_tokens), 0) as peak_tokens,
     thread_key in (select thread_key from raw.session_events where kind = 'compaction' and not is_manual) is true as was_compacted

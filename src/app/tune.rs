@@ -147,6 +147,10 @@ impl Chosen {
             self.savings.iter().flat_map(edits_of).partition(|edit| edit.file.starts_with(top));
         let mut draft = Draft::new(settings.places.bounds(&self.root));
         draft.edit(&inside)?;
+        for Edit { file, .. } in &inside {
+            let is_utf8 = files::read_bytes(file)?.is_none_or(|bytes| str::from_utf8(&bytes).is_ok());
+            ensure!(is_utf8, "{} is not UTF-8, so git cannot patch it; use --apply", file.display());
+        }
         let mut outside = Vec::from_iter(outside.into_iter().map(|edit| edit.file));
         outside.dedup();
         Ok((draft.diff(top, 3), outside))
@@ -188,6 +192,7 @@ impl Chosen {
 /// What `--undo` did to one lever.
 pub(crate) struct Undone {
     pub(crate) lever: Lever,
+    pub(crate) source: String,
     /// The files in which someone has changed that very setting since, and which were therefore left.
     pub(crate) left: Vec<PathBuf>,
 }
@@ -215,9 +220,19 @@ pub(crate) fn undo(settings: &Settings, words: &[String]) -> Result<Vec<Undone>>
             && if words.is_empty() { applied.run == latest.run } else { words.iter().any(|word| names(word, applied)) }
     };
     let (meant, mut draft) = (Vec::from_iter(all.extract_if(.., is_meant)), Draft::new(places.bounds(root)));
+    for applied in &meant {
+        let replaces_it = |later: &&Applied| {
+            (&later.root, &later.source) == (&applied.root, &applied.source)
+                && later.run > applied.run
+                && later.lever.competes_with(&applied.lever)
+        };
+        if let Some(later) = all.iter().find(replaces_it) {
+            bail!("{} was replaced by {}, so undo that first", applied.lever, later.lever);
+        }
+    }
     let take_back = |applied: Applied| {
         let left = draft.undo(&applied.receipt)?.into_iter().map(|edit| edit.file).collect();
-        anyhow::Ok(Undone { lever: applied.lever, left })
+        anyhow::Ok(Undone { lever: applied.lever, source: applied.source, left })
     };
     let undone = meant.into_iter().rev().map(take_back).collect::<Result<_>>()?;
     draft.write()?;

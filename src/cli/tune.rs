@@ -107,7 +107,8 @@ fn write(args: &Args, words: &[String], archive: &Archive) -> Result<()> {
     print(&printable_lines(&(lines.collect::<String>() + next)))
 }
 
-fn taken_back(Undone { lever, left }: &Undone, settings: &Settings) -> String {
+fn taken_back(Undone { lever, source, left }: &Undone, settings: &Settings) -> String {
+    let lever = format!("{lever} in {}", render::plan::title_of(source));
     let line = match left.first() {
         None => format!("Took back {lever}."),
         Some(file) => {

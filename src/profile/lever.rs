@@ -131,7 +131,7 @@ impl Lever {
             "trim-start" => Self::TrimStart(tokens(&word)?),
             "compact-at" => Self::CompactAt(tokens(&word)?),
             "off" => Self::Off(list(&given("a skill or an MCP server, as in off=NAME")?)?),
-            "allow" => Self::Allow(list(&given("a rule, as in 'allow=Bash(cargo test *)'")?)?),
+            "allow" => Self::Allow(rules(&given("a rule, as in 'allow=Bash(cargo test *)'")?)?),
             "instructions" => Self::Instructions(given("a commit, as in instructions=origin/main")?),
             "drop" if word == "wait" => Self::DropWaits,
             "drop" if word == "plan" => Self::DropPlans,
@@ -168,6 +168,17 @@ fn list(text: &str) -> Result<Vec<String>> {
         items.extend((!items.iter().any(|earlier| earlier == item)).then(|| item.to_owned()));
     }
     Ok(items)
+}
+
+/// A rule is a command's first words, a tool's name, or a tool's name with a pattern in brackets.
+fn rules(text: &str) -> Result<Vec<String>> {
+    let is_whole = |rule: &String| match rule.split_once('(') {
+        Some((tool, pattern)) => tool.starts_with(char::is_uppercase) && !tool.contains(' ') && pattern.ends_with(')'),
+        None => !rule.contains(')'),
+    };
+    Some(list(text)?)
+        .filter(|rules| rules.iter().all(is_whole))
+        .context("write a rule as 'Bash(cargo test *)' or 'cargo test'")
 }
 
 impl FromStr for Lever {
@@ -241,6 +252,7 @@ mod tests {
             ("compact-at=1,5k", "such as 150000"),
             ("trim-start=-5", "from 1 to 10m"),
             ("trim-start=nan", "from 1 to 10m"),
+            ("allow=pytest(", "write a rule as"),
             ("off=a,,b", "empty item"),
         ] {
             let error = format!("{:#}", typed.parse::<Lever>().unwrap_err());

@@ -12,7 +12,7 @@ const DAYS_A_MONTH: f64 = 30.0;
 /// A diff of more lines is cut, since `--patch` has it whole.
 const MOST_DIFF_LINES: usize = 24;
 
-pub(super) fn title_of(source: &str) -> &str {
+pub(crate) fn title_of(source: &str) -> &str {
     sources::ALL.iter().find(|known| known.name == source).map_or(source, |known| known.title)
 }
 
@@ -72,17 +72,25 @@ pub(crate) fn whatif(plan: &Plan, settings: &Settings, terminal: Terminal) -> St
     out
 }
 
-fn goal(Goal { share, is_reached, most_share }: Goal, plan: &Plan) -> String {
-    let [share, most] = [share, most_share].map(|share| Percent.value((share * 1000.0).round() / 10.0));
+fn goal(Goal { share, is_reached, set_share, most_share }: Goal, plan: &Plan) -> String {
+    let [share, set, most] = [share, set_share, most_share].map(|share| Percent.value((share * 1000.0).round() / 10.0));
+    let counts_too = if set_share >= 0.001 {
+        format!("What is set already would have saved {set}, which counts too. ")
+    } else {
+        String::new()
+    };
     let trades = plan.levers.iter().filter(|saving| saving.setting.is_trade()).count();
-    match (is_reached, trades) {
-        (true, 0) => format!("That reaches the goal of {share} without a trade."),
-        (true, _) => format!(
-            "That reaches the goal of {share} with {}, which may make the work worse.",
-            counted(trades, "trade")
-        ),
-        _ => format!("The goal of {share} cannot be reached: the plan and every trade together save {most} at most."),
-    }
+    counts_too
+        + &match (is_reached, trades) {
+            (true, 0) => format!("That reaches the goal of {share} without a trade."),
+            (true, _) => format!(
+                "That reaches the goal of {share} with {}, which may make the work worse.",
+                counted(trades, "trade")
+            ),
+            _ => {
+                format!("The goal of {share} cannot be reached: the plan and every trade together save {most} at most.")
+            }
+        }
 }
 
 /// `diffs` has a lever, its source and its edit.
@@ -124,14 +132,16 @@ pub(crate) fn tune(plan: &Plan, diffs: &[(String, &str, String)], settings: &Set
     }
     let rejected = plan.rejected.as_deref().unwrap_or_default();
     if !rejected.is_empty() {
-        out += &format!(
-            "\n{}\n",
-            terminal.bold("Not proposed, since a change must be sure to save $5 and 2%, or half an hour")
-        );
+        out += &format!("\n{}\n", terminal.bold("Tried, and not proposed"));
         for tried in rejected {
             let line = format!("{} in {}: {}", cap(&tried.lever, 60), title_of(tried.source), tried.reason);
             out += &bullet(terminal, &line);
         }
+        out += &paragraph(
+            terminal,
+            2,
+            "A change is proposed if it is sure to save both $5 and 2% of its client's bill, or half an hour.",
+        );
     }
     out.extend(closing_words(plan).map(|words| format!("\n{}", paragraph(terminal, 0, &words))));
     if !diffs.is_empty() {

@@ -25,6 +25,7 @@ fn outcome(proved: &Proved) -> Vec<String> {
     if proved.calls == 0 {
         return vec!["There has been no call since then.".into()];
     }
+    let together = if proved.shares_its_moment { ", for all that was changed then" } else { "" };
     let verb = |amount: f64| if amount < 0.0 { "cost" } else { "saved" };
     let gain = match proved.setting.widens_permissions() {
         true => format!("{} {} of waiting", verb(realised_s), duration(realised_s.abs())),
@@ -51,9 +52,10 @@ fn outcome(proved: &Proved) -> Vec<String> {
         format!("{} of the calls show it{lacking}.", Percent.value((share * 100.0).round()))
     }));
     sentences.extend(proved.compared.as_ref().map(|metric| match super::compare::movement(metric) {
-        Some(words) => format!("Compared with the sessions before, {words}."),
+        Some(words) => format!("Compared with the sessions before, {words}{together}."),
         None => "There are not enough like sessions on both sides to compare them, or to tell whether the work got worse.".into(),
     }));
+    sentences.extend(proved.is_gone.then(|| "The settings files no longer have it.".into()));
     let guards = Vec::from_iter(proved.guards.iter().filter_map(super::compare::movement));
     sentences.extend((!guards.is_empty()).then(|| format!("The work may have got worse: {}.", listed(&guards, "and"))));
     sentences

@@ -22,6 +22,8 @@ struct Asked {
     tool: Arc<str>,
     /// The parts of a command as they were typed.
     parts: Vec<String>,
+    /// True if it has something else that the client asks about, whatever the rules say.
+    defeats_rules: bool,
     was_ever_refused: bool,
     tally: Tally,
 }
@@ -35,6 +37,19 @@ pub(super) struct Tally {
     pub(super) seconds: f64,
     /// The part of `seconds` for which the log says that a person was asked.
     pub(super) logged_s: f64,
+}
+
+impl Tally {
+    /// These calls without some of them.
+    pub(super) fn without(self, part: Self) -> Self {
+        Self {
+            calls: self.calls - part.calls,
+            waiting_calls: self.waiting_calls - part.waiting_calls,
+            refused_calls: self.refused_calls - part.refused_calls,
+            seconds: self.seconds - part.seconds,
+            logged_s: self.logged_s - part.logged_s,
+        }
+    }
 }
 
 /// One client's tool calls that waited or were refused, and its edits.
@@ -52,6 +67,7 @@ impl Approvals {
             let is_edit = &*row.take::<Arc<str>>("kind")? == "edit";
             let tool = row.take::<Option<Arc<str>>>("tool")?.unwrap_or_default();
             let typed = row.take::<Option<Arc<str>>>("typed_programs")?.unwrap_or_default();
+            let defeats_rules = row.take("defeats_rules")?;
             let (calls, waiting_calls, refused_calls) =
                 (row.take("calls")?, row.take("waiting_calls")?, row.take("refused_calls")?);
             let was_ever_refused = row.take("was_ever_refused")?;
@@ -63,7 +79,14 @@ impl Approvals {
                 logged_s: row.take("logged_s")?,
             };
             let parts = typed.lines().map(String::from).collect();
-            all.entry(source).or_default().0.push(Asked { is_edit, tool, parts, was_ever_refused, tally });
+            all.entry(source).or_default().0.push(Asked {
+                is_edit,
+                tool,
+                parts,
+                defeats_rules,
+                was_ever_refused,
+                tally,
+            });
             Ok(())
         })?;
         Ok(all)
@@ -82,7 +105,9 @@ impl Approvals {
         let is_admitted = |asked: &&Asked| {
             asked.is_edit && accepts_edits
                 || permits.iter().any(|permit| permit.admits_tool(&asked.tool))
-                || asked.parts.iter().any(has_rule) && asked.parts.iter().all(|it| has_rule(it) || needs_no_rule(it))
+                || !asked.defeats_rules
+                    && asked.parts.iter().any(has_rule)
+                    && asked.parts.iter().all(|it| has_rule(it) || needs_no_rule(it))
         };
         self.0.iter().filter(is_admitted).fold(Tally::default(), |sum, Asked { tally, .. }| Tally {
             calls: sum.calls + tally.calls,
@@ -104,7 +129,7 @@ impl Approvals {
     /// The first words of the commands that are safe to allow and that waited more than once, the longest first.
     pub(super) fn commands_to_allow(&self, refused: &BTreeSet<String>) -> Vec<&str> {
         let mut waited: BTreeMap<&str, (i64, f64)> = BTreeMap::new();
-        for asked in self.0.iter().filter(|asked| asked.tally.seconds > 0.0) {
+        for asked in self.0.iter().filter(|asked| asked.tally.seconds > 0.0 && !asked.defeats_rules) {
             if asked.parts.iter().all(|part| needs_no_rule(part) || is_safe_to_allow(part)) {
                 for part in asked.parts.iter().filter(|part| !needs_no_rule(part)) {
                     let (waits, seconds) = waited.entry(part).or_default();

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::approvals::{Approvals, Tally};
 use super::habits::{End, Habits};
-use super::history::{Book, Entry, History};
+use super::history::{Book, Entry, History, Thread};
 use super::scenario::{self, ModelSwap, Scenario};
 use crate::ingest::Source;
 use crate::ingest::prices::{Billing, Speed, Tariffs};
@@ -21,11 +21,14 @@ pub(super) struct Selection {
     pub(super) times: Range<Micros>,
     /// With it, only those that this project's settings govern.
     pub(super) project: Option<String>,
+    /// The people whose calls are left out. Without a team, the one person has no name.
+    pub(super) except: Vec<Option<Arc<str>>>,
 }
 
 impl Selection {
-    pub(super) fn holds(&self, book: &Book, call: &Call) -> bool {
+    pub(super) fn holds(&self, book: &Book, thread: &Thread, call: &Call) -> bool {
         self.times.contains(&call.at)
+            && !self.except.contains(&thread.person)
             && self.project.as_deref().zip(book.project.as_deref()).is_none_or(|(one, other)| one == other)
     }
 }
@@ -72,7 +75,7 @@ impl<'a> Client<'a> {
             source,
             actual_usd: 0.0,
             models: history.billings.iter().map(|billing| prices.listed_name(&billing.model)).collect(),
-            counted: Selection { times: Micros::MIN..Micros::MAX, project: None },
+            counted: Selection { times: Micros::MIN..Micros::MAX, project: None, except: Vec::new() },
             habits,
             approvals: Approvals::default(),
             prices,
@@ -158,9 +161,13 @@ impl<'a> Client<'a> {
                 let Entry { thread, billing } = book.entries[at];
                 Terms { tariff: cards[thread][billing].as_ref(), trimmed_tokens: trimmed[thread] }
             };
-            let outcomes =
-                Replay { hit_rates: self.hit_rates, ..scenario.replay }.run(&book.calls, terms).zip(&book.calls);
-            outcomes.filter(|(_, call)| self.counted.holds(book, call)).map(|(outcome, _)| outcome).sum::<Outcome>()
+            let outcomes = Replay { hit_rates: self.hit_rates, ..scenario.replay }
+                .run(&book.calls, terms)
+                .zip(book.calls.iter().zip(&book.entries));
+            outcomes
+                .filter(|(_, (call, entry))| self.counted.holds(book, &threads[entry.thread], call))
+                .map(|(outcome, _)| outcome)
+                .sum::<Outcome>()
         };
         books.iter().zip(&scenarios).map(replay_book).sum()
     }
@@ -177,8 +184,9 @@ impl<'a> Client<'a> {
         self.history.billings.iter().zip(&self.tariffs).zip(&self.models).map(moved).collect()
     }
 
+    /// What the given levers and these save together.
     pub(super) fn saved_usd(&self, levers: &[Lever]) -> f64 {
-        self.under(&[], End::Middle).usd - self.under(levers, End::Middle).usd
+        self.run(|_| Scenario::default()).usd - self.under(levers, End::Middle).usd
     }
 
     /// The outcome under the given levers and then these.

@@ -20,7 +20,14 @@ pub(super) fn basis(client: &Client, lever: &Lever) -> Basis {
 
 pub(super) fn assumes(client: &Client, lever: &Lever, effect: Effect) -> String {
     match lever {
-        Lever::Cache(..) | Lever::TrimStart(_) => "The same calls come at the same times.".into(),
+        Lever::Cache(..) => "The same calls come at the same times.".into(),
+        Lever::TrimStart(tokens) if *tokens > client.start_tokens() => {
+            format!(
+                "A start cannot lose more than it has, which is usually {}.",
+                counted(client.start_tokens(), "token")
+            )
+        }
+        Lever::TrimStart(_) => "The agent works as before.".into(),
         Lever::Off(_) | Lever::Instructions(_) => "Four bytes make a token, and the agent works as before.".into(),
         Lever::CompactAt(_) => {
             let habits = client.habits;

@@ -12,6 +12,7 @@ pub(crate) mod proof;
 mod safe_commands;
 mod scenario;
 mod search;
+mod signs;
 mod sites;
 mod survey;
 mod table;
@@ -106,7 +107,9 @@ pub(crate) struct Rejected {
 pub(crate) struct Goal {
     pub(crate) share: f64,
     pub(crate) is_reached: bool,
-    /// What the plan and every trade save together.
+    /// What the settings that are in force already would have saved. It counts toward the goal.
+    pub(crate) set_share: f64,
+    /// What those, the plan and every trade save together.
     pub(crate) most_share: f64,
 }
 

@@ -11,7 +11,7 @@ const WRAPPERS: &str =
     "uv run, poetry run, pipenv run, pdm run, python -m, python3 -m, npx, bunx, pnpm exec, bundle exec";
 
 /// These test, check, format or build a project, or look something up.
-const CHECKS: &str = "pytest, unittest, ruff, ruff check, ruff format, mypy, pyright, black, flake8, pylint, tox, \
+const CHECKS: &str = "pytest, unittest, ruff, ruff check, ruff format, mypy, pyright, black, flake8, pylint, \
     eslint, prettier, tsc, vitest, vitest run, jest, biome check, biome lint, playwright test, deno test, deno lint, \
     bun test, node --test, rspec, rubocop, phpunit, phpstan, shellcheck, gofmt, golangci-lint, golangci-lint run, \
     go test, go build, go vet, go fmt, cargo test, cargo check, cargo build, cargo clippy, cargo fmt, cargo doc, \

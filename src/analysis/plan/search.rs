@@ -11,6 +11,7 @@ use super::client::{Client, Effect};
 use super::habits::End;
 use super::history::Thread;
 use super::sites::{Setups, is_plain_name};
+use crate::ingest::controls::Permit;
 use crate::profile::lever::{Lever, Lifetime, Role};
 use crate::profile::purpose::Purpose;
 
@@ -30,7 +31,7 @@ const GOOD_ENOUGH_TO_STAY: f64 = 0.7;
 /// A lower threshold than this many times the context after a compaction would compact again and again.
 const LEAST_ROOM: f64 = 1.5;
 
-/// So many sessions must have left a thing unused, or must show a setting.
+/// So many sessions must have left a thing unused.
 const LEAST_SESSIONS: usize = 3;
 
 /// Why a lever is not proposed.
@@ -41,7 +42,7 @@ pub(super) enum Why {
     /// The latest calls show it.
     Seen,
     TooLittle(Effect),
-    /// No context grew beyond this size, which leaves no room for a compaction.
+    /// No context grew beyond this size, which is under the lowest threshold that makes sense.
     ShortContexts(i64),
     NoSafeRule,
     /// It would help, but cannot be set, for the reason in this sentence.
@@ -67,18 +68,6 @@ pub(super) struct Conduct {
 pub(super) fn is_worth_it(effect: Effect, actual_usd: f64) -> bool {
     effect.low_usd + effect.seconds.min(0.0) * USD_PER_S >= LEAST_USD.max(LEAST_SHARE * actual_usd)
         || effect.seconds >= LEAST_S && effect.low_usd >= 0.0
-}
-
-/// The lifetime that each person's latest sessions all wrote with. It shows a setting that no file here has.
-pub(super) fn latest_lifetime(client: &Client, role: Role) -> Option<Lifetime> {
-    let mut by_thread = BTreeMap::new();
-    for (call, entry, thread) in client.history.calls().filter(|(call, ..)| call.role == role) {
-        by_thread.extend(client.written_lifetime(call, entry).map(|it| (entry.thread, (&thread.person, call.at, it))));
-    }
-    let mut latest = Vec::from_iter(by_thread.into_values());
-    latest.sort_by_key(|&(person, at, _)| (person, std::cmp::Reverse(at)));
-    let mut latest = latest.chunk_by(|a, b| a.0 == b.0).flat_map(|own| own.iter().take(LEAST_SESSIONS)).map(|it| it.2);
-    latest.next().filter(|first| latest.all(|other| other == *first))
 }
 
 pub(super) struct Search<'a> {
@@ -191,10 +180,11 @@ impl<'a> Search<'a> {
         if rules.is_empty() && approvals.has_waiting_commands() {
             self.found.rejected.push((Lever::Allow(Vec::new()), Why::NoSafeRule));
         }
-        let has = |set: &Lever, rule: &String| {
-            let alone = Lever::Allow(vec![rule.clone()]);
-            let admitted = |levers: &[&Lever]| approvals.admitted(levers.iter().copied()).calls;
-            matches!(set, Lever::Allow(_)) && admitted(&[set]) == admitted(&[set, &alone]) && admitted(&[&alone]) > 0
+        let has = |set: &Lever, rule: &str| match (set, Permit::of(rule)) {
+            (Lever::Allow(given), Permit::Command(words)) => {
+                given.iter().any(|it| Permit::of(it).admits_command(words))
+            }
+            _ => false,
         };
         rules.retain(|rule| {
             let lever = Lever::Allow(vec![rule.clone()]);
@@ -205,31 +195,33 @@ impl<'a> Search<'a> {
         self.pooled(rules, Lever::Allow);
     }
 
-    /// The sizes that the client accepts, that leave room after a compaction, and that some context passed.
-    fn thresholds(&self) -> Vec<i64> {
-        let Client { habits, source, set_threshold, .. } = self.client;
+    /// The sizes that the client accepts and that leave room after a compaction, rising.
+    fn thresholds(&self) -> impl Iterator<Item = i64> {
+        let Client { habits, source, .. } = self.client;
         let after_compaction = self.client.start_tokens() + habits.summary_tokens + habits.reread_tokens[1];
-        let highest = self.client.largest_tokens().min(set_threshold.unwrap_or(i64::MAX));
         let sizes = (10..200).step_by(10).chain((200..400).step_by(25)).chain((400..=1000).step_by(50));
-        let fits = |tokens: &i64| {
-            *tokens as f64 >= LEAST_ROOM * after_compaction as f64
-                && *tokens < highest
-                && source.controls.compacts_at.contains(tokens)
+        let fits = move |tokens: &i64| {
+            *tokens as f64 >= LEAST_ROOM * after_compaction as f64 && source.controls.compacts_at.contains(tokens)
         };
-        sizes.map(|thousands| thousands * 1000).filter(fits).collect()
+        sizes.map(|thousands| thousands * 1000).filter(fits)
     }
 
     fn compaction(&mut self) -> Result<()> {
         let (client, before) = (self.client, &self.found.levers);
         let effect = |tokens: i64| (tokens, client.effect(before, &Lever::CompactAt(tokens)));
-        self.found.sweep = self.thresholds().into_par_iter().map(effect).collect();
+        let highest = client.largest_tokens().min(client.set_threshold.unwrap_or(i64::MAX));
+        let lowest = self.thresholds().next();
+        self.found.sweep = Vec::from_iter(self.thresholds().take_while(|tokens| *tokens < highest))
+            .into_par_iter()
+            .map(effect)
+            .collect();
         let net_usd = |effect: &Effect| effect.usd + effect.seconds * USD_PER_S;
         let best = self.found.sweep.iter().max_by(|a, b| net_usd(&a.1).total_cmp(&net_usd(&b.1))).copied();
 
         // What the present setting saves is part of the best saving.
-        let set = self.setups.everywhere(|set| matches!(set, Lever::CompactAt(_)));
+        let set = client.set_threshold.map(Lever::CompactAt);
         let unset = Lever::CompactAt(client.habits.unset_tokens);
-        let saved_usd = set.map_or(0.0, |_| -net_usd(&client.effect(before, &unset)).min(0.0));
+        let saved_usd = set.as_ref().map_or(0.0, |_| -net_usd(&client.effect(before, &unset)).min(0.0));
         let best_usd = saved_usd + best.map_or(0.0, |(_, effect)| net_usd(&effect));
         let sweep = &self.found.sweep;
         let points = df!(
@@ -246,17 +238,24 @@ impl<'a> Search<'a> {
                 self.weigh(Lever::CompactAt(tokens));
                 self.drop_outdone();
             }
-            (_, Some((set, root)), _) => {
-                self.found.rejected.push((set.lever.clone(), Why::Set(set.file.clone(), root.into())))
+            (_, Some(set), _) => {
+                let filed = self
+                    .setups
+                    .everywhere(|filed| filed.competes_with(&set))
+                    .filter(|_| self.setups.threshold() == client.set_threshold);
+                self.found
+                    .rejected
+                    .push((set, filed.map_or(Why::Seen, |(filed, root)| Why::Set(filed.file.clone(), root.into()))));
             }
             (.., Some((tokens, effect))) => {
                 self.found.rejected.push((Lever::CompactAt(tokens), Why::TooLittle(effect)))
             }
-            _ if client.largest_tokens() > 0 => {
-                let lever = Lever::CompactAt(client.source.controls.compacts_anyway_at.min(100_000));
-                self.found.rejected.push((lever, Why::ShortContexts(client.largest_tokens())));
+            _ => {
+                let lowest = lowest.filter(|_| highest > 0);
+                self.found
+                    .rejected
+                    .extend(lowest.map(|tokens| (Lever::CompactAt(tokens), Why::ShortContexts(highest))));
             }
-            _ => {}
         }
         Ok(())
     }

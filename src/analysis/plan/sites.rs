@@ -121,12 +121,21 @@ impl Setups<'_> {
         found.collect::<Option<Vec<_>>>()?.into_iter().zip(self.roots()).next()
     }
 
+    /// Whether no project sets anything like this lever any more.
+    pub(super) fn all_lack(&self, lever: &Lever) -> bool {
+        let is_alike = |set: &InForce| match lever {
+            Lever::Off(_) | Lever::Allow(_) | Lever::Model { .. } => set.lever.name() == lever.name(),
+            _ => set.lever.competes_with(lever),
+        };
+        let is_readable = self.problems().next().is_none() && self.roots().all(Path::is_dir);
+        // Not every client's agent files are read.
+        let is_seen = !matches!(lever, Lever::Model { agent: Some(_), .. });
+        is_readable && is_seen && !self.in_force.iter().flatten().any(is_alike)
+    }
+
     /// The size at which every project has the client compact, or the largest of those.
     pub(super) fn threshold(&self) -> Option<i64> {
-        let of_project = |in_force: &Vec<InForce>| {
-            in_force.iter().find_map(|set| if let Lever::CompactAt(tokens) = set.lever { Some(tokens) } else { None })
-        };
-        self.in_force.iter().map(of_project).collect::<Option<Vec<_>>>()?.into_iter().max()
+        highest_threshold(self.in_force.iter().map(|in_force| in_force.iter().map(|set| &set.lever)))
     }
 
     /// The error is a sentence that says why no project can have it.
@@ -149,6 +158,12 @@ impl Setups<'_> {
         }
         refusal.filter(|_| projects == 0).map_or(Ok(fix), Err)
     }
+}
+
+/// Of each project's last threshold for compaction, the highest. It is `None` unless every project has one.
+pub(super) fn highest_threshold<'a>(projects: impl Iterator<Item = impl Iterator<Item = &'a Lever>>) -> Option<i64> {
+    let tokens = |lever: &Lever| if let Lever::CompactAt(tokens) = lever { Some(*tokens) } else { None };
+    projects.map(|levers| levers.filter_map(tokens).last()).collect::<Option<Vec<_>>>()?.into_iter().max()
 }
 
 /// A name from a log goes into a file only if it looks like one.

@@ -1,9 +1,8 @@
 //! Finds the levers that save money at the risk of worse work: a smaller model, and no to-do list.
 
-use std::collections::BTreeMap;
-
 use super::client::Client;
 use super::search::is_worth_it;
+use super::signs;
 use super::sites::{Setups, is_plain_name};
 use crate::base::version::Version;
 use crate::profile::lever::Lever;
@@ -48,22 +47,33 @@ fn next_smaller<'a>(model: &str, used: &[&'a str], listed: &[&'a str]) -> Option
     maker_of(model).and_then(|_| newest(used).or_else(|| newest(listed)))
 }
 
+fn used_models<'a>(client: &'a Client) -> Vec<&'a str> {
+    let priced = client.models.iter().zip(&client.tariffs).filter(|(_, tariff)| tariff.is_some());
+    priced.map(|(model, _)| model.as_str()).collect()
+}
+
+/// A file's choice of a model, as a lever that can be replayed. A family, such as `sonnet`, stands for its newest.
+pub(super) fn as_listed(client: &Client, set: &Lever) -> Option<Lever> {
+    let Lever::Model { agent, model } = set else { return None };
+    let name = client.prices.listed_name(model);
+    let newest = |models: Vec<&str>| {
+        let named = models.into_iter().filter(|listed| *listed == name || listed.split('-').any(|word| word == name));
+        named.max_by_key(|listed| release_of(listed)).map(String::from)
+    };
+    Some(Lever::Model {
+        agent: agent.clone(),
+        model: newest(used_models(client)).or_else(|| newest(client.prices.models()))?,
+    })
+}
+
 /// Those that are worth it on top of the plan's levers, the mildest first.
 pub(super) fn find(client: &Client, setups: &Setups, plan: &[Lever]) -> Vec<Lever> {
-    let (history, names) = (&client.history, &client.models);
-    let used = names.iter().zip(&client.tariffs).filter(|(_, tariff)| tariff.is_some());
-    let (used, listed) = (Vec::from_iter(used.map(|(name, _)| name.as_str())), client.prices.models());
-
-    // An agent's model is the one that most of its later calls used.
-    let mut models: BTreeMap<(bool, &str), Vec<&str>> = BTreeMap::new();
-    for (_, entry, thread) in history.calls().filter(|(_, entry, _)| client.tariffs[entry.billing].is_some()) {
-        models.entry((&*thread.agent == "lead", &thread.agent)).or_default().push(&names[entry.billing]);
-    }
+    let (history, used, listed) = (&client.history, used_models(client), client.prices.models());
+    let mut models =
+        Vec::from_iter(signs::latest_models(client).into_iter().map(|(agent, model)| (agent == "lead", agent, model)));
+    models.sort_unstable();
     let smaller =
-        models.into_iter().filter(|((_, agent), _)| is_plain_name(agent)).filter_map(|((is_lead, agent), all)| {
-            let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-            all[all.len() * 3 / 4..].iter().for_each(|model| *counts.entry(model).or_default() += 1);
-            let usual = counts.into_iter().max_by_key(|(_, calls)| *calls)?.0;
+        models.into_iter().filter(|(_, agent, _)| is_plain_name(agent)).filter_map(|(is_lead, agent, usual)| {
             let model =
                 next_smaller(usual, &used, &listed).filter(|model| !is_lead || size_of(model) <= SMALLEST_FOR_LEADS)?;
             let lever = Lever::Model { agent: (!is_lead).then(|| agent.to_owned()), model: model.to_owned() };

@@ -4,13 +4,13 @@ use anyhow::Result;
 
 use super::client::Client;
 use super::history::Span;
-use super::search::{self, Conduct, Search};
-use super::sites::Setups;
+use super::search::{Conduct, Search};
+use super::sites::{Setups, highest_threshold};
 use super::wording::Words;
-use super::{Goal, Plan, Threshold, people, survey, trades};
+use super::{Goal, Plan, Threshold, people, signs, survey, trades};
 use crate::base::queries;
 use crate::ingest::prices::Tariffs;
-use crate::profile::lever::{Lever, Role};
+use crate::profile::lever::Lever;
 use crate::store::Archive;
 
 /// One client's levers: those of the plan, and the trades that are left.
@@ -46,7 +46,7 @@ impl Plan {
             }));
             chosen.push(Chosen { trades: trades::find(client, setups, &found.levers), levers: found.levers });
         }
-        let goal = goal.map(|share| reach(share, &clients, &mut chosen));
+        let goal = goal.map(|share| reach(share, &clients, &setups, &mut chosen));
 
         let (mut levers, mut trades) = (Vec::new(), Vec::new());
         for ((client, setups), chosen) in clients.iter().zip(&setups).zip(&chosen) {
@@ -66,30 +66,38 @@ impl Plan {
 
 /// What the files or the latest calls have already is no saving to come. A model's name there may be an alias.
 fn begin_with_what_is_set(client: &mut Client, setups: &Setups) {
-    let seen =
-        [Role::Lead, Role::Subagent].map(|role| Some(Lever::Cache(role, search::latest_lifetime(client, role)?)));
+    let seen = signs::levers(client);
     let given = setups.in_force.iter().map(|in_force| {
-        let filed = Vec::from_iter(
-            in_force.iter().map(|set| set.lever.clone()).filter(|it| !matches!(it, Lever::Model { .. })),
-        );
-        let seen = seen.iter().flatten().filter(|seen| !filed.iter().any(|filed| filed.competes_with(seen)));
-        seen.cloned().chain(filed.iter().cloned()).collect()
+        let filed = in_force.iter().map(|set| &set.lever).filter(|it| !matches!(it, Lever::Model { .. }));
+        let is_overruled = |seen: &Lever, filed: &Lever| match (seen, filed) {
+            (Lever::CompactAt(seen), Lever::CompactAt(filed)) => *filed as f64 <= signs::CLEARLY_LARGER * *seen as f64,
+            _ => seen.competes_with(filed),
+        };
+        let seen = seen.iter().filter(|seen| !filed.clone().any(|filed| is_overruled(seen, filed)));
+        filed.clone().chain(seen).cloned().collect()
     });
-    let given = given.collect();
-    client.set_threshold = setups.threshold();
+    let given: Vec<Vec<Lever>> = given.collect();
+    client.set_threshold = highest_threshold(given.iter().map(|levers| levers.iter()));
     client.begin_with(given);
 }
 
 /// Moves trades into the plan, the mildest first, until the goal is reached. If it cannot be, none is moved.
-fn reach(share: f64, clients: &[Client], chosen: &mut [Chosen]) -> Goal {
+fn reach(share: f64, clients: &[Client], setups: &[Setups], chosen: &mut [Chosen]) -> Goal {
     let actual_usd: f64 = clients.iter().map(|client| client.actual_usd).sum();
-    let saved_share = |taken: &[(usize, Lever)]| {
-        let saved = clients.iter().zip(&*chosen).enumerate().map(|(at, (client, chosen))| {
-            let own = taken.iter().filter(|(of, _)| *of == at).map(|(_, trade)| trade);
-            client.saved_usd(&Vec::from_iter(chosen.levers.iter().chain(own).cloned()))
+    let share_of = |levers: &dyn Fn(usize) -> Vec<Lever>| {
+        let saved = clients.iter().zip(setups).enumerate().map(|(at, (client, setups))| {
+            let models = setups.in_force.iter().flatten().filter_map(|set| trades::as_listed(client, &set.lever));
+            client.saved_usd(&Vec::from_iter(models.chain(levers(at))))
         });
         saved.sum::<f64>() / actual_usd.max(f64::MIN_POSITIVE)
     };
+    let saved_share = |taken: &[(usize, Lever)]| {
+        share_of(&|at| {
+            let own = taken.iter().filter(|(of, _)| *of == at).map(|(_, trade)| trade);
+            chosen[at].levers.iter().chain(own).cloned().collect()
+        })
+    };
+    let set_share = share_of(&|_| Vec::new());
     let mut taken: Vec<(usize, Lever)> = chosen
         .iter()
         .enumerate()
@@ -109,5 +117,5 @@ fn reach(share: f64, clients: &[Client], chosen: &mut [Chosen]) -> Goal {
         chosen[at].trades.retain(|other| *other != trade);
         chosen[at].levers.push(trade);
     }
-    Goal { share, is_reached, most_share }
+    Goal { share, is_reached, set_share, most_share }
 }

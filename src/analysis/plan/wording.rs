@@ -170,10 +170,8 @@ impl<'a> Words<'a> {
         sentences.extend((own.len() < fix.edits.len()).then(|| "Each project has a file of its own.".into()));
         sentences.extend(fix.note.clone());
         if sentences.is_empty() && !matches!(lever, Lever::TrimStart(_) | Lever::Instructions(_)) {
-            sentences.push(format!(
-                "retrolog knows no setting for this in {}, so it has to be done by hand.",
-                client.source.title
-            ));
+            let by_hand = if matches!(lever, Lever::Cache(..)) { "" } else { ", so it has to be done by hand" };
+            sentences.push(format!("retrolog knows no setting for this in {}{by_hand}.", client.source.title));
         }
         let since = (client.source.controls.known_since)(lever).filter(|_| !fix.edits.is_empty());
         if let Some(since) = since {
@@ -203,7 +201,7 @@ impl<'a> Words<'a> {
             Why::Seen => "The latest sessions have it already.".into(),
             Why::ShortContexts(largest) => {
                 format!(
-                    "No context grew beyond {}, which leaves no room to compact earlier.",
+                    "No context grew beyond {}, and a lower threshold would leave too little room.",
                     counted(*largest, "token")
                 )
             }

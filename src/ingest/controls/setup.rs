@@ -32,9 +32,11 @@ pub(crate) enum Owner {
 /// The file that defines an agent.
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct AgentFile {
-    /// In lower case.
+    pub(crate) agent: String,
+    /// All that it answers to, in lower case.
     pub(crate) names: Vec<String>,
     pub(crate) file: PathBuf,
+    pub(crate) model: Option<String>,
 }
 
 /// Gives a file's bytes, or `None` if there is no such file.
@@ -55,6 +57,16 @@ pub(crate) struct Site<'a> {
 }
 
 impl Site<'_> {
+    /// The models that the agents' own files name.
+    pub(crate) fn agent_models(&self) -> impl Iterator<Item = InForce> {
+        self.agents.iter().filter_map(|AgentFile { agent, file, model, .. }| {
+            Some(InForce {
+                lever: Lever::Model { agent: Some(agent.clone()), model: model.clone()? },
+                file: file.clone(),
+            })
+        })
+    }
+
     pub(crate) fn agent_file(&self, agent: &str) -> Option<PathBuf> {
         self.agents
             .iter()

@@ -1,5 +1,6 @@
 //! How Claude Code is configured.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -82,10 +83,24 @@ fn lifetime<'a>(setup: &'a Setup, role: Role) -> Option<(Lifetime, &'a Layer)> {
         .or_else(|| switched_on(setup, "ENABLE_PROMPT_CACHING_1H").map(|layer| (Lifetime::Hour, layer)))
 }
 
+/// A model's own window overrides the general one.
+fn window_key(model: &str) -> [&str; 3] {
+    ["modelSettings", model, "autoCompactWindow"]
+}
+
+fn models_with_windows<'a>(setup: &'a Setup) -> BTreeSet<&'a str> {
+    let models = setup.layers.iter().filter_map(|layer| layer.get(&["modelSettings"])?.as_object()).flatten();
+    models.map(|(model, _)| model.as_str()).filter(|model| setup.value(&window_key(model)).is_some()).collect()
+}
+
+/// The highest that any model has.
 fn window<'a>(setup: &'a Setup) -> Option<(i64, &'a Layer)> {
     let by_variable = variable(setup, WINDOW_VARIABLE).and_then(|(value, layer)| Some((value.parse().ok()?, layer)));
     let by_key = || setup.value(&["autoCompactWindow"]).and_then(|(value, layer)| Some((value.as_i64()?, layer)));
-    let (tokens, layer) = by_variable.or_else(|| by_key().filter(|(tokens, _)| tokens >= WINDOWS.start()))?;
+    let of_models = models_with_windows(setup).into_iter().filter_map(|model| setup.value(&window_key(model)));
+    let of_models = of_models.filter_map(|(value, layer)| Some((value.as_i64()?, layer)));
+    let highest = || of_models.chain([by_key().filter(|(tokens, _)| tokens >= WINDOWS.start())?]).max_by_key(|it| it.0);
+    let (tokens, layer) = by_variable.or_else(highest)?;
     Some((i64::clamp(tokens, *WINDOWS.start(), *WINDOWS.end()), layer))
 }
 
@@ -113,6 +128,7 @@ fn in_force(setup: &Setup) -> Vec<InForce> {
     };
     found.extend(setup.word(&["model"]).map(|set| model(None, set)));
     found.extend(setup.word(&SUBAGENT_MODEL).map(|set| model(Some("general-purpose"), set)));
+    found.extend(setup.site.agent_models());
 
     for layer in &setup.layers {
         let skills = layer.get(&["skillOverrides"]).and_then(Json::as_object).into_iter().flatten();
@@ -149,7 +165,16 @@ fn remedy(lever: &Lever, setup: &Setup) -> Result<Remedy, String> {
             Remedy::of([set(key, variable, lifetime.name().into())?])
         }
         Lever::CompactAt(tokens) => {
-            Remedy::of([set("autoCompactWindow", WINDOW_VARIABLE, (tokens + RESERVE_TOKENS).into())?])
+            if let Some((_, layer)) = variable(setup, "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE") {
+                return Err(format!(
+                    "`CLAUDE_AUTOCOMPACT_PCT_OVERRIDE` in {} sets it as a share.",
+                    layer.file.display()
+                ));
+            }
+            let window = tokens + RESERVE_TOKENS;
+            let of_models = models_with_windows(setup).into_iter().map(|model| setup.set(&window_key(model), window));
+            let edits = [set("autoCompactWindow", WINDOW_VARIABLE, window.into())].into_iter().chain(of_models);
+            Remedy::of(edits.collect::<Result<Vec<_>, _>>()?)
                 .noting(Some("Claude Code compacts 33,000 tokens below that setting."))
         }
         Lever::Off(names) => {

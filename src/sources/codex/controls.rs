@@ -16,7 +16,6 @@ use crate::profile::lever::Lever;
 const LIMIT: [&str; 1] = ["model_auto_compact_token_limit"];
 const PLAN_TOOL: [&str; 3] = ["tools", "update_plan", "enabled"];
 const SUBAGENT_MODEL: [&str; 2] = ["agents", "default_subagent_model"];
-const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.override.md", "AGENTS.md"];
 const RULES: &str = "rules/default.rules";
 
 static ALLOWED_PREFIX: LazyLock<Regex> =
@@ -38,8 +37,15 @@ pub(super) const CONTROLS: Controls = Controls {
     ..Controls::NONE
 };
 
+/// It reads the first that exists, so a new AGENTS.md would hide a file that the config names in its place.
+fn instruction_files<'a>(setup: &'a Setup) -> Vec<&'a str> {
+    let others = setup.value(&["project_doc_fallback_filenames"]).and_then(|(names, _)| names.as_array());
+    let others = others.into_iter().flatten().filter_map(Json::as_str).filter(|name| !name.contains('/'));
+    ["AGENTS.override.md", "AGENTS.md"].into_iter().chain(others).chain(["AGENTS.md"]).collect()
+}
+
 fn in_force(setup: &Setup) -> Vec<InForce> {
-    let mut found = Vec::from_iter(setup.asks_for_long_waits(&INSTRUCTION_FILES));
+    let mut found = Vec::from_iter(setup.asks_for_long_waits(&instruction_files(setup)));
     found.extend(setup.value(&LIMIT).and_then(|(limit, layer)| Some(layer.pulls(Lever::CompactAt(limit.as_i64()?)))));
     found.extend(
         setup.value(&PLAN_TOOL).filter(|(is_on, _)| **is_on == false).map(|(_, it)| it.pulls(Lever::DropPlans)),
@@ -72,7 +78,7 @@ fn remedy(lever: &Lever, setup: &Setup) -> Result<Remedy, String> {
         Lever::DropWaits => {
             let how = "call `write_stdin` and `wait` with `yield_time_ms: 300000`, and `wait_agent` with \
                        `timeout_ms: 300000`. They return as soon as the work is done.";
-            return Ok(setup.ask_for_long_waits(&INSTRUCTION_FILES, how));
+            return Ok(setup.ask_for_long_waits(&instruction_files(setup), how));
         }
         Lever::CompactAt(tokens) => vec![setup.set(&LIMIT, *tokens)?],
         Lever::Off(names) => names.iter().map(|name| switch_off(name, setup)).collect::<Result<Vec<_>, _>>()?.concat(),
@@ -90,6 +96,9 @@ fn remedy(lever: &Lever, setup: &Setup) -> Result<Remedy, String> {
     let is_for_all_agents =
         edits.iter().any(|edit| matches!(&edit.change, Change::Set { key, .. } if *key == SUBAGENT_MODEL));
     let reach = match lever {
+        Lever::CompactAt(tokens) if *tokens > CONTROLS.compacts_anyway_at => {
+            Some("Codex compacts at 90% of a model's window at the latest.")
+        }
         Lever::Allow(_) => Some("What such a rule admits runs outside the sandbox."),
         _ => is_for_all_agents.then_some("Every subagent without a file of its own then uses it."),
     };

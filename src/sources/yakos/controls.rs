@@ -7,7 +7,8 @@ use crate::profile::lever::Lever;
 /// For Claude's models it takes these tiers, and no full name.
 const TIERS: [&str; 4] = ["haiku", "sonnet", "opus", "fable"];
 
-pub(super) const CONTROLS: Controls = Controls { remedy, ..Controls::NONE };
+pub(super) const CONTROLS: Controls =
+    Controls { in_force: |setup| setup.site.agent_models().collect(), remedy, ..Controls::NONE };
 
 fn remedy(lever: &Lever, setup: &Setup) -> Result<Remedy, String> {
     let Lever::Model { agent: Some(agent), model } = lever else { return Ok(Remedy::default()) };

@@ -48,7 +48,7 @@ fn undo_takes_back_the_last_run_or_a_named_lever_and_leaves_later_edits() {
     scratch.ok(&["tune", "--apply", "allow"]);
     assert_has(scratch.read(SETTINGS), "\"Bash(cargo test *)\"");
     scratch.write(SETTINGS, scratch.read(SETTINGS).replace("// Ours.", "\"model\": \"opus\","));
-    assert_eq!(scratch.ok(&["tune", "--undo"]), "Took back allow=Bash(cargo test *).\n");
+    assert_eq!(scratch.ok(&["tune", "--undo"]), "Took back allow=Bash(cargo test *) in Claude Code.\n");
     scratch.ok(&["tune", "--undo", "cache"]);
     assert_eq!(scratch.read(SETTINGS), COMMENTED.replace("// Ours.", "\"model\": \"opus\","));
     assert!(scratch.path("AGENTS.md").exists());
@@ -93,4 +93,26 @@ fn any_lever_can_be_named_and_goes_where_its_client_reads_it() {
     {
         assert_has(scratch.run(&["tune", "--apply", lever]).expect(2).stderr, words);
     }
+}
+
+#[test]
+fn a_value_that_was_replaced_is_undone_only_after_the_one_that_replaced_it() {
+    let scratch = with_a_plan();
+    scratch.ok(&["tune", "--apply", "compact-at=250k"]);
+    scratch.ok(&["tune", "--apply", "compact-at=220k"]);
+    assert_has(scratch.run(&["tune", "--undo", "compact-at=250k"]).expect(2).stderr, "undo that first");
+    scratch.ok(&["tune", "--undo", "compact-at"]);
+    assert_eq!(scratch.read(SETTINGS), COMMENTED);
+}
+
+#[test]
+fn an_edit_goes_to_the_key_and_the_file_that_the_client_goes_by() {
+    let scratch = with_a_plan();
+    scratch
+        .write("~/.claude/settings.json", r#"{"modelSettings": {"claude-sonnet-4-5": {"autoCompactWindow": 900000}}}"#);
+    scratch.write("~/.codex/config.toml", "project_doc_fallback_filenames = [\"NOTES.md\"]\n");
+    scratch.write("NOTES.md", "Be brief.\n");
+    scratch.ok(&["tune", "--apply", "compact-at=217k", "drop=wait"]);
+    assert_eq!(scratch.read(SETTINGS).matches("\"autoCompactWindow\": 250000").count(), 2);
+    assert!(scratch.read("NOTES.md").contains("do not poll") && !scratch.path("AGENTS.md").exists());
 }

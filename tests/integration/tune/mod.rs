@@ -99,8 +99,12 @@ fn polling(scratch: &Scratch, id: &str, second: i64, polls: i64, every_s: i64) {
 /// Sessions in each of which a command waits five times for ten minutes.
 fn waiting_for(scratch: &Scratch, command: &str, sessions: i64) {
     for number in 0..sessions {
-        let mut session =
-            Session::new(scratch, &format!("{}{number}", command.replace([' ', '/'], "")), number * 9000, 1000);
+        let mut session = Session::new(
+            scratch,
+            &format!("{}{number}", command.replace(|c: char| !c.is_alphanumeric(), "")),
+            number * 9000,
+            1000,
+        );
         for _ in 0..5 {
             session.runs(command, 700, Ok(10));
         }

@@ -96,6 +96,34 @@ fn what_the_latest_sessions_show_is_not_proposed_either() {
 }
 
 #[test]
+fn a_threshold_and_a_model_that_only_the_logs_show_are_not_proposed() {
+    let scratch = Scratch::new();
+    (-3..0).for_each(|day| long(&scratch, &format!("long{day}"), day * DAY));
+    assert_eq!(each(&plan(&scratch)["levers"], "basis"), ["modelled"]);
+    for day in 0..3 {
+        let mut session = Session::new(&scratch, &format!("held{day}"), day * DAY, 20_000);
+        session.reads("a.rs", 55_000).works(3);
+        session
+            .transcript
+            .push(json!({"type": "system", "subtype": "compact_boundary", "compactMetadata": {"trigger": "auto"}}));
+        session.context = 31_000;
+        session.works(3).save(&scratch);
+    }
+    assert_has(
+        &entry(&plan(&scratch)["rejected"], "compact-at=76000")["reason"],
+        "The latest sessions have it already",
+    );
+
+    let scratch = Scratch::new();
+    let mut before = Session::new(&scratch, "before", 0, 100_000);
+    before.transcript.model = "claude-opus-4-5";
+    before.works(400).save(&scratch);
+    assert_eq!(each(&plan(&scratch)["trades"], "basis"), ["trade"]);
+    (1..4).for_each(|day| Session::new(&scratch, &format!("after{day}"), day * DAY, 1000).save(&scratch));
+    assert_eq!(plan(&scratch)["trades"], json!([]));
+}
+
+#[test]
 fn only_a_skill_that_nobody_used_and_that_can_be_turned_off_is_proposed() {
     let scratch = Scratch::new();
     let skills = ["idle", "invoked", "read", "kit:bundled", "odd\\\"name"];
@@ -120,6 +148,9 @@ fn a_rule_matches_the_command_as_typed_and_admits_nothing_risky() {
     for command in ["cd api && uv run pytest -q", "git push", "make deploy", "python3 tool.py", "cargo test", "go vet"]
     {
         waiting_for(&scratch, command, 2);
+    }
+    for command in ["ruff check > out.txt", "cd /usr && mypy", "cargo clippy; echo $?"] {
+        waiting_for(&scratch, command, 1);
     }
     Session::new(&scratch, "once", DAY, 1000).runs("npm test", 700, Ok(10)).save(&scratch);
     let refusal = "The user doesn't want to proceed with this tool use. The tool use was rejected";
@@ -147,6 +178,8 @@ fn a_goal_adds_only_the_trades_that_it_needs() {
     let with_goal = |goal| json_of(&scratch, &["tune", "--goal", goal]);
     assert_eq!(each(&with_goal("25%")["levers"], "lever"), ["drop=plan"]);
     assert_eq!(each(&with_goal("50")["levers"], "lever"), ["model=claude-sonnet-5-6"]);
+    scratch.ok(&["tune", "--goal", "25%", "--apply"]);
+    assert_eq!(with_goal("25%")["levers"], json!([]), "what is set counts toward the goal");
     assert_has(scratch.ok(&["tune", "--goal", "95%"]), "The goal of 95% cannot be reached");
     assert_has(scratch.run(&["tune", "--goal", "0.3"]).expect(2).stderr, "such as 30%");
 }

@@ -4,7 +4,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{DAY, SETTINGS, assert_near, each, json_of, polling, with_breaks, with_breaks_for_an_hour, with_skills};
+use super::{
+    DAY, SETTINGS, assert_near, each, json_of, polling, waiting_for, with_breaks, with_breaks_for_an_hour, with_skills,
+};
 use crate::ledger::Session;
 use crate::logs::lines::at;
 use crate::memory::git;
@@ -146,4 +148,37 @@ fn a_damaged_record_is_named_and_stops_no_report() {
         assert_has(scratch.run(args).expect(2).stderr, "applied.json, so mend or remove that file");
     }
     assert!(scratch.path("report/report.html").exists() && !scratch.path(SETTINGS).exists());
+}
+
+#[test]
+fn a_setting_that_was_in_force_anyway_gave_nothing() {
+    let scratch = Scratch::new();
+    with_breaks_for_an_hour(&scratch, "before", 0);
+    Session::new(&scratch, "stray", 20_000, 1000).works(2).save(&scratch);
+    apply_at(&scratch, DAY / 2, &["cache=1h"]);
+    with_breaks_for_an_hour(&scratch, "after", DAY);
+    assert_eq!(changes(&scratch)[0]["realised_usd"], 0.0);
+}
+
+#[test]
+fn short_sessions_do_not_show_a_threshold_and_a_removed_edit_is_named() {
+    let scratch = Scratch::new();
+    Session::new(&scratch, "before", 0, 20_000).save(&scratch);
+    apply_at(&scratch, DAY / 2, &["compact-at=200k"]);
+    Session::new(&scratch, "after", DAY, 20_000).save(&scratch);
+    assert_eq!(changes(&scratch)[0]["is_gone"], false);
+    scratch.write(SETTINGS, "{}");
+    let change = &changes(&scratch)[0];
+    assert_eq!((&change["adopted_share"], &change["is_gone"]), (&Value::Null, &json!(true)));
+}
+
+#[test]
+fn rules_that_admit_a_command_together_are_credited_with_its_waits() {
+    let scratch = Scratch::new();
+    waiting_for(&scratch, "npm test && npm run lint", 2);
+    apply_at(&scratch, DAY / 2, &["allow=npm test", "allow=npm run lint"]);
+    let mut after = Session::new(&scratch, "after", DAY, 1000);
+    after.runs("npm test && npm run lint", 9, Ok(10)).runs("npm test && npm run lint", 9, Ok(10)).save(&scratch);
+    let changes = changes(&scratch);
+    assert_eq!((&changes[1]["realised_s"], &changes[1]["adopted_share"]), (&json!(1200.0), &json!(1.0)));
 }

@@ -8,29 +8,21 @@ use chrono::DateTime;
 
 use super::{Change, FORECAST_FROM, Origin};
 use crate::analysis::plan::history::Span;
+use crate::analysis::plan::signs::{LEAST_THREADS, Peak, new_threshold};
 use crate::analysis::plan::trades::size_of;
 use crate::base::queries;
 use crate::profile::Micros;
 use crate::profile::lever::{Lever, Lifetime, Role};
 use crate::store::Archive;
 
-/// Each side of a change needs this many threads.
-const LEAST_THREADS: usize = 3;
-
 /// At least this share of the threads after a change have the new value, and at most the rest of those before it.
 const CLEAR_SHARE: f64 = 0.7;
-
-/// An earlier context that was this many times a threshold shows that the threshold was not there.
-const CLEARLY_LARGER: f64 = 1.3;
 
 /// A row of `plan/logged_settings.sql`.
 struct Thread {
     role: Role,
-    began_at: Micros,
     lifetime: Option<Lifetime>,
-    model: Option<Arc<str>>,
-    peak_tokens: i64,
-    was_compacted: bool,
+    peak: Peak,
 }
 
 /// The sources that have calls, and the changes.
@@ -40,11 +32,13 @@ pub(super) fn changes(archive: &Archive, searched: Span) -> Result<(Vec<Arc<str>
     archive.store.each_row(queries::text("plan/logged_settings.sql"), |row| {
         by_source.entry(row.take("source")?).or_default().push(Thread {
             role: if row.take("is_child")? { Role::Subagent } else { Role::Lead },
-            began_at: row.take("began_at")?,
             lifetime: row.take::<Option<Arc<str>>>("lifetime")?.and_then(|name| Lifetime::named(&name)),
-            model: row.take("model")?,
-            peak_tokens: row.take("peak_tokens")?,
-            was_compacted: row.take("was_compacted")?,
+            peak: Peak {
+                began_at: row.take("began_at")?,
+                model: row.take("model")?,
+                tokens: row.take("peak_tokens")?,
+                was_compacted: row.take("was_compacted")?,
+            },
         });
         Ok(())
     })?;
@@ -54,14 +48,19 @@ pub(super) fn changes(archive: &Archive, searched: Span) -> Result<(Vec<Arc<str>
         let of = |role| threads.iter().filter(move |thread| thread.role == role);
         let lifetimes = [Role::Lead, Role::Subagent].map(|role| {
             let (at, _, lifetime) =
-                switch(&Vec::from_iter(of(role).filter_map(|it| Some((it.began_at, it.lifetime?)))))?;
+                switch(&Vec::from_iter(of(role).filter_map(|it| Some((it.peak.began_at, it.lifetime?)))))?;
             Some((at, Lever::Cache(role, lifetime)))
         });
-        let models =
-            Vec::from_iter(of(Role::Lead).filter_map(|thread| Some((thread.began_at, thread.model.as_deref()?))));
+        let models = Vec::from_iter(
+            of(Role::Lead).filter_map(|thread| Some((thread.peak.began_at, thread.peak.model.as_deref()?))),
+        );
         let model = switch(&models).filter(|(_, old, new)| size_of(old) != size_of(new));
         let model = model.map(|(at, _, model)| (at, Lever::Model { agent: None, model: model.into() }));
-        for (at, lever) in lifetimes.into_iter().chain([model, threshold(&Vec::from_iter(of(Role::Lead)))]).flatten() {
+        for (at, lever) in lifetimes
+            .into_iter()
+            .chain([model, new_threshold(&Vec::from_iter(of(Role::Lead).map(|it| it.peak.clone())))])
+            .flatten()
+        {
             let since = DateTime::from_timestamp_micros(at).filter(|since| Some(*since) >= searched.since);
             changes.extend(since.map(|since| Change {
                 source: source.to_string(),
@@ -92,17 +91,6 @@ fn switch<T: Copy + PartialEq>(threads: &[(Micros, T)]) -> Option<(Micros, T, T)
         && (before - earlier) as f64 >= CLEAR_SHARE * before as f64;
     let old = threads[..at].iter().rfind(|(_, value)| *value != latest)?.1;
     (is_clear && before.min(after) >= LEAST_THREADS).then_some((threads[at].0, old, latest))
-}
-
-/// The client now compacts at a size that the same model's sessions used to pass by far.
-fn threshold(leads: &[&Thread]) -> Option<(Micros, Lever)> {
-    let latest = leads.iter().rfind(|thread| thread.was_compacted)?;
-    let is_larger = |thread: &&Thread| thread.peak_tokens as f64 > CLEARLY_LARGER * latest.peak_tokens as f64;
-    let (before, after) = leads.split_at(leads.iter().rposition(is_larger)? + 1);
-    let peaks = Vec::from_iter(after.iter().filter(|thread| thread.was_compacted).map(|thread| thread.peak_tokens));
-    let was_larger = before.iter().filter(|thread| is_larger(thread) && thread.model == latest.model).count();
-    let tokens = (peaks.iter().max()? + 999) / 1000 * 1000;
-    (peaks.len().min(was_larger) >= LEAST_THREADS).then_some((after.first()?.began_at, Lever::CompactAt(tokens)))
 }
 
 #[cfg(test)]

@@ -78,6 +78,11 @@ pub(crate) struct Proved {
     pub(crate) forecast_usd: Option<f64>,
     pub(crate) realised_usd: f64,
     pub(crate) realised_s: f64,
+    /// True if the files no longer have what `--apply` wrote.
+    pub(crate) is_gone: bool,
+    /// True if other changes were made with it, which `compare` cannot tell apart.
+    #[serde(skip)]
+    pub(crate) shares_its_moment: bool,
     /// `compare`'s figure, for a change whose replay rests on assumptions.
     pub(crate) compared: Option<Metric>,
     /// The signs that the work got worse.
@@ -109,17 +114,21 @@ impl Proof {
         let Some(first) = changes.first() else { return Ok(proof) };
 
         let (prices, words) = (Tariffs::load(settings)?, Words::of(archive));
-        for (mut client, _) in
+        for (mut client, sites) in
             survey::clients(archive, &prices, Span { since: Some(first.since - FORECAST_FROM), until })?
         {
             let own = Vec::from_iter(changes.iter().filter(|change| change.source == client.source.name));
+            let setups = sites.read();
             for together in own.chunk_by(|a, b| (a.since, &a.project) == (b.since, &b.project)) {
                 let ends = |change: &Change| {
                     let next = own.iter().find(|next| next.since > change.since && next.takes_over_from(change));
                     next.map(|next| next.since).or(until)
                 };
                 for (at, change) in together.iter().enumerate() {
-                    proof.changes.push(measure::change(archive, &words, &mut client, together, at, ends(change))?);
+                    let proved = measure::change(archive, &words, &mut client, together, at, ends(change))?;
+                    let is_gone =
+                        change.origin == Origin::Apply && settings.team.is_none() && setups.all_lack(&change.lever);
+                    proof.changes.push(Proved { is_gone, ..proved });
                 }
             }
         }
@@ -184,7 +193,9 @@ fn changes(archive: &Archive, applied: Vec<Applied>, searched: Span) -> Result<V
 
 /// A lifetime changes nothing but prices, so there is nothing to compare for it.
 fn compare_around(archive: &Archive, together: &mut [Proved]) -> Result<()> {
-    let may_change_work = |proved: &Proved| proved.calls > 0 && !matches!(proved.setting, Lever::Cache(..));
+    let may_change_work = |proved: &Proved| {
+        proved.calls > 0 && proved.adopted_share != Some(0.0) && !matches!(proved.setting, Lever::Cache(..))
+    };
     let Some(since) = together.iter().find(|proved| may_change_work(proved)).map(|proved| proved.since) else {
         return Ok(());
     };
