@@ -119,7 +119,7 @@ fn findings_are_counted_once_for_each_comparable_window() {
 fn every_named_chart_is_documented_and_says_so_when_it_is_empty() {
     let scratch = Scratch::new();
     let list = scratch.ok(&["chart", "--list"]);
-    assert_eq!(list.lines().count(), 13);
+    assert_eq!(list.lines().count(), 14);
     for name in list.lines().filter_map(|line| line.split(' ').next()) {
         assert_has(include_str!("../../docs/charts.md"), &format!("| `{name}` |"));
         assert_has(scratch.run(&["chart", name, "--out", "empty.svg"]).expect(0).stderr, "the chart is empty");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{DAY, SETTINGS, polling, waiting_for, with_breaks};
+use super::{DAY, SETTINGS, long, polling, waiting_for, with_breaks};
 use crate::memory::git;
 use crate::scratch::{Scratch, assert_has};
 
@@ -112,7 +112,8 @@ fn an_edit_goes_to_the_key_and_the_file_that_the_client_goes_by() {
         .write("~/.claude/settings.json", r#"{"modelSettings": {"claude-sonnet-4-5": {"autoCompactWindow": 900000}}}"#);
     scratch.write("~/.codex/config.toml", "project_doc_fallback_filenames = [\"NOTES.md\"]\n");
     scratch.write("NOTES.md", "Be brief.\n");
-    scratch.ok(&["tune", "--apply", "compact-at=217k", "drop=wait"]);
-    assert_eq!(scratch.read(SETTINGS).matches("\"autoCompactWindow\": 250000").count(), 2);
+    long(&scratch, "long", 2 * DAY);
+    scratch.ok(&["tune", "--apply", "compact-at=117k", "drop=wait"]);
+    assert_eq!(scratch.read(SETTINGS).matches("\"autoCompactWindow\": 150000").count(), 2);
     assert!(scratch.read("NOTES.md").contains("do not poll") && !scratch.path("AGENTS.md").exists());
 }
