@@ -43,8 +43,8 @@ fn larger_starts(client: &Client) -> Option<String> {
         - client.run(|_| Scenario { trims_by_person: trims.clone(), ..Scenario::default() }).usd;
     let people = Vec::from_iter(usual.iter().map(|(_, person)| *person));
     Some(format!(
-        "The {} sessions of {} start about {} tokens above the others', which cost {}. The difference is in their own \
-         settings, such as MCP servers, plugins and instruction files.",
+        "The {} sessions of {} start about {} tokens above the others', which cost {}. Look for the difference in their \
+         own MCP servers, plugins and instruction files.",
         client.source.title,
         listed(&people, "and"),
         grouped((excess + 500) / 1000 * 1000),
@@ -54,7 +54,10 @@ fn larger_starts(client: &Client) -> Option<String> {
 
 fn other_lifetimes(client: &Client) -> Option<String> {
     let mut latest: BTreeMap<&str, Lifetime> = BTreeMap::new();
-    for (call, entry, thread) in client.history.calls().filter(|(call, ..)| call.role == Role::Lead) {
+    let mut calls =
+        Vec::from_iter(client.history.calls().filter(|(call, _, it)| call.role == Role::Lead && it.person.is_some()));
+    calls.sort_by_key(|(call, ..)| call.at);
+    for (call, entry, thread) in calls {
         latest.extend(thread.person.as_deref().zip(client.written_lifetime(call, entry)));
     }
     let with = |lifetime| Vec::from_iter(latest.iter().filter(|(_, own)| **own == lifetime).map(|(person, _)| *person));

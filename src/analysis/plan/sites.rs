@@ -52,14 +52,14 @@ impl<'a> Sites<'a> {
         agents: &[DefinedAgent],
         settings: &'a Settings,
     ) -> Self {
-        let place = |project: Option<&str>| {
+        let place = |(number, project): (usize, Option<&str>)| {
             let own = &settings.project;
             let (name, root) = match project {
                 Some(name) if name == own.name => (name, own.root.clone()),
                 None if settings.scope.project().is_some() => (own.name.as_str(), own.root.clone()),
                 // What other people call a project is never a folder of ours, and neither is a relative path.
                 Some(name) if settings.team.is_none() && Path::new(name).is_absolute() => (name, name.into()),
-                _ => ("", settings.places.data_folder().join("(no checkout)")),
+                _ => ("", settings.places.data_folder().join(format!("(no checkout {number})"))),
             };
             let serves =
                 |agent: &&DefinedAgent| agent.project.as_deref().map_or(settings.team.is_none(), |it| it == name);
@@ -70,7 +70,7 @@ impl<'a> Sites<'a> {
             let names: BTreeSet<&str> = items.filter(|item| *item.kind == *kind).map(|item| &*item.name).collect();
             names.into_iter().map(String::from).collect()
         };
-        let places = history.books.iter().map(|book| place(book.project.as_deref())).collect();
+        let places = history.books.iter().map(|book| book.project.as_deref()).enumerate().map(place).collect();
         Self { source, settings, places, skills: names("skill"), servers: names("mcp") }
     }
 
