@@ -142,9 +142,7 @@ def long_history(bench: Bench, team: Team) -> Iterator[Result]:
 
 def plans(bench: Bench, team: Team) -> Iterator[Result]:
     short, long = Stored(bench, team, 1), Stored(bench, team, 10)
-    theirs, on_short, on_long = bench.in_turn(
-        lambda: peers.ccusage(bench, short.home, "claude"), short.tune, long.tune
-    )
+    theirs, on_short, on_long = bench.in_turn(lambda: peers.ccusage(bench, short.home, "claude"), short.tune, long.tune)
     replayed = [json.loads(run.output)["calls"] for run in (on_short, on_long)]
     agree("ten times the replayed calls", replayed[1], 10 * replayed[0])
     yield Result(TUNE, on_short, theirs, str(team))
