@@ -49,7 +49,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let Some(out) = &args.out else {
-        let lines = Spec::named().into_iter().map(|spec| format!("{:<20}{}\n", spec.name, spec.about));
+        let named = Spec::named();
+        let width = named.iter().map(|spec| spec.name.len()).max().unwrap_or(0);
+        let lines = named.iter().map(|spec| format!("{:<width$}  {}\n", spec.name, spec.about));
         return print(&lines.collect::<String>()).map(|()| Exit::Done);
     };
     is_png(out)?;
