@@ -198,6 +198,17 @@ create or replace temp view window_calls_past_limit as
         )
     qualify row_number() over (partition by call_id order by window_s desc, reached_at) = 1;
 
+-- One row per lever that `retrolog tune` weighs. It is replayed for the scope and window when a query names it, so the
+-- store and an export have no such table. docs/tune.md describes the columns.
+create or replace temp view savings as
+    select getvariable('scope')::varchar as project, unnest(saving)
+    from unnest(from_json(
+        coalesce(getvariable('view.savings'), '[]'),
+        '[{"source": "varchar", "lever": "varchar", "name": "varchar", "status": "varchar", "basis": "varchar",
+           "saving_usd": "double", "alone_usd": "double", "low_usd": "double", "high_usd": "double", "saving_s": "double",
+           "assumes": "varchar", "gives_up": "varchar", "files": ["varchar"], "fix": "varchar", "reason": "varchar"}]'
+    )) as rows(saving);
+
 -- What compacting at each size would have saved, on top of the levers that the plan puts before it.
 create or replace temp view threshold_savings as
     select unnest(point)
