@@ -60,7 +60,6 @@ impl<'a> Explorer<'a> {
             self.archive.store.provide(sql)?;
         }
         if !self.has_savings && plan::is_named_in(sql) {
-            self.narrow()?;
             plan::provide(self.archive)?;
             self.has_savings = true;
         }
@@ -93,7 +92,7 @@ impl<'a> Explorer<'a> {
         if settings.scope == Scope::All && settings.window.since.is_none() && settings.window.until.is_none() {
             return Ok(Vec::new());
         }
-        if !Store::needs_window(script) && !plan::is_named_in(script) && statements::variables(script).is_empty() {
+        if !Store::needs_window(script) && statements::variables(script).is_empty() {
             let remark = "warning: the scope and window narrow only the window_ views, such as window_dispatches, \
                           and this SQL reads none";
             return Ok(vec![remark.into()]);
