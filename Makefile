@@ -70,8 +70,9 @@ e2e: e2e-browser e2e-duckdb e2e-mcp
 e2e-duckdb: build
 	tests/e2e/duckdb.sh "$(DEBUG_BINARY)" "$(abspath $(CARGO_TARGET_DIR))/e2e-duckdb"
 
+# REPORTS names report.html files to check instead of the sample's.
 e2e-browser: build
-	tests/e2e/browser.sh "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-browser"
+	tests/e2e/browser.sh "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-browser" $(REPORTS)
 
 e2e-mcp: build
 	python3 tests/e2e/probe_mcp.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-mcp"

@@ -1,11 +1,14 @@
 """The cases beside the goals: how the time grows with the input, sharing, and the audits."""
 
 import json
+import os
 import shutil
 import statistics
+import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import fleet
 import homes
@@ -49,6 +52,34 @@ def ledger(bench: Bench) -> None:
 
     small, large = report(2_000), report(20_000)
     show("`report` on one session of 20,000 calls", large, f"{large.seconds / small.seconds:.1f}x the time of 2,000")
+
+
+def seconds_to_open(bench: Bench, browser: str, report: Path) -> list[float]:
+    """The medians for the summary, for a cause and for its most expensive session."""
+    install = ["npm", "install", "--silent", "playwright-core@1.64.1", "--prefix"]
+    modules = bench.made("playwright", lambda path: subprocess.run([*install, path], check=True)) / "node_modules"
+    command = ["node", str(Path(__file__).with_name("open_page.cjs")), browser, str(report)]
+    environment = {"HOME": str(homes.empty(bench)), "PATH": os.environ["PATH"], "NODE_PATH": str(modules)}
+    rounds = [json.loads(subprocess.check_output(command, env=environment)) for _ in range(bench.repeats)]
+    return [statistics.median(step) for step in zip(*rounds, strict=True)]
+
+
+def page(bench: Bench) -> None:
+    browser, report = shutil.which("chromium") or shutil.which("google-chrome"), bench.folder / "project/report"
+    for calls, limit_mb in [(6_000, 3), (60_000, 10)]:
+        home = bench.made(f"week-{calls}", partial(sessions.make_home, calls=calls, days=7, sizes=0.5))
+        bench.retrolog(home, "ingest", fresh=True)
+        [run] = bench.in_turn(
+            partial(bench.retrolog, home, "report", "--all-projects", "--week", "last", "--out", str(report))
+        )
+        size_mb = (report / "report.html").stat().st_size / 1e6
+        words = f"the page has {size_mb:.1f} MB"
+        if browser:
+            opened_s, cause_s, session_s = seconds_to_open(bench, browser, report / "report.html")
+            words += f" and opens in {opened_s:.2f} s, a cause in {cause_s:.2f} s and a session in {session_s:.2f} s"
+        show(f"`report` on a week of {calls:,} calls", run, words)
+        if size_mb >= limit_mb:
+            sys.exit(f"The page must stay under {limit_mb} MB")
 
 
 def projects(bench: Bench) -> None:
@@ -214,5 +245,5 @@ def bloat(bench: Bench) -> None:
     )
 
 
-USUAL = [audit, ledger, projects, share, team, report, memory, notes, absent]
+USUAL = [audit, ledger, page, projects, share, team, report, memory, notes, absent]
 ON_REQUEST = [scale, spark, bloat]

@@ -1,5 +1,5 @@
 -- The temporary views that rules, saved queries and `retrolog sql` share. They read the variables
--- since, until and scope, which is NULL for all projects.
+-- since, until and scope, which is NULL for all projects, and they honour `--source`.
 --
 -- A view that is `as materialized` is worked out only once for a run of many queries, such as an audit.
 create or replace temp macro in_scope(project) as
@@ -9,6 +9,9 @@ create or replace temp macro in_scope(project) as
 
 create or replace temp macro in_window(ts) as
     ts >= getvariable('since') and ts < getvariable('until');
+
+create or replace temp macro in_source(source) as
+    getvariable('view.only_source') is null or source = getvariable('view.only_source');
 
 -- What a source says of itself in its folder of src/sources.
 create or replace temp macro of_source(source, field) as json_extract_string(getvariable('view.sources'), '/' || source || '/' || field);
@@ -25,11 +28,11 @@ create or replace temp macro client_of(runtime) as
     [name for name in json_keys(getvariable('view.sources')) if starts_with(runtime, name)][1];
 
 create or replace temp view session_dispatches_in_scope as materialized
-    select dispatches.* from raw.priced_dispatches as dispatches left join raw.paths using (path) where in_scope(project);
+    select dispatches.* from raw.priced_dispatches as dispatches left join raw.paths using (path) where in_scope(project) and in_source(source);
 
 -- The dispatches in scope, of all times. Only those of sessions are materialized, since a fleet's runs are many and need no pricing.
 create or replace temp view dispatches_in_scope as
-    from raw.dispatches('session_dispatches_in_scope') where in_scope(project);
+    from raw.dispatches('session_dispatches_in_scope') where in_scope(project) and in_source(source);
 
 create or replace temp view window_dispatches as
     from dispatches_in_scope where in_window(ts);
@@ -38,13 +41,17 @@ create or replace temp view window_dispatches as
 create or replace temp macro in_session(id) as getvariable('view.only_session') is null or id = getvariable('view.only_session');
 
 create or replace temp view window_model_calls as
-    from model_calls where in_scope(project) and in_window(ts);
+    from model_calls where in_scope(project) and in_source(source) and in_window(ts);
 
 create or replace temp view window_tool_calls as materialized
-    from tool_calls where in_scope(project) and in_window(ts) and in_session(session_id);
+    from tool_calls where in_scope(project) and in_source(source) and in_window(ts) and in_session(session_id);
+
+-- The rows of `usage` in scope, of all times.
+create or replace temp view usage_in_scope as
+    from raw.usage(getvariable('view.only_source') is not null) where in_scope(project) and in_source(source);
 
 create or replace temp view window_usage as materialized
-    from usage where in_scope(project) and in_window(ts) and in_session(session_id);
+    from usage_in_scope where in_window(ts) and in_session(session_id);
 
 -- Sums up what some rows of `usage` lack. src/analysis/shortfall.rs describes the fields.
 create or replace temp macro shortfall(is_run, is_unpriced, is_lower_bound, usd, output_usd, est_usd, tokens, est_tokens) as {
@@ -55,6 +62,7 @@ create or replace temp macro shortfall(is_run, is_unpriced, is_lower_bound, usd,
     unpriced_runs: count(*) filter (is_run and is_unpriced),
     uncounted_runs: count(*) filter (is_run and is_lower_bound),
     equivalent_usd: coalesce(sum(usd), 0),
+    runs_usd: coalesce(sum(usd) filter (is_run), 0),
     output_usd: coalesce(sum(output_usd), 0),
     est_unlogged_usd: round(coalesce(sum(est_usd), 0), 6),
     est_unlogged_tokens: coalesce(sum(est_tokens - coalesce(tokens, 0)), 0)::bigint
@@ -67,6 +75,10 @@ create or replace temp macro lacks_rates(is_run, is_unpriced, input_tokens, outp
 -- The share of some rows of `usage` that have no price, for a table. It is NULL if all have one.
 create or replace temp macro unpriced_pct(is_unpriced) as 100.0 * nullif(count(*) filter (is_unpriced), 0) / count(*);
 
+-- Whether pull requests need their repository's name, to be told apart.
+create or replace temp macro has_several_repositories() as
+    (select count(distinct coalesce(repository, project)) > 1 from raw.paths where in_scope(project));
+
 -- The window's usage, each row with the numbers of the pull requests that it belongs to.
 create or replace temp view window_pull_request_usage as
     with used as (from window_usage)
@@ -77,14 +89,14 @@ create or replace temp macro pull_request_name(numbers, repository) as
     coalesce(parse_filename(repository), '') || '#' || array_to_string(numbers, ', #');
 
 create or replace temp view window_session_events as
-    from session_events where in_scope(project) and in_window(ts);
+    from session_events where in_scope(project) and in_source(source) and in_window(ts);
 
 -- A session belongs to every window that it was active in.
 create or replace temp view window_session_spans as
     select spans.*
     from raw.session_spans as spans
     left join raw.paths using (path)
-    where in_scope(project) and last_at >= getvariable('since') and started_at < getvariable('until') and in_session(session_id);
+    where in_scope(project) and in_source(source) and last_at >= getvariable('since') and started_at < getvariable('until') and in_session(session_id);
 
 create or replace temp view window_sessions as materialized
     with spans as materialized (from window_session_spans)
@@ -103,7 +115,7 @@ create or replace temp view sessions_in_scope as materialized
     join calls using (session_id)
     left join raw.paths using (path)
     left join raw.sources using (source_id)
-    where in_scope(project) and api_equivalent_usd is not null and started_at < getvariable('until');
+    where in_scope(project) and in_source(source) and api_equivalent_usd is not null and started_at < getvariable('until');
 
 -- The model calls in scope, of all times, with a few columns and no price, which is much quicker to plan.
 create or replace temp view calls_in_scope as
@@ -114,7 +126,7 @@ create or replace temp view calls_in_scope as
     from raw.responses
     left join raw.thread_owners using (thread_key)
     left join raw.paths using (path)
-    where in_scope(project) and is_total is not true;
+    where in_scope(project) and in_source(source) and is_total is not true;
 
 create or replace temp macro period_length() as getvariable('until')::timestamp - getvariable('since')::timestamp;
 
@@ -125,7 +137,7 @@ create or replace temp macro reached() as
 create or replace temp view window_steps as materialized
     select * exclude (path, skill, client_version, finished_at, output_bytes, prompt_bytes, cache_miss_reason)
     from raw.priced_steps
-    where in_scope(project) and in_window(ts) and in_session(session_id);
+    where in_scope(project) and in_source(source) and in_window(ts) and in_session(session_id);
 
 -- Each call of the window with what became of its context. docs/ledger.md describes the columns.
 create or replace temp view window_contexts as
@@ -138,23 +150,208 @@ create or replace temp view window_contexts as
     where step is not null;
 
 create or replace temp view window_ledger_by_call as
-    from ledger_by_call where in_scope(project) and in_window(ts) and in_session(session_id);
+    from ledger_by_call where in_scope(project) and in_source(source) and in_window(ts) and in_session(session_id);
 
+-- The words that every page has for the ledgers' values.
+create or replace temp macro purpose_in_words(purpose) as
+    case purpose
+        when 'answer' then 'answering'
+        when 'edit' then 'editing files'
+        when 'shell' then 'running commands'
+        when 'read' then 'reading and searching'
+        when 'dispatch' then 'handing over to subagents'
+        when 'plan' then 'keeping a to-do list'
+        when 'wait' then 'waiting for something running'
+        when 'other' then 'other tools'
+        else 'not logged'
+    end;
+
+create or replace temp macro rebuild_in_words(reason) as
+    case reason
+        when 'no-cache' then 'without any cache'
+        when 'idle' then 'after a break'
+        when 'model-switch' then 'after a change of model'
+        when 'client-upgrade' then 'after an upgrade of the client'
+        when 'resume' then 'after a resume'
+        when 'tool-search' then 'after a search loaded tools'
+        when 'slash-command' then 'after a slash command'
+        when 'skill' then 'as a skill began or ended'
+        when 'compaction' then 'after a compaction'
+        when 'trimmed' then 'after the client trimmed earlier messages'
+        when 'granularity' then 'the cache''s granularity'
+        when 'unknown' then 'for an unknown reason'
+    end;
+
+create or replace temp macro cause_in_words(cause) as
+    case cause
+        when 'start' then 'session start'
+        when 'prompt' then 'later prompts'
+        when 'tool-result' then 'tool results'
+        when 'own-output' then 'earlier output'
+        when 'summary' then 'summaries'
+        when 'rebuild' then 'cache rebuilds'
+        when 'output' then 'writing output'
+        when 'fee' then 'fees'
+        else 'not split'
+    end;
+
+create or replace temp macro activity_in_words(activity) as
+    case activity when 'approval' then 'approval (estimate)' when 'tool' then 'tools' when 'subagent' then 'subagents' when 'hook' then 'hooks' else activity end;
+
+-- True in a run for `report --redact`.
+create or replace temp macro redacting() as getvariable('view.marks') is not null;
+
+-- Says that a value is private, and what it is: a file, task, branch, command, error, reference or detail. A redacted
+-- report shows "file 1" in its place, and any other run shows the value, or `shown` if that is given.
+-- The three characters are those of src/base/redaction.rs.
+create or replace temp macro redactable(noun, value, shown := null) as
+    if(
+        redacting(),
+        chr(64976) || regexp_replace(coalesce(shown::varchar, value::varchar), '[\x{FDD0}-\x{FDD2}]', chr(65533), 'g')
+            || chr(64977) || regexp_replace(value::varchar, '[\x{FDD0}-\x{FDD2}]', chr(65533), 'g')
+            || chr(64977) || coalesce(noun, '') || chr(64978),
+        coalesce(shown::varchar, value::varchar)
+    );
+
+-- The window's ledger, with a row for each result of a tool, and with the names that pages give to causes and items.
+-- `named` is the item's file or task, and `detail` the skill, agent, server or hook that is part of an item of the start.
+--
 -- A dollar belongs to the time of the call that paid it, even if what it paid for entered the context earlier.
+create or replace temp view window_items as materialized
+    with entries as (
+        select
+            *,
+            split_part(item, ' ', 1) as part,
+            nullif(item[len(part) + 2:], '') as what,
+            parse_filename(project) as folder
+        from raw.ledger_entries('window_steps')
+    ),
+    -- Two repositories may each have a file of one name.
+    namesakes as (
+        select what, true as has_namesake
+        from entries
+        where is_file and not regexp_matches(what, '^(/|~|[A-Za-z]:)')
+        group by what
+        having min(folder) <> max(folder)
+    )
+    select
+        * exclude (part, what, folder, has_namesake, noun, identity),
+        if(is_file or cause = 'tool-result', redactable(noun, identity, shown := what), null) as named,
+        cause_in_words(cause) as cause_name,
+        case
+            when cause = 'rebuild' then coalesce(rebuild_in_words(item), item)
+            when cause = 'start' and not is_file then case part
+                when 'client' then 'the client''s own'
+                when 'skill' then 'list of skills'
+                when 'agent' then 'list of agents'
+                when 'mcp' then 'MCP servers'
+                when 'hook' then 'hook output'
+                when 'prompt' then 'first prompt'
+                when 'side-call' then 'side calls'
+                else 'not itemised'
+            end
+            else part || coalesce(': ' || redactable(noun, identity), '')
+        end as item_name,
+        if(cause = 'start' and not is_file, what, null) as detail
+    from (
+        select *, if(is_file, 'file', 'task') as noun, what || if(is_file and has_namesake, ' in ' || folder, '') as identity
+        from entries
+        left join namesakes using (what)
+    );
+
 create or replace temp view window_ledger as materialized
-    from raw.ledger('window_steps');
+    from raw.ledger('window_items');
 
 create or replace temp view window_time_ledger_by_call as
-    from time_ledger_by_call where in_scope(project) and in_window(ts) and in_session(session_id);
+    from time_ledger_by_call where in_scope(project) and in_source(source) and in_window(ts) and in_session(session_id);
+
+-- The same rows, with the names that pages give to activities and items.
+create or replace temp view window_activities as materialized
+    with public_names as (
+        select tool as item, true as is_public from raw.tool_uses where redacting()
+        union
+        select agent, true from raw.session_dispatches where redacting()
+    )
+    select
+        spent.*,
+        activity_in_words(activity) as activity_name,
+        case
+            when activity = 'model' then regexp_replace(item, '-20[0-9]{6}$', '')
+            when is_public or activity = 'hook' then item
+            else redactable('task', item)
+        end as item_name
+    from window_time_ledger_by_call as spent
+    left join public_names using (item);
 
 create or replace temp view window_time_ledger as materialized
     select session_id, dispatch_id, project, source, agent, branch, activity, item, round(sum(seconds), 6) as seconds, person
-    from window_time_ledger_by_call
+    from window_activities
     group by all;
+
+-- Each prompt with what was done for it in the window, by its subagents too. `work` names the file that was edited
+-- most and the task that ran longest, since the store never holds what was asked.
+create or replace temp view window_prompts as materialized
+    with calls as (
+        select session_id, turn, min(ts) as first_at, count(*) as calls, sum(api_equivalent_usd) as api_equivalent_usd,
+            bool_or(is_lower_bound or api_equivalent_usd is null) as is_lower_bound
+        from window_steps
+        where turn is not null
+        group by session_id, turn
+    ),
+    tools as (
+        select
+            session_id, turn, sum(calls)::bigint as tool_calls, sum(failed)::bigint as failed,
+            arg_max(edited, (calls, edited)) as edited, count(distinct edited) as edited_files, arg_max(task, (seconds, task)) as task
+        from (
+            select
+                session_id, turn, if(kind = 'edit', relative_path, null) as edited, task,
+                count(*) as calls, count(*) filter (outcome = 'failed') as failed, coalesce(sum(run_s), 0) as seconds
+            from window_tool_calls
+            group by all
+        )
+        group by session_id, turn
+    )
+    select
+        session_id, turn, coalesce(prompted_at, first_at) as prompted_at,
+        nullif(concat_ws(
+            ', ',
+            'edited ' || redactable('file', edited) || if(edited_files > 1, format(' and {} more', edited_files - 1), ''),
+            'ran ' || redactable('task', task)
+        ), '') as work,
+        calls, coalesce(tool_calls, 0) as tool_calls, coalesce(failed, 0) as failed, working_s, api_equivalent_usd, is_lower_bound
+    from calls
+    left join tools using (session_id, turn)
+    left join (select session_id, turn, sum(seconds) as working_s from window_activities group by all) using (session_id, turn)
+    left join (
+        select session_id, turn, min(ts) as prompted_at
+        from raw.session_events join (select thread_key, session_id from raw.thread_owners) using (thread_key)
+        where kind = 'prompt' and session_id in (select session_id from calls)
+        group by all
+    ) using (session_id, turn);
+
+-- The sessions that a page lists by name, which are the most expensive ones. Of those that are `is_whole`, it has every call.
+create or replace temp view window_listed_sessions as materialized
+    with sizes as (
+        select session_id, sum(api_equivalent_usd) as usd, count(*) as records
+        from (select session_id, api_equivalent_usd from window_steps union all select session_id, null from window_tool_calls where is_subagent is not null)
+        group by session_id
+    ),
+    ranked as (
+        select
+            session_id, records,
+            row_number() over by_cost as rank,
+            sum(records) over by_cost - records as records_before,
+            sum(if(records > getvariable('view.most_whole_records'), 0, records)) over by_cost as whole_records
+        from sizes
+        window by_cost as (order by usd desc nulls last, records desc, session_id)
+    )
+    select session_id, coalesce(greatest(records, whole_records) <= getvariable('view.most_whole_records'), true) as is_whole
+    from ranked
+    where rank <= 2000 and records_before < 200000;
 
 -- The waits for approval that a permission could spare. `waiting` is edits, or commands for those and all other tools.
 create or replace temp view window_approval_waits as
-    select source, item, if(kind = 'edit', 'edits', 'commands') as waiting, tool, session_id, person, seconds
+    select source, item, if(kind = 'edit', 'edits', 'commands') as waiting, tool, session_id, person, seconds, project
     from window_time_ledger
     join (
         select source, coalesce(task, tool) as item, min(kind) as kind, min(tool) as tool
@@ -187,7 +384,7 @@ create or replace temp view window_calls_past_limit as
     )
     select
         call_id, calls.source, calls.person, session_id, ts, file, line, api_equivalent_usd,
-        plan, window_s, reached_at, resets_at
+        plan, window_s, reached_at, resets_at, project
     from window_steps as calls
     join spans on spans.source = calls.source and spans.person is not distinct from calls.person and ts > reached_at and ts < freed_at
     where cost_usd is null and not is_billed and is_total is not true
@@ -252,7 +449,8 @@ create or replace temp view window_mcp_calls as
     where regexp_matches(tool, '^mcp__.+__');
 
 create or replace temp view window_violations as materialized
-    from events where type = 'budget_violation' and in_scope(project) and in_window(ts);
+    from (select *, 'yakos' as source from events)
+    where type = 'budget_violation' and in_scope(project) and in_source(source) and in_window(ts);
 
 -- The lead's calls, in projects that have someone to delegate to: those that define agents which its client
 -- offers, and those that yakOS runs, whose framework brings its own.
@@ -289,36 +487,12 @@ create or replace temp macro counted(n, noun) as
 -- Whether a call is one run of its task. A command that was denied, stopped or only started is none.
 create or replace temp macro is_run(outcome, duration_s) as coalesce(outcome, 'ok') in ('ok', 'failed') and duration_s is not null;
 
-create or replace temp macro purpose_in_words(purpose) as
-    case purpose
-        when 'answer' then 'answering'
-        when 'edit' then 'editing files'
-        when 'shell' then 'running commands'
-        when 'read' then 'reading and searching'
-        when 'dispatch' then 'handing over to subagents'
-        when 'plan' then 'keeping a to-do list'
-        when 'wait' then 'waiting for something running'
-        when 'other' then 'other tools'
-        else 'not logged'
-    end;
-
-create or replace temp macro rebuild_in_words(reason) as
-    case reason
-        when 'idle' then 'after a break'
-        when 'model-switch' then 'after a change of model'
-        when 'client-upgrade' then 'after an upgrade of the client'
-        when 'resume' then 'after a resume'
-        when 'tool-search' then 'after a search loaded tools'
-        when 'slash-command' then 'after a slash command'
-        when 'skill' then 'as a skill began or ended'
-        when 'compaction' then 'after a compaction'
-        when 'trimmed' then 'after the client trimmed earlier messages'
-        when 'granularity' then 'the cache''s granularity'
-        when 'unknown' then 'for an unknown reason'
-    end;
-
 -- What the report calls a project. No two projects in scope have the same name.
 create or replace temp macro short_name(project) as coalesce(getvariable('view.names')[project], parse_filename(project));
+
+-- For a figure that is of one checkout's name only, where the page has the same figure for all of them.
+create or replace temp macro in_folder(folder_) as
+    if((select count(distinct parse_filename(project)) from window_ledger) > 1, concat(' in ', redactable('detail', folder_)), '');
 
 create or replace temp macro dollars(usd) as format(if(usd > 0 and usd < 0.01, '${:.4f}', '${:,.2f}'), usd::double);
 
@@ -338,38 +512,10 @@ create or replace temp macro in_words(items) as
 -- The start of an id is enough for `retrolog show`. Codex's ids open with the time, so theirs need more.
 create or replace temp macro short_id(id) as left(id, if(regexp_matches(id, '^[0-9a-f]{8}-[0-9a-f]{4}-7'), 13, if(contains(id, '_'), 16, 8)));
 
-create or replace temp macro cause_in_words(cause) as
-    case cause
-        when 'start' then 'session start'
-        when 'prompt' then 'later prompts'
-        when 'tool-result' then 'tool results'
-        when 'own-output' then 'earlier output'
-        when 'summary' then 'summaries'
-        when 'rebuild' then 'cache rebuilds'
-        when 'output' then 'writing output'
-        when 'fee' then 'fees'
-        else 'not split'
-    end;
-
 create or replace temp macro short_day(ts) as
     if(year(ts) = year(getvariable('now')), strftime(ts, '%-d %b'), strftime(ts, '%-d %b %Y'));
 
 create or replace temp macro clipped(text, most) as if(length(text) > most, left(text, most - 1) || '…', text);
-
--- True in a run for `report --redact`.
-create or replace temp macro redacting() as getvariable('view.marks') is not null;
-
--- Says that a value is private, and what it is: a file, task, branch, command, error, reference or detail. A redacted
--- report shows "file 1" in its place, and any other run shows the value, or `shown` if that is given.
--- The three characters are those of src/base/redaction.rs.
-create or replace temp macro redactable(noun, value, shown := null) as
-    if(
-        redacting(),
-        chr(64976) || regexp_replace(coalesce(shown::varchar, value::varchar), '[\x{FDD0}-\x{FDD2}]', chr(65533), 'g')
-            || chr(64977) || regexp_replace(value::varchar, '[\x{FDD0}-\x{FDD2}]', chr(65533), 'g')
-            || chr(64977) || coalesce(noun, '') || chr(64978),
-        coalesce(shown::varchar, value::varchar)
-    );
 
 -- Where to tell a client's agents something: the file that the project has for it, else one that it would load.
 -- The audit must have listed the project's instruction files.

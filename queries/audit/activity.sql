@@ -1,17 +1,17 @@
 -- Dispatches and sessions inside and outside the scope and the window. It reads the tables and
 -- groups by path first, since every command runs it.
 with marks as (
-    select path, ts as first_at, ts as last_at, 'dispatch' as kind
+    select 'yakos' as source, path, ts as first_at, ts as last_at, 'dispatch' as kind
     from raw.yakos_events
     where type in ('dispatch_finished', 'route_refused')
     union all
-    select path, ts, ts, 'dispatch' from raw.open_starts
+    select 'yakos', path, ts, ts, 'dispatch' from raw.open_starts
     union all
-    select path, coalesce(finished_at, started_at), coalesce(finished_at, started_at), 'dispatch' from raw.session_dispatches
+    select source, path, coalesce(finished_at, started_at), coalesce(finished_at, started_at), 'dispatch' from raw.session_dispatches
     union all
-    select path, started_at, last_at, case when child_id is null then 'session' else 'other' end from raw.threads
+    select source, path, started_at, last_at, case when child_id is null then 'session' else 'other' end from raw.threads
     union all
-    select path, ts, ts, 'other' from raw.hook_events
+    select 'yakos', path, ts, ts, 'other' from raw.hook_events
 ),
 by_path as (
     select
@@ -20,6 +20,7 @@ by_path as (
         count(*) filter (last_at >= getvariable('since') and first_at < getvariable('until')) as in_window,
         max(last_at) as latest
     from marks
+    where in_source(source)
     group by path, kind
 ),
 placed as (

@@ -1,12 +1,11 @@
 -- title: Context by call
 -- kind: line
--- section: Where the money went
 -- units: Tokens sent with each of the lead's calls
 -- about: How the context grew in the three most expensive sessions, with rebuilds of the cache and compactions marked.
 -- reads: logs
 -- empty: No model calls in this window
 --
--- A row without a value follows each mark, so that marks are drawn as dots.
+-- It has no section, since the report has each session's timeline. A row without a value follows each mark, so that marks are drawn as dots.
 with dearest as (
     select session_id, sum(input_usd) as usd from window_contexts group by session_id order by usd desc nulls last, session_id limit 3
 ),

@@ -4,6 +4,7 @@
 -- for: fleets
 -- units: Dispatches
 -- about: How many dispatches there were each day, and how they ended.
+-- opens: day
 -- reads: logs
 -- empty: No dispatches in this window
 select ts::date as day, outcome, count(*) as dispatches

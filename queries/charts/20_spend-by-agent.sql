@@ -1,11 +1,11 @@
 -- title: {money} by agent
 -- kind: bar
--- section: Where the money went
--- for: fleets
 -- units: US dollars
 -- about: Money spent by each agent, and beside it the price of its other work at API rates.
 -- reads: logs
 -- empty: No priced work in this window
+--
+-- It has no section, since the report's table of agents has these figures.
 with totals as (
     select agent, sum(cost_usd) as "Spend", sum(api_equivalent_usd) as "API equivalent"
     from window_usage

@@ -3,6 +3,7 @@
 -- section: Where the money went
 -- units: US dollars a {period}
 -- about: Money spent each day, and as a line of its own the price of other work at API rates.
+-- opens: day
 -- reads: logs
 -- empty: No priced work in this window
 --

@@ -1,12 +1,12 @@
 -- title: Durations by agent
 -- kind: bar
--- section: Who did the work
--- for: fleets
 -- units: Duration of a dispatch
 -- combine: highest
 -- about: The median and the 95th percentile of each agent's durations.
 -- reads: logs
 -- empty: No timed dispatches in this window
+--
+-- It has no section, since the report's table of agents has these figures.
 with durations as (
     select
         agent,

@@ -7,11 +7,11 @@
 -- empty: No audit has run for this scope yet
 --
 -- Runs are comparable when they have the same scope, audits and length of window. The model is the
--- latest run whose length is nearest to this window's. Ignored findings are left out.
+-- latest run whose length is nearest to this window's. Ignored findings are left out. A run on one source is not recorded.
 with candidates as (
     select *, round((epoch(until) - epoch(since)) / 86400) as days, (until - interval 1 microsecond)::date as day
     from runs
-    where project is not distinct from getvariable('scope') and until <= getvariable('until')
+    where project is not distinct from getvariable('scope') and until <= getvariable('until') and getvariable('view.only_source') is null
 ),
 model as (
     select days, audits

@@ -35,7 +35,7 @@ with calls as (
             coalesce(agent = $3, not is_subagent) and previous_call_id is null as is_first,
             is_first and prompt_bytes is not null and context_tokens > 0 as is_start
         from model_calls
-        where in_scope(project)
+        where in_scope(project) and in_source(source)
     )
     group by session_id
     having began_at >= $1::timestamptz and began_at < $2::timestamptz

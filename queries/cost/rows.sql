@@ -94,7 +94,7 @@ labels as (
 )
 select
     coalesce(runs.key, used.key, '(unknown)') as key,
-    label,
+    if($1 = 'purpose' and coalesce(runs.key, used.key) <> '(not split)', purpose_in_words(used.key), label) as label,
     coalesce(count, 0) as count,
     coalesce(ok, 0) as ok,
     coalesce(count - ok, 0) as fail,

@@ -8,7 +8,7 @@ with waits as (
 ),
 calls as (
     select
-        thread_key, response_key, kind, tool, typed_programs, coalesce(task, tool) as item, was_asked,
+        thread_key, response_key, project, kind, tool, typed_programs, coalesce(task, tool) as item, was_asked,
         -- No rule admits a command that substitutes, writes to a file, or leaves the project. A team has no commands to tell by.
         coalesce(
             regexp_matches(regexp_replace(command, '>&\d|> */dev/null', '', 'g'), '[$`>]')
@@ -29,7 +29,7 @@ shared as (
     select calls.*, 0 from calls anti join waits using (response_key, item) where is_refused or kind = 'edit' or getvariable('replay.counts_calls')
 )
 select
-    source, kind, tool, typed_programs, defeats_rules,
+    source, person, if(person is null, null, project) as project, kind, tool, typed_programs, defeats_rules,
     count(*) filter (is_within) as calls,
     count(*) filter (own_s > 0) as waiting_calls,
     count(*) filter (is_refused and is_within) as refused_calls,
@@ -38,5 +38,5 @@ select
     coalesce(sum(own_s) filter (was_asked), 0)::double as logged_s
 from shared
 join raw.thread_owners using (thread_key)
-group by source, kind, tool, typed_programs, defeats_rules
+group by all
 order by all

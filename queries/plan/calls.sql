@@ -14,7 +14,7 @@ from raw.responses
 join raw.thread_owners using (thread_key)
 left join raw.paths using (path)
 left join raw.steps on steps.key = responses.key and steps.ts = responses.ts
-where in_scope(project) and responses.ts >= getvariable('replay.since') and responses.ts < getvariable('replay.until')
+where in_scope(project) and in_source(source) and responses.ts >= getvariable('replay.since') and responses.ts < getvariable('replay.until')
 union all by name
 select
     'yakos' as source, project, hash(project, events.agent) as thread_key, events.agent, person,
@@ -27,6 +27,6 @@ anti join (from raw.headless_runs where has_transcript) as headless on headless.
 left join raw.paths using (path)
 left join (select source_id, person from raw.sources where person is not null) using (source_id)
 where type = 'dispatch_finished' and coalesce(input_tokens, output_tokens) is not null
-    and in_scope(project) and ts >= getvariable('replay.since') and ts < getvariable('replay.until')
+    and in_scope(project) and in_source(source) and ts >= getvariable('replay.since') and ts < getvariable('replay.until')
 group by project, events.agent, person, model, epoch_us(ts) // 3600000000, cost_usd is not null, api_equivalent_usd is null
 order by ts, step

@@ -11,7 +11,7 @@ from (select * exclude (price_model) from raw.responses)
 join raw.thread_owners using (thread_key)
 left join raw.paths using (path)
 left join raw.model_names using (model)
-where in_scope(project) and ts >= getvariable('replay.since') and ts < getvariable('replay.until')
+where in_scope(project) and in_source(source) and ts >= getvariable('replay.since') and ts < getvariable('replay.until')
     and is_total is not true and stands_alone is not true
 group by source, thread_key
 order by began_at, thread_key

@@ -6,8 +6,7 @@ marks as (
     from dispatches_in_scope
     union all by name
     select ts, agent, cost_usd, api_equivalent_usd, coalesce(dispatch_id, session_id) as run
-    from usage
-    where in_scope(project)
+    from usage_in_scope
 )
 select
     ts::date::varchar as day,

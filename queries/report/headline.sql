@@ -6,6 +6,7 @@ runs as (
         period, week,
         count(*) as dispatches,
         count(*) filter (outcome in ('ok', 'failed')) as judged,
+        count(*) filter (outcome = 'failed') as failed_dispatches,
         100.0 * count(*) filter (outcome = 'ok') / nullif(judged, 0) as success_pct,
         quantile_cont(duration_s, 0.5) as p50_s,
         quantile_cont(duration_s, 0.95) as p95_s,
@@ -31,16 +32,22 @@ money as (
             / nullif(sum(api_equivalent_usd) filter (not is_run), 0) as lead_share_pct,
         100.0 * sum(cache_read_tokens)
             / nullif(sum(coalesce(input_tokens, 0) + cache_read_tokens + coalesce(cache_write_tokens, 0)), 0) as cache_hit_pct
-    from usage
+    from usage_in_scope
     join periods on (ts >= since and ts < until) is true
-    where in_scope(project)
     group by period, week
 ),
-turns as (
-    select period, week, count(distinct (session_id, turn)) as turns, sum(api_equivalent_usd) / turns as usd_per_turn
+by_turn as (
+    select period, week, sum(api_equivalent_usd) as usd
     from model_calls
     join periods on (ts >= since and ts < until) is true
-    where in_scope(project) and turn is not null
+    where in_scope(project) and in_source(source) and turn is not null
+    group by period, week, session_id, turn
+),
+turns as (
+    select
+        period, week, count(*) as turns, sum(usd) / turns as usd_per_turn,
+        round(100 * list_sum(list_reverse_sort(list(usd))[:turns // 10]) / nullif(sum(usd), 0)) as top_tenth_pct
+    from by_turn
     group by period, week
 )
 select periods.*, runs.* exclude (period, week), money.* exclude (period, week), turns.* exclude (period, week)

@@ -3,7 +3,7 @@
 with offered as (
     select kind, if(kind = 'mcp', split_part(name, '__', 2), name) as name, count(distinct session_id) as offered_to_sessions
     from offered_tools
-    where in_scope(project) and in_window(ts)
+    where in_scope(project) and in_source(source) and in_window(ts)
     group by all
 ),
 used as (

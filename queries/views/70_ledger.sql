@@ -11,5 +11,6 @@
 -- tokens: Tokens, counted once for each call that sent or wrote them. A rebuild and a fee add none.
 -- api_equivalent_usd: What they cost at API rates; NULL for a model without a price. It is not spend.
 -- person: Who shared it; NULL without --team.
-with steps as materialized (from raw.priced_steps)
-from raw.ledger('steps')
+with steps as materialized (from raw.priced_steps),
+entries as (from raw.ledger_entries('steps'))
+from raw.ledger('entries')

@@ -58,6 +58,9 @@ impl Activity {
                     day(time),
                     flags(time)
                 ),
+                (None, None) if let Some(source) = settings.source => {
+                    format!("The store holds no activity of {}; `retrolog sources` says what was read.", source.title)
+                }
                 (None, None) if self.team.is_some() => "The team folder holds no activity.".into(),
                 (None, None) if !settings.ingest => "The store holds no activity, and --no-ingest kept the logs from being read.".into(),
                 (None, None) => no_logs(&settings.places),

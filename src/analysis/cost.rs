@@ -78,7 +78,7 @@ pub(crate) struct Tokens {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(crate) struct Row {
     pub(crate) key: String,
-    /// What a person recognises a session by.
+    /// What a person recognises a session or a purpose by.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) label: Option<String>,
     pub(crate) count: i64,

@@ -5,6 +5,7 @@ pub(crate) mod activity;
 pub(crate) mod chart;
 pub(crate) mod compare;
 pub(crate) mod cost;
+pub(crate) mod drill;
 mod first_records;
 mod past_limit;
 pub(crate) mod plan;

@@ -1,6 +1,6 @@
 //! Gathers everything that a retrospective says.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::thread;
 
@@ -14,6 +14,7 @@ use super::activity::Activity;
 use super::chart::Spec;
 use super::chart::{self, NamedChart};
 use super::compare::{self, Comparison};
+use super::drill::{self, DrillTable, Moment};
 use super::first_records::FirstRecords;
 use super::plan::proof::Proof;
 use super::plan::{self, Plan};
@@ -60,6 +61,18 @@ pub(crate) struct Report {
     pub(crate) actions: Vec<Action>,
     #[serde(skip)]
     pub(crate) charts: Vec<NamedChart>,
+    #[serde(skip)]
+    pub(crate) drill: Vec<DrillTable>,
+    /// By a finding's fingerprint.
+    #[serde(skip)]
+    pub(crate) moments: HashMap<String, Moment>,
+}
+
+/// The parts of a page that one connection has made.
+struct Parts {
+    tables: Vec<ReportTable>,
+    charts: Vec<NamedChart>,
+    drill: Vec<DrillTable>,
 }
 
 impl Report {
@@ -73,6 +86,7 @@ impl Report {
         if is_to_be_redacted {
             archive.store.start_marking()?;
         }
+        drill::limit(&archive.store)?;
         let taken = Mutex::new(HashSet::new());
         let shown = |archive: &Archive, of_logs: bool| {
             let takes = |sql: &'static str| {
@@ -80,10 +94,10 @@ impl Report {
             };
             let files = queries::folder("report/tables").into_iter().filter(|file| takes(file.sql));
             let tables = files.map(|file| ReportTable::of(&archive.store, file)).collect::<Result<Vec<_>>>()?;
-            anyhow::Ok((
-                tables,
-                chart::named(archive, |spec| !is_to_be_redacted && takes(spec.sql), |_, rows| Ok(rows))?,
-            ))
+            let charts = chart::named(archive, |spec| !is_to_be_redacted && takes(spec.sql), |_, rows| Ok(rows))?;
+            let files = DrillTable::queries().into_iter().filter(|file| takes(file.sql));
+            let drill = files.map(|file| DrillTable::of(&archive.store, file)).collect::<Result<_>>()?;
+            anyhow::Ok(Parts { tables, charts, drill })
         };
         let aside = archive.twin()?;
         archive.store.share_window(&aside.store)?;
@@ -112,13 +126,15 @@ impl Report {
             (first(), second.join())
         });
         let (plan, mut audit, shown_by_first) = first?;
-        let (totals, ledger, trends, proof, activity, (mut tables, mut charts)) =
+        let (totals, ledger, trends, proof, activity, Parts { mut tables, mut charts, mut drill }) =
             second.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         audit.problems.extend(proof.problem.clone());
-        for (more_tables, more_charts) in shown_by_first {
-            tables.extend(more_tables);
-            charts.extend(more_charts);
+        for more in shown_by_first {
+            tables.extend(more.tables);
+            charts.extend(more.charts);
+            drill.extend(more.drill);
         }
+        drill.sort_by_key(|table| table.name);
         tables.sort_by_key(|table| table.place);
         let order: Vec<_> = Spec::named().into_iter().map(|spec| spec.name).collect();
         charts.sort_by_key(|chart| order.iter().position(|name| *name == chart.name));
@@ -127,6 +143,8 @@ impl Report {
             headline.mark_totals_incomplete();
         }
         Ok(Self {
+            moments: drill::moments(&drill, &audit.findings)?,
+            drill,
             actions: actions::choose(&audit, &plan, totals),
             plan,
             proof,

@@ -5,6 +5,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::chart::{self, NamedChart};
+use super::drill::DrillTable;
 use super::shortfall::Shortfall;
 use super::tables::ReportTable;
 use crate::base::queries;
@@ -13,8 +14,8 @@ use crate::base::text::listed;
 use crate::settings::Scope;
 use crate::store::Archive;
 
-/// The named charts that make sense for one session.
-const CHARTS: [&str; 3] = ["money-by-cause", "time-by-activity", "context-by-call"];
+/// The named chart that stands for the timeline where scripts are off.
+const CHART: &str = "context-by-call";
 
 /// One session, explained.
 #[derive(Debug)]
@@ -25,7 +26,9 @@ pub(crate) struct Session {
     pub(crate) shortfall: Shortfall,
     pub(crate) context: Vec<Call>,
     pub(crate) tables: Vec<ReportTable>,
+    /// These two are only for a page.
     pub(crate) charts: Vec<NamedChart>,
+    pub(crate) drill: Vec<DrillTable>,
 }
 
 /// What a page says of that row.
@@ -69,7 +72,7 @@ struct Match {
 
 impl Session {
     /// `wanted` is the start of an id, or `last`. The archive is left narrowed to that session.
-    pub(crate) fn gather(archive: &mut Archive, wanted: &str, with_charts: bool) -> Result<Self> {
+    pub(crate) fn gather(archive: &mut Archive, wanted: &str, is_for_page: bool) -> Result<Self> {
         let Match { session_id, started_at, last_at, .. } = find(archive, wanted)?;
         let settings = &mut archive.settings;
         // The scope and the window only choose the session, which is then shown whole.
@@ -82,9 +85,11 @@ impl Session {
 
         let row: Record = store.row(queries::text("show/totals.sql"), &[])?;
         let tables = queries::folder("show/tables").into_iter().map(|file| ReportTable::of(store, file));
-        let mut charts = chart::named(archive, |spec| with_charts && CHARTS.contains(&spec.name), |_, rows| Ok(rows))?;
+        let mut charts = chart::named(archive, |spec| is_for_page && spec.name == CHART, |_, rows| Ok(rows))?;
         charts.iter_mut().for_each(|named| named.chart.subtitle.truncate(1));
+        let drill = DrillTable::queries().into_iter().filter(|_| is_for_page).map(|file| DrillTable::of(store, file));
         Ok(Self {
+            drill: drill.collect::<Result<_>>()?,
             totals: Totals::deserialize(&row)?,
             shortfall: Shortfall::of_window(store)?.of_responses(),
             row,

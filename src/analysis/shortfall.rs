@@ -30,7 +30,10 @@ pub(crate) struct Shortfall {
     pub(crate) uncounted_runs: u64,
     #[serde(skip_serializing)]
     pub(crate) equivalent_usd: f64,
-    /// The part of `equivalent_usd` that paid for output.
+    /// The part of it that is of runs, and so in no ledger.
+    #[serde(skip_serializing)]
+    pub(crate) runs_usd: f64,
+    /// The part that paid for output.
     #[serde(skip_serializing)]
     pub(crate) output_usd: f64,
     /// What the estimate of the output adds to the API equivalent, and to the tokens.
@@ -97,6 +100,19 @@ impl Shortfall {
         self.reasons().map(|reasons| format!("The dollars are a lower bound: {reasons}."))
     }
 
+    /// The sentence that says why the API equivalent is not the ledger's total, if it is not.
+    pub(crate) fn difference_from(self, ledger_usd: f64) -> Option<String> {
+        let clause =
+            |verb, usd: f64, what| (usd >= 0.005).then(|| format!("{verb} {} {what}", Unit::Dollars.value(usd)));
+        let clauses = [
+            clause("leaves out", ledger_usd + self.runs_usd - self.equivalent_usd, "of it that was billed"),
+            clause("adds", self.runs_usd, "for dispatches without a transcript"),
+        ];
+        let clauses = Vec::from_iter(clauses.into_iter().flatten());
+        (!clauses.is_empty())
+            .then(|| format!("This is the sessions' cost. The API equivalent {}.", clauses.join(", and ")))
+    }
+
     /// The sentence that gives a notable estimate.
     pub(crate) fn estimate(self) -> Option<String> {
         let usd = self.notable_estimate()?;
@@ -120,6 +136,7 @@ impl Sum for Shortfall {
             unpriced_runs: sum.unpriced_runs + part.unpriced_runs,
             uncounted_runs: sum.uncounted_runs + part.uncounted_runs,
             equivalent_usd: sum.equivalent_usd + part.equivalent_usd,
+            runs_usd: sum.runs_usd + part.runs_usd,
             output_usd: sum.output_usd + part.output_usd,
             est_unlogged_usd: sum.est_unlogged_usd + part.est_unlogged_usd,
             est_unlogged_tokens: sum.est_unlogged_tokens + part.est_unlogged_tokens,

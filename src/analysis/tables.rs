@@ -25,6 +25,14 @@ pub(crate) struct ReportTable {
     /// How many rows people are shown, if not all.
     #[serde(skip)]
     pub(crate) shown: Option<usize>,
+    /// The view of the page that a row opens, and the one that has all such rows. See `render/address.rs`.
+    #[serde(skip)]
+    pub(crate) opens: Option<&'static str>,
+    #[serde(skip)]
+    pub(crate) all: Option<&'static str>,
+    /// The column that matters most, where that is not the money.
+    #[serde(skip)]
+    pub(crate) figure: Option<&'static str>,
 }
 
 impl ReportTable {
@@ -40,6 +48,9 @@ impl ReportTable {
             place: file.name,
             only_in_json: field("only in JSON").map(|list| list.split(", ").collect()).unwrap_or_default(),
             shown: field("shown").and_then(|rows| rows.parse().ok()),
+            opens: field("opens"),
+            all: field("all"),
+            figure: field("figure"),
         })
     }
 

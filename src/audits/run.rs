@@ -105,6 +105,7 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
         schema: 1,
         window: settings.window,
         project: settings.scope.project().map(String::from),
+        source: settings.source.map(|source| source.name),
         audits: ALL.iter().map(|known| known.audit).filter(|audit| request.covers(*audit, has_custom_rules)).collect(),
         checks: Vec::new(),
         findings: Vec::new(),
@@ -134,9 +135,12 @@ pub(crate) fn run(archive: &Archive, request: &Request) -> Result<AuditResult> {
     checker.apply_ignores(&mut result.findings)?;
     result.notes.extend(checker.idle_ignores(&result));
     result.mask_remarks();
-    history::compare(store, settings, &mut result)?;
-    if !request.flags.only_looks {
-        history::record(store, settings, &*without_excluded(&result, archive)?)?;
+    // Against a run on all sources, the other sources' findings would seem to have come or gone.
+    if settings.source.is_none() {
+        history::compare(store, settings, &mut result)?;
+        if !request.flags.only_looks {
+            history::record(store, settings, &*without_excluded(&result, archive)?)?;
+        }
     }
     result.ignored = result.findings.extract_if(.., |finding| finding.ignored_because.is_some()).collect();
     ALL.iter().try_for_each(|known| (known.finish)(archive, &request.flags, &mut result))?;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Deserialize;
 
+use super::source_flag::SourceFlag;
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::activity::Activity;
 use crate::analysis::plan;
@@ -46,6 +47,8 @@ pub(super) struct Args {
     #[arg(long)]
     omit_ignored: bool,
     #[command(flatten)]
+    only: SourceFlag,
+    #[command(flatten)]
     inspect: InspectFlags,
 }
 
@@ -75,7 +78,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let mut request = Request { audits: args.audits.clone(), flags: args.inspect.clone() };
     request.check_flags()?;
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
-    let settings = super::settings(flags, Defaults::Recent { days: 30 })?;
+    let settings = super::settings(&args.only.added_to(flags), Defaults::Recent { days: 30 })?;
     if request.has_questions() {
         // Nobody else should have to wait for an answer.
         request.ask(&app::ingest::open(settings.clone(), Access::ReadOnly)?)?;

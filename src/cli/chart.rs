@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::source_flag::SourceFlag;
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::activity::Activity;
 use crate::analysis::chart::Chart;
@@ -45,6 +46,8 @@ pub(super) struct Args {
     /// The size in pixels [default: 720 wide, twice that as PNG, and as high as needed]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
+    #[command(flatten)]
+    only: SourceFlag,
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
@@ -57,7 +60,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     is_png(out)?;
     let size = args.size.unwrap_or(Size::Wide);
     let named = args.name.as_deref().map(Spec::find).transpose()?;
-    let archive = super::open(flags, Defaults::Recent { days: 7 }, Access::ReadOnly)?;
+    let archive = super::open(&args.only.added_to(flags), Defaults::Recent { days: 7 }, Access::ReadOnly)?;
     archive.store.location().refuse_overwrite(out)?;
     archive.store.narrow(&archive.settings, &[])?;
     archive.store.lock_configuration()?;

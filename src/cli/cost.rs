@@ -3,15 +3,16 @@
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::source_flag::SourceFlag;
 use super::{Exit, print, tell, tell_problems};
 use crate::analysis::activity::Activity;
 use crate::analysis::cost::{Cost, Grouping};
 use crate::base::text::json_line;
 use crate::base::text::{counted, printable};
+use crate::render;
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags};
 use crate::store::Access;
-use crate::{render, sources};
 
 /// Sum up dispatches, tokens and money; a drop-in for `yakos cost`
 #[derive(Debug, clap::Args)]
@@ -25,9 +26,8 @@ pub(super) struct Args {
     /// What to group by
     #[arg(long, default_value = "runtime", value_parser = grouping())]
     by: Grouping,
-    /// Count one source only
-    #[arg(long, value_parser = PossibleValuesParser::new(sources::of_work().map(|source| source.name)))]
-    source: Option<String>,
+    #[command(flatten)]
+    only: SourceFlag,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -45,7 +45,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
     let settings = &archive.settings;
     archive.store.narrow(settings, &[])?;
-    let cost = Cost::measure(&archive.store, args.by, args.source.as_deref())?;
+    let cost = Cost::measure(&archive.store, args.by, args.only.source.map(|source| source.name))?;
     let subject = if cost.stands_in { counted(cost.events, "finished dispatch") } else { "Cost".into() };
     let title = format!("{subject} by {}: {}", args.by.name(), settings.describe());
     let mut remarks = render::cost::caveats(&cost);

@@ -16,6 +16,7 @@ mod rules;
 mod share;
 mod shell;
 mod show;
+mod source_flag;
 mod sources;
 mod sql;
 mod tune;

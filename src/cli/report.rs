@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::audit::{FailOn, Gate};
+use super::source_flag::SourceFlag;
 use super::{Exit, print};
 use crate::analysis::report::Report;
 use crate::app::report::{self, DEFAULTS, default_folder};
@@ -37,11 +38,13 @@ pub(super) struct Args {
     /// Count only findings absent from this earlier JSON result toward --fail-on
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    #[command(flatten)]
+    only: SourceFlag,
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let gate = Gate::new(args.fail_on, args.baseline.as_deref())?;
-    let flags = &GlobalFlags { hides_people: args.redact, ..flags.clone() };
+    let flags = &GlobalFlags { hides_people: args.redact, ..args.only.added_to(flags) };
     let mut archive = super::open(flags, DEFAULTS, Access::Sealed)?;
     if args.redact {
         report::number_branch_folders(&mut archive)?;
@@ -63,7 +66,7 @@ pub(super) fn publish(archive: Archive, report: &Report, folder: &Path, opens: b
     let summary = report::write(archive, report, folder)?;
     let page = folder.join("report.html");
     print(&format!(
-        "{}\nWrote {}, with report.md and report.json beside it.\n",
+        "{}\nWrote {}, with report.md, report.json and digest.md beside it.\n",
         summary,
         printable(&page.to_string_lossy())
     ))?;

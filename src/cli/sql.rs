@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::source_flag::SourceFlag;
 use super::{Exit, is_closed_pipe, shell, tell, tell_problems};
 use crate::app::explore::{Explorer, saved};
 use crate::base::files;
@@ -19,8 +20,8 @@ use crate::store::{Access, Store};
 /// Query the history with SQL, or open a shell
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
-The window_ views, such as window_dispatches, honour --project, --since, --until and --week. The
-other tables hold everything. SQL cannot alter the store.
+The window_ views, such as window_dispatches, honour --project, --source, --since, --until and
+--week. The other tables hold everything. SQL cannot alter the store.
 
 Examples:
   retrolog sql                                        A shell; .help lists its commands
@@ -48,6 +49,8 @@ pub(super) struct Args {
     /// Write the last statement's rows to a .csv, .json, .ndjson, .md or .parquet file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    only: SourceFlag,
 }
 
 /// What `--out` writes.
@@ -81,7 +84,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         (None, None, None) if io::stdin().is_terminal() && out.is_none() => None,
         _ => Some(read_script(Ok(io::stdin()), "standard input")?),
     };
-    let archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
+    let archive = super::open(&args.only.added_to(flags), Defaults::Everything, Access::ReadOnly)?;
     let Some(script) = script else {
         return shell::run(archive, format);
     };

@@ -56,9 +56,19 @@ fn outcome(proved: &Proved) -> Vec<String> {
         None => "There are not enough like sessions on both sides to compare them, or to tell whether the work got worse.".into(),
     }));
     sentences.extend(proved.is_gone.then(|| "The settings files no longer have it.".into()));
-    let guards = Vec::from_iter(proved.guards.iter().filter_map(super::compare::movement));
-    sentences.extend((!guards.is_empty()).then(|| format!("The work may have got worse: {}.", listed(&guards, "and"))));
+    sentences.extend(warning(proved));
     sentences
+}
+
+fn warning(proved: &Proved) -> Option<String> {
+    let guards = Vec::from_iter(proved.guards.iter().filter_map(super::compare::movement));
+    (!guards.is_empty()).then(|| format!("The work may have got worse: {}.", listed(&guards, "and")))
+}
+
+/// The change and what it gave, with any sign that the work got worse.
+pub(super) fn in_short(proved: &Proved, clock: Clock) -> String {
+    let sentences = Vec::from_iter(outcome(proved).into_iter().take(1).chain(warning(proved)));
+    format!("{}. {}", heading(proved, clock), sentences.join(" "))
 }
 
 pub(super) fn paragraph_of(proved: &Proved, clock: Clock) -> String {

@@ -21,6 +21,7 @@ use crate::settings::Settings;
 #[derive(Serialize)]
 struct Page<'a> {
     label: &'a str,
+    session_id: &'a str,
     about: String,
     tiles: Vec<Tile>,
     caveat: Option<String>,
@@ -32,27 +33,37 @@ struct Page<'a> {
 struct Tile {
     label: &'static str,
     value: String,
+    note: Option<String>,
 }
 
 impl<'a> Page<'a> {
     fn of(Session { totals, shortfall, tables, charts, .. }: &'a Session, settings: &Settings) -> Result<Self> {
         let Totals { session_id, source, project, file, .. } = totals;
         let bound = if totals.is_lower_bound { "≥ " } else { "" };
+        let failed = (totals.tool_errors > 0).then(|| format!("{} failed", grouped(totals.tool_errors)));
         let tiles = [
-            ("API equivalent", totals.api_equivalent_usd.map(|usd| format!("{bound}{}", Unit::Dollars.value(usd)))),
-            ("Working time", totals.working_s.map(|seconds| Unit::Seconds.value(seconds))),
-            ("Prompts", totals.turns.map(grouped)),
-            ("Model calls", Some(grouped(totals.model_calls))),
-            ("Tool calls", Some(format!("{}, {} failed", grouped(totals.tool_calls), grouped(totals.tool_errors)))),
-            ("Dispatches", (totals.dispatches > 0).then(|| grouped(totals.dispatches))),
+            (
+                "API equivalent",
+                totals.api_equivalent_usd.map(|usd| format!("{bound}{}", Unit::Dollars.value(usd))),
+                None,
+            ),
+            ("Working time", totals.working_s.map(|seconds| Unit::Seconds.value(seconds)), None),
+            ("Prompts", totals.turns.map(grouped), None),
+            ("Model calls", Some(grouped(totals.model_calls)), None),
+            ("Tool calls", Some(grouped(totals.tool_calls)), failed),
+            ("Dispatches", (totals.dispatches > 0).then(|| grouped(totals.dispatches)), None),
         ];
         let about = [Some(session_id), Some(source), project.as_ref(), file.as_ref()].into_iter().flatten();
         Ok(Self {
             label: &totals.label,
+            session_id,
             about: about.map(String::as_str).collect::<Vec<_>>().join(" · "),
-            tiles: tiles.into_iter().filter_map(|(label, value)| Some(Tile { label, value: value? })).collect(),
+            tiles: tiles
+                .into_iter()
+                .filter_map(|(label, value, note)| Some(Tile { label, value: value?, note }))
+                .collect(),
             caveat: caveat(totals, *shortfall),
-            charts: charts.iter().map(|chart| DrawnChart::of(chart, false)).collect::<Result<_>>()?,
+            charts: charts.iter().map(|chart| DrawnChart::of(chart, &[], false)).collect::<Result<_>>()?,
             tables: tables
                 .iter()
                 .filter(|table| !table.rows.is_empty())
@@ -93,14 +104,15 @@ pub(crate) fn json(session: &Session) -> Result<String> {
 pub(crate) fn html(session: &Session, settings: &Settings) -> Result<String> {
     let mut page = serde_json::to_value(Page::of(session, settings)?)?;
     rewrite_text(&mut page, &|text| settings.places.abbreviate(text));
+    page["drill"] = super::drill::pack(&session.drill, settings)?.into();
     Ok(templates::render(&["session.html"], &page, settings)?.into_iter().map(|(_, text)| text).collect())
 }
 
 pub(crate) fn text(session: &Session, settings: &Settings, terminal: Terminal) -> Result<String> {
     let page = Page::of(session, settings)?;
     let mut out = format!("{}\n{}\n\n", terminal.bold(&printable(page.label)), terminal.dim(&printable(&page.about)));
-    for Tile { label, value } in &page.tiles {
-        writeln!(out, "  {label:<16}{value}")?;
+    for Tile { label, value, note } in &page.tiles {
+        writeln!(out, "  {label:<16}{value}{}", note.as_ref().map_or(String::new(), |note| format!(", {note}")))?;
     }
     if let Some(caveat) = &page.caveat {
         writeln!(out, "\n{}", terminal.wrap(caveat, 0))?;

@@ -8,7 +8,8 @@ use anyhow::{Context as _, Result, anyhow};
 use serde_json::Value as Json;
 
 use super::{
-    Audit, AuditResult, Catalog, Cause, Check, Finding, Input, Inspection, Note, Rule, Severity, Status, Wording,
+    Affected, Audit, AuditResult, Catalog, Cause, Check, Finding, Input, Inspection, Note, Rule, Severity, Status,
+    Wording,
 };
 use crate::base::rows::Record;
 use crate::base::{queries, text};
@@ -28,19 +29,6 @@ pub(super) fn run_confined(store: &Store, settings: &Settings, rule: &Rule, sql:
         store.refuse_files(&sql)?;
     }
     store.untrusted_records(&sql, settings.config.rule_time_limit(), MAX_FINDINGS_PER_RULE)
-}
-
-/// How many people of a team a finding touched, if its rule counts them.
-pub(crate) fn people_in(evidence: &Record) -> Option<u64> {
-    evidence.get("people")?.as_u64().filter(|people| *people > 0)
-}
-
-pub(crate) fn with_people(message: String, people: Option<u64>) -> String {
-    match people {
-        None => message,
-        Some(1) => format!("{}. It touched 1 person", message.trim_end_matches('.')),
-        Some(people) => format!("{}. It touched {people} people", message.trim_end_matches('.')),
-    }
 }
 
 pub(crate) struct Checker<'a> {
@@ -204,11 +192,13 @@ impl<'a> Checker<'a> {
         let wording = self.archive.store.is_marking().then(|| Wording::take(rule, &mut row));
         // A rule may quote anything that it can read, and findings are stored, printed and shared.
         mask_row(&mut row);
-        let people = match settings.team {
-            None if rule.audit == Audit::CUSTOM => None,
-            None => row.shift_remove("people").and(None),
-            Some(_) => people_in(&row),
+        let affected = match settings.team {
+            Some(_) => Affected::in_row(&row, settings),
+            None => Affected::default(),
         };
+        if settings.team.is_none() && rule.audit != Audit::CUSTOM {
+            row.retain(|column, _| !Affected::COLUMNS.contains(&column.as_str()));
+        }
         let names_project = row.contains_key("project");
         if let Some(missing) = ["subject", "message"].into_iter().find(|column| !row.contains_key(*column)) {
             return Err(anyhow!("it must return a column named {missing}"));
@@ -233,8 +223,8 @@ impl<'a> Checker<'a> {
             severity: severity.transpose()?.unwrap_or(rule.severity),
             project,
             subject: take("subject").unwrap_or_else(|| "(unknown)".into()),
-            message: with_people(take("message").unwrap_or_else(|| rule.title.clone()), people),
-            fix: take("fix").unwrap_or_else(|| rule.fix.clone()),
+            message: affected.after_message(take("message").unwrap_or_else(|| rule.title.clone())),
+            fix: affected.after_fix(take("fix").unwrap_or_else(|| rule.fix.clone())),
             file: take("file"),
             line: take("line").and_then(|line| line.parse().ok()),
             at_stake_usd: take("at_stake_usd").and_then(|usd| usd.parse().ok()),
@@ -243,6 +233,7 @@ impl<'a> Checker<'a> {
             saving_s: take("saving_s").and_then(|seconds| seconds.parse().ok()),
             identity: take("identity").unwrap_or_default(),
             cause,
+            affected,
             wording,
             fingerprint: String::new(),
             state: None,

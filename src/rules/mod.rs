@@ -1,5 +1,6 @@
 //! The rule engine: loads rule files, runs them, and records checks and findings.
 
+mod affected;
 mod catalog;
 mod checker;
 pub(crate) mod history;
@@ -13,8 +14,9 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+pub(crate) use self::affected::Affected;
 pub(crate) use self::catalog::Catalog;
-pub(crate) use self::checker::{Checker, people_in, with_people};
+pub(crate) use self::checker::Checker;
 pub(crate) use self::input::{Input, Inspection};
 pub(crate) use self::result::{AuditResult, Cause, Note, State};
 pub use self::result::{Check, Finding, Severity, Status};

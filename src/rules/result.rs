@@ -7,7 +7,7 @@ use std::sync::Arc;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::{Audit, Input, Private, Rule, Wording};
+use super::{Affected, Audit, Input, Private, Rule, Wording};
 use crate::base::rows::Record;
 use crate::base::secrets;
 use crate::settings::window::Window;
@@ -171,6 +171,9 @@ pub struct Finding {
     /// Only for showing findings together, so it is neither stored nor written as JSON.
     #[serde(skip)]
     pub(crate) cause: Option<Cause>,
+    /// What its message and fix end with, in a team.
+    #[serde(skip)]
+    pub(crate) affected: Affected,
     /// Only in a run for a redacted report.
     #[serde(skip)]
     pub(crate) wording: Option<Wording>,
@@ -200,6 +203,8 @@ pub(crate) struct AuditResult {
     pub(crate) window: Window,
     /// `None` for all projects.
     pub(crate) project: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<&'static str>,
     pub(crate) audits: Vec<Audit>,
     pub(crate) checks: Vec<Check>,
     /// The worst first.

@@ -34,6 +34,8 @@ pub(crate) struct Rule {
     pub(crate) resolved_when: Option<String>,
     /// The part of its audit's page that shows it.
     pub(crate) section: Option<String>,
+    /// The view of the report that has the sessions or dispatches behind a finding.
+    pub(crate) opens: Option<String>,
     /// True when its audit cannot pass unless this rule ran.
     pub(crate) is_required: bool,
     /// True when it came with a project, and so may read and judge only that project.
@@ -50,7 +52,7 @@ impl Rule {
     pub(crate) fn parse(audit: Audit, name: &str, sql: &str) -> Result<Self> {
         let (mut title, mut severity, mut fix, mut only_if) = (None, None, None, None);
         let (mut needs, mut settings, mut prose) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut urgency, mut private, mut section) = (None, Private::EVERYTHING, None);
+        let (mut urgency, mut private, mut section, mut opens) = (None, Private::EVERYTHING, None, None);
         let (mut resolved_when, mut is_required, mut gives_way_to) = (Vec::new(), false, Vec::new());
         for line in queries::header(sql) {
             match line.split_once(':').map(|(key, value)| (key, value.trim())) {
@@ -64,6 +66,7 @@ impl Rule {
                 Some(("private", value)) => private = Private::parse(value),
                 Some(("resolved_when", value)) => resolved_when.push(value),
                 Some(("section", value)) => section = Some(value.to_owned()),
+                Some(("opens", value)) => opens = Some(value.to_owned()),
                 Some(("required", "true")) => is_required = true,
                 Some(("gives_way_to", value)) => gives_way_to.extend(words(value)),
                 _ => prose.push(line),
@@ -85,6 +88,7 @@ impl Rule {
             private,
             resolved_when: (!resolved_when.is_empty()).then(|| resolved_when.join("\n")),
             section,
+            opens,
             is_required,
             is_projects: false,
             gives_way_to,

@@ -64,6 +64,16 @@ pub(crate) struct GlobalFlags {
     /// Set by a command that must not show the names of the team's people.
     #[arg(skip)]
     pub(crate) hides_people: bool,
+    /// Set by a command that takes `--source`.
+    #[arg(skip)]
+    pub(crate) source: Option<OnlySource>,
+}
+
+/// The one source whose logs a command sees.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OnlySource {
+    pub(crate) name: &'static str,
+    pub(crate) title: &'static str,
 }
 
 /// What a command covers when no flag says otherwise.
@@ -108,6 +118,7 @@ pub(crate) struct Settings {
     pub(crate) clock: Clock,
     pub(crate) window: Window,
     pub(crate) scope: Scope,
+    pub(crate) source: Option<OnlySource>,
     /// The project that was named, else the one we stand in. Its files are inspected.
     pub(crate) project: Project,
     /// Inspect the files of every known project as well.
@@ -180,6 +191,7 @@ impl Settings {
             clock,
             window: Window::resolve(&window_flags, default_days, clock)?,
             scope,
+            source: flags.source,
             project: Project { name, root },
             all_projects: flags.all_projects,
             unresolved_project: flags.project.clone().filter(|_| named.is_none()),
@@ -254,6 +266,11 @@ impl Settings {
         Ok(())
     }
 
+    /// Whether neither the scope, the source nor the window leaves anything out.
+    pub(crate) fn covers_everything(&self) -> bool {
+        self.scope == Scope::All && self.source.is_none() && self.window.since.or(self.window.until).is_none()
+    }
+
     /// Whether the scope covers a project or a file.
     pub(crate) fn covers(&self, path: &Path) -> bool {
         self.scope.project().is_none_or(|scope| path.starts_with(scope) || path.starts_with(&self.project.root))
@@ -263,7 +280,12 @@ impl Settings {
     pub(crate) fn describe(&self) -> String {
         let scope = self.scope.project().map_or("all projects".into(), |name| self.places.abbreviate(name));
         let of_team = if self.team.is_some() { " of the team" } else { "" };
-        format!("{}{of_team}, {}", text::printable(&scope), self.window)
+        format!("{}, {}", self.with_source(&(text::printable(&scope) + of_team)), self.window)
+    }
+
+    /// The words for a scope, followed by the source if there is only one.
+    pub(crate) fn with_source(&self, scope: &str) -> String {
+        self.source.map_or_else(|| scope.to_owned(), |source| format!("{scope}, {} only", source.title))
     }
 }
 

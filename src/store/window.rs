@@ -78,6 +78,7 @@ impl Store {
         self.set_variable("until", "timestamptz", window.until.map_or("infinity".into(), Param::from))?;
         self.set_variable("now", "timestamptz", settings.clock.now.into())?;
         self.set_variable("scope", "varchar", settings.scope.project().into())?;
+        self.set_variable("view.only_source", "varchar", settings.source.map(|source| source.name).into())?;
         let names: Vec<_> = inspected.iter().map(|project| &project.name).collect();
         self.set_variable("inspected_projects", "varchar", serde_json::to_string(&names)?.into())?;
         self.set_variable("view.names", "json::map(varchar, varchar)", serde_json::to_string(&settings.names)?.into())?;
@@ -160,7 +161,7 @@ mod tests {
         let names = |sql| definitions_for(sql).iter().map(|definition| definition.name).collect::<Vec<_>>();
         assert_eq!(
             names("from WINDOW_CONTEXTS"),
-            ["in_scope", "in_window", "in_session", "window_steps", "window_contexts"]
+            ["in_scope", "in_window", "in_source", "in_session", "window_steps", "window_contexts"]
         );
         assert_eq!(names("from dispatches -- not window_dispatches"), [""; 0]);
     }

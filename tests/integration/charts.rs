@@ -62,7 +62,7 @@ fn named_charts_state_the_numbers_of_the_log() {
             "Spend: $10.75 in all, highest $9.00 (Fri 18 Dec), last $0 (Sun 20 Dec), no data for 3 days.",
         ),
         ("durations-by-agent", "Median: docs (10m), backend (2m). 95th percentile: docs (10m), backend (2m 54s)."),
-        ("failure-timeline", "1 point at 16 Dec 09:40. By row: backend (1). By colour: failed (1)."),
+        ("failure-timeline", "1 point at 16 Dec 09:40. By row: backend (1). Points by colour: failed (1)."),
         ("agent-by-runtime", "Highest: backend / claude (3), docs / claude (1), docs / codex (1)."),
         ("hour-by-weekday", "Highest: Wed / hour 9 (2), Fri / hour 10 (1), Fri / hour 23 (1), Sat / hour 10 (1)."),
     ] {

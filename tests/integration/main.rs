@@ -17,6 +17,7 @@ mod logs;
 mod manual;
 mod mcp;
 mod memory;
+mod pages;
 mod redaction;
 mod reference;
 mod report;

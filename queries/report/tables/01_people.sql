@@ -1,6 +1,7 @@
 -- section: The team
 -- title: By person
 -- about: In order of name. It shows whom a change to the shared setup would reach, and says nothing of how well anyone works.
+-- opens: person
 -- reads: logs
 with money as (
     select

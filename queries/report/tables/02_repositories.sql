@@ -1,6 +1,7 @@
 -- section: The team
 -- title: By repository
 -- about: A project without a known remote goes by its folder's name; `[aliases]` in your config can join it to another.
+-- opens: project
 -- reads: logs
 with money as (
     select

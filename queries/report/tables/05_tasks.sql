@@ -1,6 +1,9 @@
 -- section: Where the time went
 -- title: Tasks
 -- about: The eight commands that kept leads waiting longest, polls included. The median leaves out waits for approval, a failed test run counts as failed, and unknown is a run whose exit code is not logged.
+-- opens: activity = 'tools', item = task
+-- all: activity = 'tools'
+-- figure: total_s
 -- reads: logs
 with runs as (
     select

@@ -1,6 +1,7 @@
 -- section: Who did the work
 -- title: Projects
 -- about: Worktrees and subfolders count toward their repository.
+-- opens: project
 -- reads: logs
 with runs as (
     select

@@ -1,6 +1,7 @@
 -- section: Who did the work
 -- title: Agents
 -- about: The lead is the session that you talk to. Success is of the runs that ended ok or failed.
+-- opens: agent
 -- reads: logs
 with runs as (
     select

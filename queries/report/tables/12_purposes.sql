@@ -1,6 +1,7 @@
 -- section: Where the money went
 -- title: What the calls were for
 -- about: Each call reads the whole context again, so one that only waits or keeps a to-do list costs about as much as any other. This splits the same total as the causes do.
+-- opens: purpose
 -- reads: logs
 select
     purpose_in_words(purpose) as purpose,

@@ -1,9 +1,11 @@
 -- section: Where the money went
 -- title: Pull requests
 -- about: The ten most expensive pull requests, with the work on their branches inside the window.
+-- opens: pull_request
+-- all: list = 'pull_request'
 -- reads: logs
 select
-    '#' || array_to_string(pull_requests, ', #') as pull_request,
+    pull_request_name(pull_requests, if(has_several_repositories(), coalesce(repository, project), null)) as pull_request,
     min(raw.side_branch(branch)) as branch,
     count(distinct session_id) as sessions,
     sum(api_equivalent_usd) as api_equivalent_usd,

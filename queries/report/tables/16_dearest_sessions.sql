@@ -1,22 +1,32 @@
 -- section: Where the money went
 -- title: Most expensive sessions
 -- about: The ten sessions with the highest API equivalent inside the window, subagents included. `retrolog show SESSION` explains one.
+-- opens: session = session_id
+-- all: list = 'session'
 -- reads: logs
--- only in JSON: client, started_at, by_lead_pct
-with dearest as materialized (
+-- only in JSON: session_id, responses, client, started_at, by_lead_pct
+with without_calls as (
+    select session_id, count(*) as silent_subagents, bool_or(lacks_transcript) as lacks_transcript
+    from window_dispatches
+    where is_subagent and dispatch_id not in (select dispatch_id from window_steps where dispatch_id is not null)
+    group by session_id
+),
+dearest as materialized (
     select
         session_id,
         case when getvariable('scope') is null then short_name(arg_min(project, ts)) end as project,
         any_value(source) as client,
         min(ts) as started_at,
         count(*) as responses,
-        count(distinct dispatch_id) as subagents,
+        count(*) filter (not is_total) as calls,
+        count(distinct dispatch_id) + coalesce(min(silent_subagents), 0) as subagents,
         100.0 * coalesce(sum(api_equivalent_usd) filter (agent = 'lead'), 0) / nullif(sum(api_equivalent_usd), 0) as by_lead_pct,
         sum(api_equivalent_usd) as api_equivalent_usd,
         unpriced_pct(is_unpriced) as unpriced_pct,
-        bool_or(lacks_dollars) as is_lower_bound,
+        bool_or(lacks_dollars or lacks_transcript is true) as is_lower_bound,
         100.0 * sum(api_equivalent_usd) / nullif(sum(sum(api_equivalent_usd)) over (), 0) as of_all_sessions_pct
     from window_usage
+    left join without_calls using (session_id)
     where not is_run
     group by session_id
     order by sum(api_equivalent_usd) desc nulls last, session_id
@@ -37,7 +47,7 @@ curves as (
     )
     group by session_id
 )
-select short_id(session_id) as session, label, context_curve, dearest.* exclude (session_id)
+select short_id(session_id) as session, label, context_curve, dearest.* exclude (session_id), session_id
 from dearest
 left join (select session_id, label from window_sessions) using (session_id)
 left join curves using (session_id)

@@ -1,6 +1,7 @@
 -- section: Where the money went
 -- title: Models
 -- about: Cache hits are the share of all input that was read from the prompt cache.
+-- opens: model
 -- reads: logs
 select
     coalesce(model, '(unnamed)') as model,

@@ -1,6 +1,7 @@
 -- section: Tools
 -- title: Tool errors
 -- about: The ten tools whose calls went wrong most. Blocked is by a permission or hook, refused is by you. The rate leaves out the calls whose outcome is unknown.
+-- figure: failed
 -- reads: logs
 select
     tool,

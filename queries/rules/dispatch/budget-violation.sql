@@ -3,6 +3,7 @@
 -- needs: budgets
 -- fix: Give the agent smaller tasks or a cheaper model, or raise its `max-cost-per-task`.
 -- private: none
+-- opens: agent = subject
 -- resolved_when: exists (from window_dispatch_counts as counts
 -- resolved_when:     where counts.agent = earlier.subject and counts.project is not distinct from earlier.project and outcome = 'ok')
 -- urgency: 3

@@ -20,7 +20,7 @@ with files as (
         arg_max(file, (passed_over + without_usage, file)) as file
     from sources
     -- A file of which no line was understood has no time of its own.
-    where without_usage is not null
+    where without_usage is not null and in_source(format)
         and coalesce(last_at, if(client_version is null, null, read_at)) >= getvariable('since')
         and coalesce(last_at < getvariable('until'), true)
     group by all
@@ -28,7 +28,7 @@ with files as (
 responses as (
     select source, client_version, count(*) as responses
     from model_calls
-    where in_window(ts) and coalesce(input_tokens, output_tokens) is not null
+    where in_window(ts) and in_source(source) and coalesce(input_tokens, output_tokens) is not null
     group by all
 ),
 by_tool as (
@@ -41,7 +41,7 @@ by_tool as (
         count(*) filter (outcome = 'unfinished') as unanswered,
         max(file) as file
     from tool_calls
-    where in_window(ts) and kind is not null and outcome is not null
+    where in_window(ts) and in_source(source) and kind is not null and outcome is not null
     group by all
 ),
 tools as (

@@ -4,6 +4,7 @@
 -- only_if: exists (from window_dispatch_counts where outcome = 'failed')
 -- fix: Read the last error, then fix the agent's definition or its runtime before dispatching it again.
 -- private: none
+-- opens: agent = subject
 -- urgency: 1
 -- resolved_when: earlier.severity <> 'err' or exists (from window_dispatch_counts as counts
 -- resolved_when:     where counts.agent = earlier.subject and counts.project is not distinct from earlier.project and outcome = 'ok')

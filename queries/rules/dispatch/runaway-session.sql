@@ -3,6 +3,7 @@
 -- needs: session-history
 -- fix: See where its money went with `retrolog show`.
 -- private: none
+-- opens: session = subject
 -- resolved_when: false
 -- setting: runaway_min_sessions = 8 # Other priced sessions that a project needs before one is judged.
 -- setting: runaway_factor = 5 # How many times the project's median session makes a runaway.

@@ -4,6 +4,7 @@
 -- only_if: exists (from window_dispatch_counts where outcome = 'unfinished')
 -- fix: Check whether the work was done, and dispatch it again if not.
 -- private: none
+-- opens: agent = subject, outcome = 'unfinished'
 -- resolved_when: false
 -- setting: unfinished_after_s = 21600 # How long a dispatch may run before it counts as lost.
 --

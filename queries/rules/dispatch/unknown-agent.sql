@@ -4,6 +4,7 @@
 -- only_if: exists (from window_dispatch_counts where outcome = 'failed' and is_subagent)
 -- fix: Define the agent for this client, or correct its name in the lead's instructions.
 -- private: none
+-- opens: agent = subject
 -- resolved_when: false
 --
 -- The runtime answered that it has no agent of that name. The lead then usually falls back on a

@@ -19,7 +19,7 @@ select
     min(line) as line,
     count(*) as lines
 from rejects
-where logs_work(format)
+where logs_work(format) and in_source(format)
     and file is not null
     and coalesce(near_ts < getvariable('until'), true)
     and greatest(near_ts, seen_at) >= getvariable('since')

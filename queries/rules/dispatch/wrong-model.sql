@@ -3,6 +3,7 @@
 -- needs: finished-dispatches, declared-models
 -- fix: Make the agent's `model:` say what it really runs on, or stop overriding it.
 -- private: none
+-- opens: agent = subject
 -- resolved_when: (select sum(dispatches) >= getvariable('min_runs') or bool_or(model_family(counts.model) <> model_family(agents.model)) is not true
 -- resolved_when:     from window_dispatch_counts as counts join window_agents as agents
 -- resolved_when:         on agents.agent = counts.agent and agents.project is not distinct from counts.project

@@ -18,6 +18,7 @@ with servers as (
         count(*) as calls,
         count(*) filter (outcome = 'failed') as failures,
         count(distinct person) filter (outcome = 'failed') as people,
+        list(distinct person) filter (outcome = 'failed') as persons,
         max(ts) filter (outcome = 'failed') as last_failed_at,
         arg_max(file || ':' || line, ts) filter (outcome = 'failed') as last_failure,
         mode(error order by error) filter (outcome = 'failed') as error
@@ -50,6 +51,7 @@ select
     failures,
     calls,
     people,
+    persons,
     error,
     last_failure
 from servers

@@ -3,6 +3,7 @@
 -- needs: timed-calls
 -- fix: Let the client run these calls without asking, where `retrolog tune` finds a safe rule for them.
 -- private: none
+-- opens: activity = 'approval (estimate)', source
 -- resolved_when: if(earlier.subject = 'edits', is_set_now(earlier, earlier.evidence ->> 'source', '^edits'), is_set_now(earlier, earlier.evidence ->> 'source', '^allow'))
 -- resolved_when: or (earlier.evidence ->> 'source') is not null and has_fallen(earlier, (
 -- resolved_when:     select sum(seconds) from window_approval_waits where (earlier.evidence ->> 'source') = source and waiting = earlier.subject
@@ -28,7 +29,7 @@ longest as (
     group by source, waiting
 ),
 totals as (
-    select source, waiting, sum(seconds) as seconds, count(distinct session_id) as sessions, count(distinct person) as people
+    select source, waiting, sum(seconds) as seconds, count(distinct session_id) as sessions, count(distinct person) as people, list(distinct project) as projects
     from waits
     group by source, waiting
 ),
@@ -51,6 +52,7 @@ select
     source,
     sessions,
     people,
+    projects,
     items
 from totals
 join longest using (source, waiting)

@@ -3,6 +3,7 @@
 -- needs: priced-calls
 -- fix: Keep the model, the tools and the system prompt the same within a session.
 -- private: none
+-- opens: cause = 'cache rebuilds', source
 -- resolved_when: has_fallen(earlier, (
 -- resolved_when:     select sum(rebuild_usd) from window_contexts where rebuild_reason = earlier.subject and (earlier.evidence ->> 'source') = source
 -- resolved_when: ), earlier.evidence ->> 'source') and (earlier.evidence ->> 'source') is not null
@@ -22,7 +23,7 @@ by_reason as (
         sum(rebuild_usd) as usd,
         count(*) as calls,
         count(distinct session_id) as sessions,
-        count(distinct person) as people,
+        count(distinct person) as people, list(distinct person) as persons, list(distinct project) as projects,
         arg_max(struct_pack(session_id, ts, file, line), (rebuild_usd, call_id)) as worst
     from window_contexts
     where rebuild_reason not in ('idle', 'granularity', 'compaction') and rebuild_usd > 0
@@ -74,7 +75,9 @@ select
     source,
     calls,
     sessions,
-    people
+    people,
+    if(remedy is null, null, persons) as persons,
+    projects
 from judged, total
 where usd >= greatest(getvariable('cache_break_min_usd'), total_usd * getvariable('cache_break_min_pct') / 100)
 order by usd desc, source, reason

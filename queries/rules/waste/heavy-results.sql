@@ -3,6 +3,7 @@
 -- needs: priced-calls
 -- fix: Nothing to change: shorter results often cost more, since the agent then makes more calls. `retrolog tune` says whether compacting earlier would pay.
 -- private: none
+-- opens: cause = 'tool results'
 -- resolved_when: has_fallen(earlier, (
 -- resolved_when:     select sum(api_equivalent_usd) from window_ledger
 -- resolved_when:     where cause = 'tool-result' and list_contains((earlier.evidence -> 'items')::varchar[], item)
@@ -19,8 +20,8 @@
 with total as (select sum(api_equivalent_usd) as total_usd from window_ledger),
 paid as (
     select parse_filename(project) as folder, item, sum(api_equivalent_usd) as usd,
-        list(distinct person) as persons, if(count(distinct project) = 1, min(project), null) as only_project
-    from window_ledger
+        min(named) as named, list(distinct person) as persons, list(distinct project) as projects, if(count(distinct project) = 1, min(project), null) as only_project
+    from window_items
     where cause = 'tool-result'
     group by folder, item
     having usd >= getvariable('results_min_usd') / 5
@@ -29,8 +30,7 @@ paid as (
 results as (
     select
         parse_filename(project) as folder, concat_ws(' ', tool, coalesce(relative_path, task)) as item,
-        bool_or(kind = 'read') as is_file, min(coalesce(relative_path, task, tool)) as name,
-        if(count(relative_path) > 0, 'file', 'task') as noun, count(coalesce(relative_path, task)) = 0 as is_tool,
+        bool_or(kind = 'read') as is_file, min(tool) as tool,
         count(*) as calls, max(result_bytes) as largest, arg_max(struct_pack(file, line), (result_bytes, call_id)) as worst
     from tool_calls
     where session_id in (select session_id from window_ledger) and ts < getvariable('until')
@@ -39,7 +39,7 @@ results as (
     having max(result_bytes) >= getvariable('large_result_bytes')
 ),
 items as (
-    select *, if(is_tool, name, redactable(noun, name)) as shown
+    select *, coalesce(named, tool) as shown
     from paid
     join results using (folder, item)
     qualify row_number() over (partition by folder, is_file order by usd desc, item) <= 5
@@ -47,6 +47,7 @@ items as (
 pooled as (
     select
         folder, is_file, sum(usd) as usd, sum(calls) as results, len(list_distinct(flatten(list(persons)))) as people,
+        list_distinct(flatten(list(projects))) as projects,
         if(count(distinct only_project) = 1 and count(only_project) = count(*), min(only_project), null) as only_project,
         list(format('`{}` ({} for {})', shown, dollars(items.usd), counted(calls, if(is_file, 'read', 'call'))) order by items.usd desc, item) as ranked,
         list(item order by items.usd desc, item) as items,
@@ -59,8 +60,8 @@ select
     if(is_file, 'files', 'output') as subject,
     if(project is null, folder, null) as identity,
     format(
-        'Carrying {} through the context cost {}, {} of the total: {}',
-        if(is_file, counted(len(items), 'file'), 'the output of ' || counted(len(items), 'task')),
+        'Carrying {} through the context{} cost {}, {} of the total: {}',
+        if(is_file, counted(len(items), 'file'), 'the output of ' || counted(len(items), 'task')), if(project is null, in_folder(folder), ''),
         dollars(usd), percent(usd, total_usd), in_words(ranked)
     ) as message,
     worst.file as file,
@@ -68,6 +69,7 @@ select
     usd as at_stake_usd,
     results,
     people,
+    projects,
     items
 from pooled, total
 where usd >= greatest(getvariable('results_min_usd'), total_usd * getvariable('results_min_pct') / 100)

@@ -3,6 +3,7 @@
 -- needs: priced-calls
 -- fix: Turn off the skills and MCP servers that nobody uses, where `retrolog tune` finds that this pays.
 -- private: none
+-- opens: cause = 'session start', source = subject
 -- resolved_when: is_set_now(earlier, earlier.subject, '^off') or (
 -- resolved_when:     select count(*) >= 3 and median(start_tokens) <= 0.85 * (earlier.evidence ->> 'start_tokens')::double
 -- resolved_when:     from window_contexts
@@ -13,18 +14,17 @@
 -- setting: heavy_start_tokens = 30000 # The usual first call of a session must be at least this large.
 --
 -- The system prompt, the tools, the instruction files and the first prompt are sent with every call of a
--- session. The stake is what the leads paid for that start. Part of it is the client's own and cannot be cut.
--- The instruction files' part is an estimate, at four bytes a token, from their size today or, for a project that is
+-- session. The stake is the ledger's cause `start` for that client, subagents included. Part of it is the client's own and cannot be cut.
+-- The instruction files' tokens are an estimate, at four bytes each, from their size today or, for a project that is
 -- not on disk, from the logs. It is a warning if the plan turns off what nobody used, and else a note. It is left
 -- out if that is turned off already.
 -- False positives: sessions that open with a long prompt, such as a whole plan.
 with total as (select sum(api_equivalent_usd) as total_usd from window_ledger),
 by_source as (
     select
-        source, sum(start_usd) as usd, count(*) as calls, count(distinct session_id) as sessions, count(distinct person) as people,
-        median(start_tokens) filter (step = 1) as tokens
+        source, sum(start_usd) as usd, count(*) as calls, count(distinct session_id) as sessions, count(distinct person) as people, list(distinct project) as projects,
+        median(start_tokens) filter (step = 1 and not is_subagent) as tokens, count(*) filter (is_subagent) as subagent_calls
     from window_contexts
-    where not is_subagent
     group by source
 ),
 earlier as (
@@ -42,7 +42,7 @@ files as (
     union all
     select project, source, parse_filename(name), arg_max(tokens, ts)
     from start_parts
-    where kind = 'instructions' and dispatch_id is null and in_scope(project) and in_window(ts) and project not in (from inspected_projects)
+    where kind = 'instructions' and dispatch_id is null and in_scope(project) and in_source(source) and in_window(ts) and project not in (from inspected_projects)
     group by project, source, name
 ),
 loaded as (select project, source, sum(tokens) as tokens, arg_max(name, (tokens, name)) as largest from files group by all),
@@ -67,8 +67,11 @@ select
             when tokens > 1.1 * earlier_tokens then format(', up from {} in the four weeks before', thousands(earlier_tokens))
             when tokens < 0.9 * earlier_tokens then format(', down from {} in the four weeks before', thousands(earlier_tokens))
         end,
-        format('. Sending them with each of {} cost {}, {} of the total', counted(calls, 'call'), dollars(usd), percent(usd, total_usd)),
-        '. Instruction files are about ' || thousands(file_tokens) || ' of those tokens, or ' || dollars(usd * least(file_tokens / tokens, 1))
+        ', of which instruction files are about ' || thousands(file_tokens),
+        format(
+            '. Sending the start with each of {}{} cost {}, {} of the total',
+            counted(calls, 'call'), if(subagent_calls > 0, ', subagents'' included,', ''), dollars(usd), percent(usd, total_usd)
+        )
     ) as message,
     case
         when file_tokens < 2000 or file_tokens is null
@@ -89,7 +92,8 @@ select
     round(earlier_tokens) as earlier_start_tokens,
     round(file_tokens) as instruction_tokens,
     sessions,
-    people
+    people,
+    projects
 from by_source
 cross join total
 left join earlier using (source)

@@ -3,6 +3,7 @@
 -- needs: priced-calls
 -- fix: Have the prompts cached for longer, where `retrolog tune` finds that this pays.
 -- private: none
+-- opens: cause = 'cache rebuilds', item = 'after a break', source = subject
 -- resolved_when: is_set_now(earlier, earlier.subject, 'cache=1h$') or has_fallen(earlier, (
 -- resolved_when:     select sum(rebuild_usd) from window_contexts where source = earlier.subject and rebuild_reason = 'idle'
 -- resolved_when: ), earlier.subject)
@@ -16,7 +17,7 @@
 with total as (select sum(api_equivalent_usd) as total_usd from window_ledger),
 by_source as (
     select
-        source, sum(rebuild_usd) as usd, count(*) as breaks, count(distinct session_id) as sessions, count(distinct person) as people,
+        source, sum(rebuild_usd) as usd, count(*) as breaks, count(distinct session_id) as sessions, count(distinct person) as people, list(distinct project) as projects,
         median(gap_s) as median_gap_s,
         arg_max(struct_pack(session_id, ts, rebuilt_tokens, file, line), (rebuild_usd, call_id)) filter (rebuild_usd > 0) as worst
     from window_contexts
@@ -42,6 +43,7 @@ select
     breaks,
     sessions,
     people,
+    projects,
     round(median_gap_s) as median_gap_s
 from by_source
 cross join total

@@ -3,6 +3,7 @@
 -- needs: priced-calls
 -- fix: Have the context compacted sooner, where `retrolog tune` finds that this pays.
 -- private: none
+-- opens: source = subject
 -- resolved_when: is_set_now(earlier, earlier.subject, '^compact-at') or has_fallen(earlier, (
 -- resolved_when:     select sum((input_usd - rebuild_usd) * (1 - getvariable('long_context_tokens') / context_tokens)) from window_contexts
 -- resolved_when:     where source = earlier.subject and context_tokens > getvariable('long_context_tokens')
@@ -22,13 +23,13 @@ long_calls as (
     where context_tokens > getvariable('long_context_tokens')
 ),
 by_session as (
-    select source, session_id, person, sum(usd) as usd, arg_min(struct_pack(file, line), (ts, call_id)) as crossing
+    select source, session_id, person, min(project) as project, sum(usd) as usd, arg_min(struct_pack(file, line), (ts, call_id)) as crossing
     from long_calls
     group by all
 ),
 by_source as (
     select
-        source, sum(usd) as usd, count(*) as sessions, count(distinct person) as people,
+        source, sum(usd) as usd, count(*) as sessions, count(distinct person) as people, list(distinct project) as projects,
         list(format('{} ({})', short_id(session_id), dollars(by_session.usd)) order by by_session.usd desc, session_id)[:3] as dearest,
         arg_max(crossing, (by_session.usd, session_id)) as worst
     from by_session
@@ -51,7 +52,8 @@ select
     saving_s,
     levers,
     sessions,
-    people
+    people,
+    projects
 from by_source
 cross join total
 left join answers('^compact-at') using (source)

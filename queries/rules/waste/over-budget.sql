@@ -3,6 +3,7 @@
 -- needs: set-budget
 -- fix: See which causes and branches grew with `retrolog report`, and what `retrolog tune` would cut.
 -- private: none
+-- opens: list = 'day'
 -- resolved_when: earlier.at_stake_usd is null and earlier.subject in (strftime(getvariable('since'), '%G-W%V'), strftime(getvariable('since'), '%Y-%m'))
 -- setting: budget_week_usd = 0 # Set by `week_usd` under [budget]; 0 for none.
 -- setting: budget_month_usd = 0 # Set by `month_usd` under [budget]; 0 for none.
@@ -24,11 +25,10 @@ with budgets as (
 ),
 used as (
     select
-        unit, budget_usd, starts, ends, count(distinct person) as people,
+        unit, budget_usd, starts, ends, count(distinct person) as people, list(distinct project) as projects,
         unnest(['Spend', 'The API equivalent']) as measure, unnest([sum(cost_usd), sum(api_equivalent_usd)]) as usd
     from budgets
-    join usage on ts >= starts and ts < least(ends, getvariable('until'))
-    where in_scope(project)
+    join usage_in_scope on ts >= starts and ts < least(ends, getvariable('until'))
     group by unit, budget_usd, starts, ends
 ),
 paced as (
@@ -51,7 +51,8 @@ select
     if(usd > budget_usd, usd - budget_usd, null) as at_stake_usd,
     round(usd, 2) as used_usd,
     budget_usd,
-    people
+    people,
+    projects
 from paced
 where usd > budget_usd or gone >= 0.2 and ends > getvariable('now') and usd / gone > budget_usd
 order by starts desc, unit, measure

@@ -4,6 +4,7 @@
 -- only_if: exists (from rate_limits where used_pct >= 100 and resets_at > getvariable('since'))
 -- fix: Look at this account's bill for use beyond the plan. If it is charged, compare that with a plan that has a higher limit, and see what `retrolog tune` would cut.
 -- private: none
+-- opens: source = subject
 -- resolved_when: exists (from rate_limits where in_window(ts) and source = earlier.subject and person is not distinct from (earlier.evidence ->> 'person'))
 -- resolved_when:     and has_fallen(earlier, (
 -- resolved_when:         select sum(api_equivalent_usd) from window_calls_past_limit
@@ -20,6 +21,7 @@ with totals as (select source, person, sum(api_equivalent_usd) as total_usd from
 by_account as (
     select
         source, person, plan, sum(api_equivalent_usd) as usd, count(*) as calls, count(distinct reached_at) as windows,
+        count(distinct person) as people, list(distinct project) as projects,
         arg_max(struct_pack(window_s, reached_at, resets_at), (reached_at, ts)) as latest,
         arg_min(struct_pack(file, line), (ts, call_id)) as opening
     from window_calls_past_limit
@@ -44,7 +46,9 @@ select
     calls,
     windows,
     plan,
-    person
+    person,
+    people,
+    projects
 from (
     select by_account.*, total_usd
     from by_account

@@ -3,6 +3,7 @@
 -- needs: priced-calls
 -- fix: Ask for long waits in the instruction file, where `retrolog tune` finds that this pays.
 -- private: none
+-- opens: purpose = 'waiting for something running', source = subject
 -- resolved_when: is_set_now(earlier, earlier.subject, '^drop=wait') or has_fallen(earlier, (
 -- resolved_when:     select sum(api_equivalent_usd) from window_contexts where source = earlier.subject and purpose = 'wait'
 -- resolved_when: ), earlier.subject)
@@ -17,7 +18,7 @@ with total as (select sum(api_equivalent_usd) as total_usd from window_ledger),
 polls as materialized (from window_contexts where purpose = 'wait'),
 by_source as (
     select
-        source, sum(api_equivalent_usd) as usd, count(*) as calls, count(distinct session_id) as sessions, count(distinct person) as people,
+        source, sum(api_equivalent_usd) as usd, count(*) as calls, count(distinct session_id) as sessions, count(distinct person) as people, list(distinct project) as projects,
         arg_max(struct_pack(file, line), (api_equivalent_usd, call_id)) as worst
     from polls
     group by source
@@ -56,7 +57,8 @@ select
     levers,
     calls,
     sessions,
-    people
+    people,
+    projects
 from by_source
 cross join total
 left join tasks using (source)

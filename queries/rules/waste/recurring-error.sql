@@ -73,7 +73,7 @@ paid as (
 ),
 met as (
     select
-        error_signature, count(*) as times, count(distinct session_id) as sessions, count(distinct person) as people, mode(what order by what) as usual,
+        error_signature, count(*) as times, count(distinct session_id) as sessions, count(distinct person) as people, list(distinct project) as projects, mode(what order by what) as usual,
         if(list_contains(list(distinct tool), usual), usual, redactable('task', usual)) as failing,
         if(count(distinct project) = 1, min(project), null) as only_project, arg_max(struct_pack(source, project, file, line), (ts, line)) as latest,
         mode(kind order by kind) as kind
@@ -121,7 +121,8 @@ select
     tries,
     times,
     sessions,
-    people
+    people,
+    projects
 from judged
 join paid using (error_signature)
 cross join total

@@ -4,6 +4,7 @@
 -- only_if: exists (from window_time_ledger where activity = 'hook')
 -- fix: Make the hook quicker, or have the client run it less often or in the background.
 -- private: subject as task
+-- opens: activity = 'hooks', item = hook
 -- resolved_when: (
 -- resolved_when:     select has_fallen(earlier, seconds, earlier.evidence ->> 'source')
 -- resolved_when:         and (contains(earlier.evidence ->> 'hook', 'Tool') or coalesce(median_s, 0) <= (earlier.evidence ->> 'median_s')::double / 2)
@@ -26,7 +27,7 @@ events as materialized (from window_session_events where kind in ('hook', 'promp
 hooks as (
     select
         source, hook, task, sum(duration_s) as own_s, count(*) as runs, median(duration_s) as median_s,
-        count(distinct session_id) as sessions, count(distinct person) as people, max(ts) as last_at,
+        count(distinct session_id) as sessions, count(distinct person) as people, list(distinct person) as persons, list(distinct project) as projects, max(ts) as last_at,
         list(distinct struct_pack(person, project)) as places,
         if(count(distinct project) = 1, min(project), null) as only_project,
         arg_max(struct_pack(file, line), (duration_s, ts)) as slowest
@@ -78,6 +79,8 @@ select
     runs,
     sessions,
     people,
+    if(has_stopped, null, persons) as persons,
+    projects,
     round(median_s, 2) as median_s
 from named
 order by seconds desc, source, hook, task

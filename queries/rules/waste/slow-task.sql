@@ -3,6 +3,7 @@
 -- needs: timed-calls
 -- fix: Find what made the task slower.
 -- private: subject as task
+-- opens: activity = 'tools', item = subject
 -- resolved_when: (
 -- resolved_when:     select count(*) >= 5 and median(run_s) <= (earlier.evidence ->> 'median_s')::double * 2 / 3
 -- resolved_when:     from window_tool_calls
@@ -27,13 +28,13 @@ runs as (
         median(run_s) filter (not in_window(ts)) as earlier_median_s,
         arg_max(struct_pack(file, line), (ts, line)) as latest
     from tool_calls
-    where in_scope(project) and ts >= getvariable('since') - interval 28 day and ts < getvariable('until')
+    where in_scope(project) and in_source(source) and ts >= getvariable('since') - interval 28 day and ts < getvariable('until')
         and is_run(outcome, duration_s) and not regexp_matches(task, '(^| )(sleep|watch|wait|gh pr checks)( |$)')
     group by task, folder
 ),
 waited as (
     select
-        item as task, parse_filename(project) as folder, sum(seconds) as seconds, count(distinct person) as people,
+        item as task, parse_filename(project) as folder, sum(seconds) as seconds, count(distinct person) as people, list(distinct project) as projects,
         if(count(distinct project) = 1, min(project), null) as only_project
     from window_time_ledger
     where activity = 'tool'
@@ -51,7 +52,7 @@ select
     task as subject,
     if(is_slower, 'warn', 'info') as severity,
     concat(
-        format('{} took {} in {}, {} of all working time. Its median is {}', redactable('task', task), span(seconds), counted(runs, 'run'), percent(seconds, total_s), span(median_s)),
+        format('{} took {} in {}{}, {} of all working time. Its median is {}', redactable('task', task), span(seconds), counted(runs, 'run'), in_folder(folder), percent(seconds, total_s), span(median_s)),
         case when is_slower then format(', up from {} in the four weeks before', span(earlier_median_s)) end
     ) as message,
     if(
@@ -67,6 +68,7 @@ select
     seconds as at_stake_s,
     runs,
     people,
+    projects,
     round(median_s, 1) as median_s,
     round(earlier_median_s, 1) as earlier_median_s
 from judged

@@ -1,7 +1,8 @@
 -- title: Money by cause
 -- about: Every dollar of the session at API rates, subagents included.
+-- only in JSON: cause
 select
-    cause, round(sum(tokens)) as tokens, sum(api_equivalent_usd) as api_equivalent_usd,
+    cause, cause_in_words(cause) as cause_in_words, round(sum(tokens)) as tokens, sum(api_equivalent_usd) as api_equivalent_usd,
     100 * sum(api_equivalent_usd) / sum(sum(api_equivalent_usd)) over () as share_pct
 from window_ledger
 group by cause

@@ -1,6 +1,7 @@
 -- title: Rebuilds and compactions
 -- about: Where the lead's cache was rebuilt, and where its context was compacted.
 -- shown: 20
+-- figure: rebuild_usd
 select * exclude (is_marked)
 from (
     select
@@ -8,7 +9,7 @@ from (
         case
             when is_compacted then 'compaction'
             when rebuild_reason = 'idle' then 'rebuild after a break of ' || span(gap_s)
-            else format('rebuild ({})', rebuild_reason)
+            else 'rebuild ' || coalesce(rebuild_in_words(rebuild_reason), '(' || rebuild_reason || ')')
         end as event,
         context_tokens, rebuild_usd,
         is_compacted or rebuild_reason not in ('granularity', 'no-cache') as is_marked

@@ -1,6 +1,7 @@
 -- title: Failures
 -- about: Calls that failed or were blocked, and failed test runs, by their error.
 -- shown: 10
+-- figure: times
 select
     coalesce(task, tool) as call, coalesce(error_signature, error, outcome) as error, count(*) as times,
     min(ts) as first_at, arg_min(line, ts) as line

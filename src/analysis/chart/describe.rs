@@ -1,6 +1,6 @@
 //! Puts a chart into words: its notes, and a text alternative with its main numbers.
 
-use super::pivot::{Axis, Combine, Pivot, Points, Slots, is_tail, wall_clock};
+use super::pivot::{Axis, Combine, Pivot, Points, Slots, Track, is_tail, wall_clock};
 use super::{Chart, Plot, Spec};
 use crate::base::text::{cap, counted};
 use crate::base::units::Unit;
@@ -146,8 +146,10 @@ fn of_points(plotted: &Points, chart: &Chart) -> Vec<String> {
         axis => format!("Values {}", reach(axis, &ys, chart.unit)),
     });
     if !plotted.tracks[0].name.is_empty() {
-        let counts = plotted.tracks.iter().map(|track| (track.name.clone(), track.points.len() as f64));
-        sentences.push(format!("By colour: {}", ranked(counts, Unit::Plain)));
+        // A point without a value only breaks a line.
+        let drawn = |track: &Track| track.points.iter().filter(|(_, y)| y.is_some()).count() as f64;
+        let counts = plotted.tracks.iter().map(|track| (track.name.clone(), drawn(track)));
+        sentences.push(format!("Points by colour: {}", ranked(counts, Unit::Plain)));
     }
     sentences
 }

@@ -5,6 +5,9 @@ use polars::prelude::{DataFrame, DataType, IntoLazy, SortMultipleOptions, col, d
 
 use super::pivot::{Columns, Values};
 
+/// The items of a smaller part are not worth a line.
+const LEAST_SHARE: f64 = 0.05;
+
 /// A total, split without remainder. The largest part comes first, and so does a part's largest item.
 #[derive(Clone, Debug)]
 pub(crate) struct Flame {
@@ -70,6 +73,17 @@ impl Flame {
 
     pub(crate) fn total(&self) -> f64 {
         self.parts.iter().map(|part| part.value).sum()
+    }
+
+    /// The items of a part that are worth naming, and what the others come to.
+    pub(crate) fn largest_items<'a>(&self, part: &'a Part, most: usize) -> (&'a [(String, f64)], f64) {
+        let total = self.total();
+        let is_large = |(_, value): &&(String, f64)| *value >= total / 200.0 && part.value >= total * LEAST_SHARE;
+        let count = part.items.iter().take(most).take_while(is_large).count();
+        // A lone item that is all of its part, bar the rounding, would repeat its figure.
+        let is_whole_part = count == 1 && part.items[0].1 >= 0.995 * part.value;
+        let named = &part.items[..if is_whole_part { 0 } else { count }];
+        (named, part.items[named.len()..].iter().map(|(_, value)| value).sum())
     }
 
     /// A part's share, as people read it.

@@ -43,18 +43,23 @@ const VOCABULARIES: [&[(&str, Hue)]; 3] = [
     &[(SPEND, Hue::Blue), (EQUIVALENT, Hue::Orange)],
 ];
 
-/// The causes of money and the activities of time, each in the order of [`SERIES`].
-const LEDGER_PARTS: [&[&str]; 2] = [
-    &[
-        "tool results",
-        "session start",
-        "earlier output",
-        "summaries",
-        "writing output",
-        "cache rebuilds",
-        "later prompts",
-    ],
-    &["model", "approval (estimate)", "tools", "subagents", "compaction"],
+/// The causes of money and the activities of time.
+pub(crate) const LEDGER_HUES: [(&str, Hue); 15] = [
+    ("tool results", Hue::Blue),
+    ("session start", Hue::Orange),
+    ("earlier output", Hue::Green),
+    ("summaries", Hue::Pink),
+    ("writing output", Hue::Sky),
+    ("cache rebuilds", Hue::Vermilion),
+    ("later prompts", Hue::Indigo),
+    ("fees", Hue::Yellow),
+    ("not split", Hue::Grey),
+    ("model", Hue::Blue),
+    ("approval (estimate)", Hue::Orange),
+    ("tools", Hue::Green),
+    ("subagents", Hue::Pink),
+    ("compaction", Hue::Sky),
+    ("hooks", Hue::Vermilion),
 ];
 
 /// The colours of the series, which may be reordered, and of the slots if those are agents or outcomes.
@@ -103,9 +108,7 @@ fn of_agents<'a>(names: impl Iterator<Item = &'a String> + Clone, agents: &[Stri
 
 /// The parts of the two ledgers keep their colour from week to week.
 fn of_parts(parts: &[Part]) -> Vec<Hue> {
-    let usual = |part: &Part| {
-        LEDGER_PARTS.iter().find_map(|names| SERIES.get(names.iter().position(|name| *name == part.name)?).copied())
-    };
+    let usual = |part: &Part| LEDGER_HUES.iter().find(|(name, _)| *name == part.name).map(|(_, hue)| *hue);
     let mut colors: Vec<Option<Hue>> = Vec::new();
     for part in parts {
         colors.push(if is_tail(&part.name) {

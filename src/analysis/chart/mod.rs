@@ -13,10 +13,10 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, NaiveDateTime, Utc};
 use polars::prelude::DataFrame;
 
-pub(crate) use self::flame::Flame;
-pub(crate) use self::hues::Hue;
+pub(crate) use self::flame::{Flame, Part};
 #[cfg(test)]
 pub(crate) use self::hues::SERIES;
+pub(crate) use self::hues::{Hue, LEDGER_HUES};
 pub(crate) use self::picture::{Chart, Plot, Size};
 use self::pivot::{Columns, Shape, Slots, Span, Step, Values};
 pub(crate) use self::spec::{Kind, Spec, Window};
@@ -106,7 +106,7 @@ impl<'a> ChartBuilder<'a> {
 
         let mut notes = describe::notes(&plot, spec);
         if spec.is_named() && spec.unit == Unit::Dollars {
-            notes.extend(self.money_notes(spec)?);
+            notes.extend(self.money_notes(spec, &plot)?);
         }
         let step = match plot.table().map(|table| &table.slots) {
             Some(Slots::Periods(step, _)) => *step,
@@ -135,14 +135,17 @@ impl<'a> ChartBuilder<'a> {
     }
 
     /// What a reader of a chart of money must know.
-    fn money_notes(&self, spec: &Spec) -> Result<Vec<String>> {
+    fn money_notes(&self, spec: &Spec, plot: &Plot) -> Result<Vec<String>> {
         let shortfall = *once(&self.shortfall, || Shortfall::of_window(&self.archive.store))?;
-        // A chart of the transcripts says in its subtitle what its dollars are.
-        let notes = if spec.units.ends_with("at API rates") {
-            [shortfall.of_responses().warning(), shortfall.estimate().filter(|_| spec.kind == Kind::Flame)]
-        } else {
-            let meaning = "API equivalent is the price at API rates, not money spent.";
-            [(shortfall.equivalent_usd > 0.0).then(|| meaning.into()), shortfall.warning()]
+        let of_responses = shortfall.of_responses().warning();
+        let notes = match plot {
+            Plot::Flame(flame) => vec![shortfall.difference_from(flame.total()), of_responses, shortfall.estimate()],
+            // A chart of the transcripts says in its subtitle what its dollars are.
+            _ if spec.units.ends_with("at API rates") => vec![of_responses],
+            _ => {
+                let meaning = "API equivalent is the price at API rates, not money spent.";
+                vec![(shortfall.equivalent_usd > 0.0).then(|| meaning.into()), shortfall.warning()]
+            }
         };
         Ok(notes.into_iter().flatten().collect())
     }
@@ -226,11 +229,13 @@ impl<'a> ChartBuilder<'a> {
             settings.scope.project().map_or("all projects".into(), |project| self.clean(settings.names.of(project)));
         let mut window = settings.window;
         match covers {
-            Window::Same => {}
-            Window::History => window.since = None,
-            Window::Unknown => return vec![format!("scope and window as in the query ({})", window.tz)],
+            Window::Same => vec![settings.with_source(&scope), window.to_string()],
+            Window::History => {
+                window.since = None;
+                vec![scope, window.to_string()]
+            }
+            Window::Unknown => vec![format!("scope and window as in the query ({})", window.tz)],
         }
-        vec![scope, window.to_string()]
     }
 
     fn clean(&self, text: &str) -> String {

@@ -18,6 +18,9 @@ const LEAST_WAITS: i64 = 2;
 /// Calls of one tool, or commands that begin alike.
 #[derive(Debug)]
 struct Asked {
+    /// Both are `None` without a team.
+    person: Option<Arc<str>>,
+    project: Option<Arc<str>>,
     is_edit: bool,
     tool: Arc<str>,
     /// The parts of a command as they were typed.
@@ -64,6 +67,7 @@ impl Approvals {
         let mut all: BTreeMap<Arc<str>, Self> = BTreeMap::new();
         store.each_row(queries::text("plan/approvals.sql"), |row| {
             let source = row.take("source")?;
+            let (person, project) = (row.take("person")?, row.take("project")?);
             let is_edit = &*row.take::<Arc<str>>("kind")? == "edit";
             let tool = row.take::<Option<Arc<str>>>("tool")?.unwrap_or_default();
             let typed = row.take::<Option<Arc<str>>>("typed_programs")?.unwrap_or_default();
@@ -80,6 +84,8 @@ impl Approvals {
             };
             let parts = typed.lines().map(String::from).collect();
             all.entry(source).or_default().0.push(Asked {
+                person,
+                project,
                 is_edit,
                 tool,
                 parts,
@@ -92,8 +98,25 @@ impl Approvals {
         Ok(all)
     }
 
-    /// The calls that these levers let run unasked. A command runs only if each of its parts may.
+    /// The calls that these levers let run unasked.
     pub(super) fn admitted<'a>(&self, levers: impl Iterator<Item = &'a Lever>) -> Tally {
+        self.let_through(levers).into_iter().fold(Tally::default(), |sum, Asked { tally, .. }| Tally {
+            calls: sum.calls + tally.calls,
+            waiting_calls: sum.waiting_calls + tally.waiting_calls,
+            refused_calls: sum.refused_calls + tally.refused_calls,
+            seconds: sum.seconds + tally.seconds,
+            logged_s: sum.logged_s + tally.logged_s,
+        })
+    }
+
+    /// The waits that a lever spares, each with its person and project.
+    pub(super) fn spared_by(&self, lever: &Lever) -> impl Iterator<Item = (Option<&str>, Option<&str>, f64)> {
+        let spared = self.let_through([lever].into_iter()).into_iter();
+        spared.map(|asked| (asked.person.as_deref(), asked.project.as_deref(), asked.tally.seconds))
+    }
+
+    /// A command runs unasked only if each of its parts may.
+    fn let_through<'a>(&self, levers: impl Iterator<Item = &'a Lever>) -> Vec<&Asked> {
         let (mut permits, mut accepts_edits) = (Vec::new(), false);
         for lever in levers {
             match lever {
@@ -109,13 +132,7 @@ impl Approvals {
                     && asked.parts.iter().any(has_rule)
                     && asked.parts.iter().all(|it| has_rule(it) || needs_no_rule(it))
         };
-        self.0.iter().filter(is_admitted).fold(Tally::default(), |sum, Asked { tally, .. }| Tally {
-            calls: sum.calls + tally.calls,
-            waiting_calls: sum.waiting_calls + tally.waiting_calls,
-            refused_calls: sum.refused_calls + tally.refused_calls,
-            seconds: sum.seconds + tally.seconds,
-            logged_s: sum.logged_s + tally.logged_s,
-        })
+        self.0.iter().filter(is_admitted).collect()
     }
 
     pub(super) fn refused_parts(&self) -> impl Iterator<Item = &str> {

@@ -145,6 +145,13 @@ impl<'a> Client<'a> {
 
     /// Replays each book under the scenario that its place gives.
     pub(super) fn run(&self, scenario_of: impl Fn(usize) -> Scenario) -> Outcome {
+        let mut total = Outcome::default();
+        self.replay(scenario_of, |_, outcome| total = [total, outcome].into_iter().sum());
+        total
+    }
+
+    /// Gives `take` the outcome of each call that counts, with the place of its thread.
+    fn replay(&self, scenario_of: impl Fn(usize) -> Scenario, mut take: impl FnMut(usize, Outcome)) {
         let History { books, threads, .. } = &self.history;
         let scenarios = Vec::from_iter((0..books.len()).map(scenario_of));
         let mut other_cards: HashMap<&ModelSwap, Vec<Option<Tariff>>> = HashMap::new();
@@ -156,7 +163,7 @@ impl<'a> Client<'a> {
             swap.map_or(&self.tariffs, |swap| &other_cards[swap])
         }));
         let trimmed = scenario::trimmed_tokens(&scenarios, &self.history);
-        let replay_book = |(book, scenario): (&Book, &Scenario)| {
+        for (book, scenario) in books.iter().zip(&scenarios) {
             let terms = |at: usize| {
                 let Entry { thread, billing } = book.entries[at];
                 Terms { tariff: cards[thread][billing].as_ref(), trimmed_tokens: trimmed[thread] }
@@ -166,10 +173,8 @@ impl<'a> Client<'a> {
                 .zip(book.calls.iter().zip(&book.entries));
             outcomes
                 .filter(|(_, (call, entry))| self.counted.holds(book, &threads[entry.thread], call))
-                .map(|(outcome, _)| outcome)
-                .sum::<Outcome>()
-        };
-        books.iter().zip(&scenarios).map(replay_book).sum()
+                .for_each(|(outcome, (_, entry))| take(entry.thread, outcome));
+        }
     }
 
     /// A call without a price stays without one, and one that is on that model already keeps its own card.
@@ -198,15 +203,23 @@ impl<'a> Client<'a> {
         if let Some(outcome) = known().get(&key) {
             return *outcome;
         }
-        let outcome = self.run(|book| {
-            let mut scenario = Scenario::default();
-            self.given[book]
-                .iter()
-                .chain(levers.iter().copied())
-                .for_each(|lever| self.pull(&mut scenario, lever, end));
-            scenario
-        });
+        let outcome = self.run(|book| self.scenario(book, levers.iter().copied(), end));
         *known().entry(key).or_insert(outcome)
+    }
+
+    fn scenario<'l>(&'l self, book: usize, levers: impl Iterator<Item = &'l Lever>, end: End) -> Scenario {
+        let mut scenario = Scenario::default();
+        self.given[book].iter().chain(levers).for_each(|lever| self.pull(&mut scenario, lever, end));
+        scenario
+    }
+
+    /// The dollars that a lever adds to those before it, for each of the history's threads.
+    pub(super) fn saved_by_thread(&self, before: &[Lever], lever: &Lever) -> Vec<f64> {
+        let mut saved = vec![0.0; self.history.threads.len()];
+        self.replay(|book| self.scenario(book, before.iter(), End::Middle), |thread, it| saved[thread] += it.usd);
+        let with = |book| self.scenario(book, before.iter().chain([lever]), End::Middle);
+        self.replay(with, |thread, it| saved[thread] -= it.usd);
+        saved
     }
 
     pub(super) fn effect(&self, before: &[Lever], lever: &Lever) -> Effect {

@@ -72,6 +72,9 @@ pub(crate) struct Saving {
     /// How to do it, in sentences.
     pub(crate) edit: String,
     pub(crate) files: Vec<String>,
+    /// The people of a team who gain from it, in order of name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) people: Vec<String>,
     #[serde(skip)]
     pub(crate) setting: Lever,
     /// The value that the files have now.

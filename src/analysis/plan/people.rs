@@ -1,18 +1,44 @@
-//! Says whose setup differs from that of the rest of a team.
+//! Says whose setup a change is for, and whose differs from that of the rest of a team.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::client::{Client, median};
 use super::scenario::Scenario;
 use crate::base::text::{grouped, listed};
 use crate::base::units::Unit;
-use crate::profile::lever::{Lifetime, Role};
+use crate::profile::lever::{Lever, Lifetime, Role};
 
 /// A start that exceeds the others' by less than this many tokens, or by less than a fifth, is like theirs.
 const LEAST_EXCESS_TOKENS: i64 = 5000;
 
 /// A person's start is known from this many sessions on.
 const LEAST_SESSIONS: usize = 3;
+
+/// A change is for a person in a project if at least this share of the largest such saving is theirs.
+const LEAST_GAIN: f64 = 0.02;
+
+/// The people of a team who gain from a lever, and the projects in which they do.
+pub(super) fn gaining_from<'a>(
+    client: &'a Client,
+    before: &[Lever],
+    lever: &Lever,
+) -> (BTreeSet<&'a str>, BTreeSet<&'a str>) {
+    let history = &client.history;
+    let mut gains: BTreeMap<(&str, Option<&str>), f64> = BTreeMap::new();
+    let mut add = |(person, project, gain): (Option<&'a str>, _, f64)| {
+        person.into_iter().for_each(|person| *gains.entry((person, project)).or_default() += gain);
+    };
+    if lever.widens_permissions() {
+        client.approvals.spared_by(lever).for_each(add);
+    } else {
+        for (thread, usd) in history.threads.iter().zip(client.saved_by_thread(before, lever)) {
+            add((thread.person.as_deref(), history.books[thread.book].project.as_deref(), usd));
+        }
+    }
+    let least = LEAST_GAIN * gains.values().copied().fold(0.0, f64::max);
+    gains.retain(|_, gain| *gain > least);
+    (gains.keys().map(|(person, _)| *person).collect(), gains.keys().filter_map(|(_, project)| *project).collect())
+}
 
 /// Whole sentences. There are none without a team.
 pub(super) fn differences(client: &Client) -> Vec<String> {

@@ -9,7 +9,7 @@ use super::client::Client;
 use super::grounds::{assumes, basis, gives_up};
 use super::search::Why;
 use super::sites::{Fix, Setups, is_plain_name};
-use super::{Rejected, Saving};
+use super::{Rejected, Saving, people};
 use crate::base::edits::Edit;
 use crate::base::git::Git;
 use crate::base::redaction::{Thing, mark};
@@ -17,6 +17,7 @@ use crate::base::text::{counted, is_unprintable, listed};
 use crate::base::units::Unit::{Dollars, Percent};
 use crate::base::version::Version;
 use crate::profile::lever::{Lever, Lifetime, Role};
+use crate::rules::Affected;
 use crate::settings::Settings;
 use crate::settings::projects::checkout_of;
 use crate::store::Archive;
@@ -94,6 +95,9 @@ impl<'a> Words<'a> {
         files.dedup();
         let is_set = setups.everywhere(|set| set == lever).map(|(set, root)| self.file(&set.file, root));
         let mut in_force = setups.in_force.iter().flatten().map(|set| &set.lever);
+        let (people, projects) =
+            self.settings.team.as_ref().map(|_| people::gaining_from(client, before, lever)).unwrap_or_default();
+        let whose = Affected::of(people, projects, self.settings);
         Saving {
             lever: self.lever(lever),
             source: client.source.name,
@@ -109,9 +113,10 @@ impl<'a> Words<'a> {
             edit: match (is_set, &refusal) {
                 (Some(file), _) => format!("It is set already in {file}."),
                 (_, Some(reason)) => self.private(Thing::Detail, reason),
-                _ => self.edit(client, lever, &fix),
+                _ => whose.after_fix(self.edit(client, lever, &fix)),
             },
             files,
+            people: whose.persons,
             setting: lever.clone(),
             replaces: in_force.find(|set| set.competes_with(lever)).cloned(),
             edits: fix.edits,
@@ -162,7 +167,7 @@ impl<'a> Words<'a> {
             } else {
                 change.in_words(file)
             };
-            let more = if edits.len() > 1 { format!(", and {} more like it", edits.len() - 1) } else { String::new() };
+            let more = if edits.len() > 1 { ", and more like it" } else { "" };
             let ignored =
                 if self.is_ignored(file, root) { " Git ignores that file, so it reaches nobody else." } else { "" };
             sentences.push(format!("{first} in {}{more}.{ignored}", self.file(file, root)));

@@ -19,7 +19,10 @@ const EXPLAINED_SHARE: f64 = 0.75;
 const MEDIAN_DAYS: usize = 14;
 const MIN_MEDIAN_DAYS: usize = 7;
 const OUTLIER_FACTOR: f64 = 3.0;
-const MAX_OUTLIERS: usize = 4;
+const MAX_OUTLIERS: usize = 2;
+
+/// A day is worth a line only if what it adds to the median is this share of the whole window.
+const LEAST_OUTLIER_SHARE: f64 = 0.1;
 
 /// A column of `queries/report/agent_days.sql` whose changes are explained.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -171,10 +174,13 @@ impl Outlier {
         for measure in Measure::ALL {
             let active = agent_days.clone().lazy().filter(col(measure.runs()).gt(lit(0.0)));
             let mut found = Self::find(active.clone(), col("agent"), measure)?;
-            let mut of_days = Self::find(active, lit(""), measure)?;
+            let mut of_days = Self::find(active.clone(), lit(""), measure)?;
             of_days.retain(|total| !found.iter().any(|agent| agent.day == total.day));
             found.append(&mut of_days);
-            outliers.append(&mut found);
+            let of_window =
+                active.filter(col("period").eq(lit("now"))).select([col(measure.column()).sum()]).collect()?;
+            let total = numbers(&of_window, measure.column())?.pop().flatten().unwrap_or(0.0);
+            outliers.extend(found.into_iter().filter(|day| day.value - day.median >= LEAST_OUTLIER_SHARE * total));
         }
         let excess = |outlier: &Self| (outlier.value - outlier.median) / outlier.measure.least_difference();
         outliers.sort_by(|a, b| excess(b).total_cmp(&excess(a)));

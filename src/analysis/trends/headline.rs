@@ -97,6 +97,7 @@ pub(crate) struct Coverage {
     pub(crate) dispatches: u64,
     /// Dispatches that ended ok or failed.
     pub(crate) judged: u64,
+    pub(crate) failed_dispatches: u64,
     pub(crate) yakos_dispatches: u64,
     pub(crate) yakos_runs: u64,
     pub(crate) billed_runs: u64,
@@ -109,6 +110,8 @@ pub(crate) struct Coverage {
     pub(crate) missing_children: u64,
     pub(crate) sessions: u64,
     pub(crate) turns: u64,
+    /// The share of the prompts' cost that their most expensive tenth had. It is 0 with fewer than ten.
+    pub(crate) top_tenth_pct: u64,
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +128,7 @@ impl Headline {
         let coverage = Coverage {
             dispatches: count("dispatches")?,
             judged: count("judged")?,
+            failed_dispatches: count("failed_dispatches")?,
             yakos_dispatches: count("yakos_dispatches")?,
             yakos_runs: count("yakos_runs")?,
             billed_runs: count("billed_runs")?,
@@ -135,6 +139,7 @@ impl Headline {
             missing_children: count("missing_children")?,
             sessions: count("sessions")?,
             turns: count("turns")?,
+            top_tenth_pct: count("top_tenth_pct")?,
         };
 
         let mut figures = Vec::new();

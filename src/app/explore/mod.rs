@@ -14,7 +14,6 @@ use crate::audits;
 use crate::base::queries;
 use crate::base::text;
 use crate::rules::{Audit, Rule};
-use crate::settings::Scope;
 use crate::store::{Archive, Store, shift_lines, statements};
 
 /// Remembers what one connection has been given.
@@ -88,8 +87,7 @@ impl<'a> Explorer<'a> {
 
     /// What a scope or a window that the user gave leaves out, or that the script ignores them.
     pub(crate) fn remarks(&mut self, script: &str) -> Result<Vec<String>> {
-        let settings = &self.archive.settings;
-        if settings.scope == Scope::All && settings.window.since.is_none() && settings.window.until.is_none() {
+        if self.archive.settings.covers_everything() {
             return Ok(Vec::new());
         }
         if !Store::needs_window(script) && statements::variables(script).is_empty() {
@@ -114,8 +112,7 @@ impl<'a> Explorer<'a> {
     pub(crate) fn why_empty(&mut self, script: &str) -> Result<Vec<String>> {
         let mut reasons = Vec::from_iter(queries::field(script, "empty").map(String::from));
         // With a scope or a window, the remarks have been made already.
-        let settings = &self.archive.settings;
-        if settings.scope == Scope::All && settings.window.since.is_none() && settings.window.until.is_none() {
+        if self.archive.settings.covers_everything() {
             self.narrow()?;
             let activity = Activity::measure(self.archive)?;
             reasons.extend(activity.is_empty().then(|| activity.remarks(self.archive)).into_iter().flatten());

@@ -38,7 +38,8 @@ pub(crate) fn default_folder(settings: &Settings) -> Result<PathBuf> {
         .map_or("all", last_part)
         .replace(|c: char| !c.is_alphanumeric() && !"._".contains(c), "-");
     let parent = settings.config.out.as_deref().map_or("retrolog-report".into(), |out| settings.places.expand(out));
-    let folder = parent.join(format!("{scope}-{}", window.iso_week().or_else(days).unwrap_or_default()));
+    let source = settings.source.map_or(String::new(), |source| format!("-{}", source.name));
+    let folder = parent.join(format!("{scope}{source}-{}", window.iso_week().or_else(days).unwrap_or_default()));
     if settings.config.out.is_none() {
         keep_in_project(&folder, &settings.places)?;
     }

@@ -16,7 +16,7 @@ use crate::analysis::{activity, chart};
 use crate::base::privacy::Class;
 use crate::base::redaction::{Marked, Numbering, Thing};
 use crate::base::{queries, secrets};
-use crate::rules::{Audit, AuditResult, Cause, Check, Finding, Status, Wording, people_in, with_people};
+use crate::rules::{Audit, AuditResult, Cause, Check, Finding, Status, Wording};
 use crate::settings::projects::{ShortNames, last_part};
 use crate::store::Archive;
 
@@ -73,7 +73,11 @@ impl Report {
             }
         }
         redactor.audit(&mut self.audit);
-        self.charts = chart::named(archive, |_| true, |name, frame| redactor.frame(name, frame))?;
+        // A chart's label cannot be left out, since it tells marks apart.
+        self.charts = chart::named(archive, |_| true, |name, frame| redactor.frame(name, frame, Some(Thing::Detail)))?;
+        for table in &mut self.drill {
+            table.rows = redactor.frame("drill", std::mem::take(&mut table.rows), None)?;
+        }
 
         let where_we_looked = activity::no_logs(&archive.settings.places);
         for remark in self.remarks.iter_mut().filter(|remark| **remark == where_we_looked) {
@@ -119,13 +123,13 @@ impl Redactor<'_> {
         }
     }
 
-    /// A chart's columns have classes as a table's do. A label cannot be left out, since it tells marks apart.
-    fn frame(&mut self, chart: &str, frame: DataFrame) -> Result<DataFrame> {
+    /// A frame's columns have classes as a table's do. Text that would be left out is numbered as `hidden_as`, if given.
+    fn frame(&mut self, name: &str, frame: DataFrame, hidden_as: Option<Thing>) -> Result<DataFrame> {
         let mut columns = frame.columns().to_vec();
         for column in columns.iter_mut().filter(|column| *column.dtype() == DataType::String) {
-            let class = Class::of(chart, column.name());
-            let mut label = |text| self.shown(class, text).unwrap_or_else(|| self.numbering.label(Thing::Detail, text));
-            let labels: Vec<Option<String>> = column.str()?.iter().map(|text| text.map(&mut label)).collect();
+            let class = Class::of(name, column.name());
+            let mut label = |text| self.shown(class, text).or_else(|| Some(self.numbering.label(hidden_as?, text)));
+            let labels: Vec<Option<String>> = column.str()?.iter().map(|text| text.and_then(&mut label)).collect();
             *column = Series::new(column.name().clone(), labels).into_column();
         }
         Ok(DataFrame::new_infer_height(columns)?)
@@ -159,8 +163,9 @@ impl Redactor<'_> {
             rule: finding.rule.clone(),
             severity: finding.severity,
             subject,
-            message: with_people(shown(message).unwrap_or_else(title), people_in(&evidence)),
-            fix: shown(fix).unwrap_or_else(see_audit),
+            message: finding.affected.after_message(shown(message).unwrap_or_else(title)),
+            fix: finding.affected.after_fix(shown(fix).unwrap_or_else(see_audit)),
+            affected: finding.affected.clone(),
             cause: shown(common_cause).map(|words| Cause { words, in_short: shown(in_short) }),
             project: finding.project.as_deref().map(|project| self.names.of(project).to_owned()),
             file: None,

@@ -4,7 +4,7 @@ use super::font::SMALL;
 use super::palette::{self, INK};
 use super::scale::{Scale, slot_labels};
 use super::scene::{AXIS_HEIGHT, Align, Area, Scene};
-use crate::analysis::chart::pivot::{Pivot, Slots};
+use crate::analysis::chart::pivot::{Pivot, Slots, Step};
 use crate::analysis::chart::{Chart, Plot};
 
 /// Where each known value of a slot begins and ends, by series. Negative values stack downwards.
@@ -47,8 +47,14 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Pivot, area: Area) 
     scene.value_axis(plot, &scale);
     let labels = slot_labels(&table.slots, band(0).width()).into_iter().enumerate();
     scene.labels_below(plot.bottom, &labels.map(|(slot, label)| (band(slot).middle().0, label)).collect::<Vec<_>>());
-    if count <= 100 {
-        scene.tips.extend(names.iter().enumerate().map(|(slot, name)| (band(slot), tip(chart, table, slot, name))));
+    for (slot, name) in names.iter().enumerate().filter(|_| count <= 100) {
+        let subject = match &table.slots {
+            Slots::Periods(Step::Day, starts) => Some(starts[slot].date().to_string()),
+            Slots::Periods(..) => None,
+            Slots::Names(_) | Slots::Sequence(_) => Some(name.clone()),
+        };
+        let has_work = table.at(slot).any(|value| value != 0.0);
+        scene.tip(band(slot), tip(chart, table, slot, name), subject.filter(|_| has_work));
     }
 
     let y = |value| scale.place(value, plot.bottom, plot.top);

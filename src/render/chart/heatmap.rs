@@ -56,7 +56,7 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Pivot, area: Area) 
             if has_values {
                 scene.text(text, cell.middle(), Align::Center, SMALL, if opacity > 0.78 { ON_COLOR } else { INK });
             } else if seam > 0.0 {
-                scene.tips.push((cell, format!("{}, {}: {text}", series.name, slots[column])));
+                scene.tip(cell, format!("{}, {}: {text}", series.name, slots[column]), None);
             }
         }
     }

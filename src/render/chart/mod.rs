@@ -17,11 +17,21 @@ mod tests;
 
 use anyhow::Result;
 
-use crate::analysis::chart::{Chart, Size};
+use crate::analysis::chart::{Chart, Hue, Size};
+
+pub(super) fn css_color(hue: Hue) -> String {
+    let plotters::style::RGBColor(red, green, blue) = palette::color(hue);
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
 
 impl Chart {
     pub(crate) fn svg(&self, size: Size) -> Result<String> {
-        svg::paint(self, &page::lay_out(self, size), size)
+        self.linked_svg(size, None)
+    }
+
+    /// For a page, whose views have `opens` as the term for this chart's names or days.
+    pub(super) fn linked_svg(&self, size: Size, opens: Option<&str>) -> Result<String> {
+        svg::paint(self, &page::lay_out(self, size), size, opens)
     }
 
     /// The picture, and the characters in it that PNG cannot show as they are written.

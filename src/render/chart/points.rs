@@ -57,7 +57,10 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, plotted: &Points, area: Are
     }
     match &plotted.y {
         Axis::Names(lanes) => {
-            (0..lanes.len()).map(|lane| y(lane as f64)).for_each(|y| scene.rule((plot.left, y), (plot.right, y), GRID));
+            for (lane, name) in lanes.iter().enumerate() {
+                scene.rule((plot.left, y(lane as f64)), (plot.right, y(lane as f64)), GRID);
+                scene.tip(area.row(lane, lanes.len()), name.clone(), Some(name.clone()));
+            }
         }
         _ => scene.value_axis(plot, &down),
     }

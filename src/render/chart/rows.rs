@@ -29,7 +29,9 @@ pub(super) fn draw(scene: &mut Scene, chart: &Chart, table: &Pivot, area: Area) 
     let top = area.top + heading_height(chart, table);
     let body = Area { top, bottom: area.bottom.min(top + 44.0 * count as f64), ..area };
     let plot = scene.row_names(body, &names);
-    scene.tips.extend(names.iter().enumerate().map(|(at, name)| (body.row(at, count), tip(chart, table, at, name))));
+    for (at, name) in names.iter().enumerate() {
+        scene.tip(body.row(at, count), tip(chart, table, at, name), Some(name.clone()));
+    }
 
     let ends = (0..count).flat_map(|slot| segments(table, slot, is_stacked)).map(|(_, _, end)| end);
     let (low, high) = extent(ends.chain([0.0]));

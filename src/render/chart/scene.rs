@@ -93,13 +93,25 @@ pub(super) struct Scene {
     pub(super) height: f64,
     pub(super) marks: Vec<Mark>,
     pub(super) labels: Vec<Label>,
-    /// What a pointer that rests on an area is told.
-    pub(super) tips: Vec<(Area, String)>,
+    pub(super) tips: Vec<Tip>,
+}
+
+/// What a pointer that rests on an area is told.
+#[derive(Clone, Debug)]
+pub(super) struct Tip {
+    pub(super) area: Area,
+    pub(super) text: String,
+    /// The name or day that the area stands for, which a page may link to.
+    pub(super) subject: Option<String>,
 }
 
 impl Scene {
     pub(super) fn block(&mut self, area: Area, color: Color) {
         self.marks.push(Mark::Block { area, color, opacity: 1.0 });
+    }
+
+    pub(super) fn tip(&mut self, area: Area, text: String, subject: Option<String>) {
+        self.tips.push(Tip { area, text, subject });
     }
 
     /// A thin line, across or down.

@@ -7,9 +7,11 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::palette::{IN_THE_DARK, PAPER};
-use super::scene::{Align, Area, Mark, Point, Scene};
+use super::scene::{Align, Area, Mark, Point, Scene, Tip};
+use crate::analysis::chart::pivot::is_tail;
 use crate::analysis::chart::{Chart, Size};
 use crate::base::text;
+use crate::render::address::Address;
 
 const MAX_TIP_CHARS: usize = 400;
 
@@ -33,11 +35,14 @@ pub(super) fn corners(area: Area, zoom: f64) -> [(i32, i32); 2] {
     [(left, top), (right.max(left + 1), bottom.max(top + 1))]
 }
 
-pub(super) fn paint(chart: &Chart, scene: &Scene, size: Size) -> Result<String> {
+/// With `opens`, each area that stands for a name or a day links to the view of the page that has this term.
+pub(super) fn paint(chart: &Chart, scene: &Scene, size: Size, opens: Option<&str>) -> Result<String> {
+    // Links inside an image would be hidden from a screen reader.
+    let role = if opens.is_some() { "group" } else { "img" };
     let view = (scene.width.round() as u32, scene.height.round() as u32);
     let (width, height) = if let Size::Pixels(width, height) = size { (width, height) } else { view };
     let mut svg = format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"retrolog-chart\" role=\"img\" \
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"retrolog-chart\" role=\"{role}\" \
          width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {} {}\">\n<title>{}</title>\n<desc>{}</desc>\n",
         view.0,
         view.1,
@@ -49,14 +54,18 @@ pub(super) fn paint(chart: &Chart, scene: &Scene, size: Size) -> Result<String> 
     let drawn = shapes(scene, view)?;
     let content = drawn.split_once('>').and_then(|(_, rest)| rest.trim().strip_suffix("</svg>"));
     svg += &content.context("plotters wrote no SVG")?.replace(" opacity=\"1\"", "").replace(" stroke=\"none\"", "");
-    for (area, tip) in &scene.tips {
+    for Tip { area, text, subject } in &scene.tips {
         let [(x, y), (right, bottom)] = corners(*area, 1.0);
         let place = format!(r#"x="{x}" y="{y}" width="{}" height="{}""#, right - x, bottom - y);
-        writeln!(
-            svg,
-            r#"<rect {place} fill="none" pointer-events="all"><title>{}</title></rect>"#,
-            escaped(&text::cap(tip, MAX_TIP_CHARS))
-        )?;
+        let text = escaped(&text::cap(text, MAX_TIP_CHARS));
+        let tip = format!(r#"<rect {place} fill="none" pointer-events="all"><title>{text}</title></rect>"#);
+        match opens.zip(subject.as_deref()) {
+            Some((key, name)) => {
+                let address = if is_tail(name) { Address::of_list(key) } else { Address::of(key, name) };
+                writeln!(svg, r#"<a href="{}" aria-label="{text}">{tip}</a>"#, escaped(&address.href()))?;
+            }
+            None => writeln!(svg, "{tip}")?,
+        }
     }
     Ok(svg + "</svg>\n")
 }

@@ -49,8 +49,9 @@ fn short_id(id: &str) -> String {
     id.chars().take(length).collect()
 }
 
-fn name(row: &Row, places: &Places) -> String {
+fn name(row: &Row, by: Grouping, places: &Places) -> String {
     match &row.label {
+        Some(label) if by == Grouping::Purpose => label.clone(),
         Some(label) => format!("{}  {}", short_id(&row.key), cap(label, MAX_LABEL_CHARS)),
         None => places.abbreviate(&row.key),
     }
@@ -93,10 +94,10 @@ pub(super) fn columns(cost: &Cost, places: &Places) -> Vec<Column> {
         usd @ 0.005.. if part.est_unlogged_usd > 0.0 => format!("~ {}", dollars(usd)),
         usd => money(usd, false),
     };
-    let names = rows.iter().map(|row| name(row, places)).chain(["TOTAL".into()]);
+    let names = rows.iter().map(|row| name(row, cost.by, places)).chain(["TOTAL".into()]);
     [
         Some(Column(cost.by.name(), names.collect())),
-        column("responses", &|row| row.shortfall().responses as f64, &count).filter(|_| cost.by == Grouping::Purpose),
+        column("calls", &|row| row.shortfall().responses as f64, &count).filter(|_| cost.by == Grouping::Purpose),
         column("dispatches", &|row| row.count as f64, &count),
         column("failed", &|row| row.fail as f64, &count),
         column("their time", &|row| row.total_duration_s, &|seconds, _| time(seconds)),

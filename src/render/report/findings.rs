@@ -5,9 +5,10 @@ use serde::Serialize;
 use crate::analysis::actions::Action;
 use crate::analysis::report::Report;
 use crate::base::queries;
+use crate::render::address::Address;
 use crate::render::audit::causes;
 use crate::render::audit::{place, stake};
-use crate::rules::{Audit, AuditResult, Finding, Severity, State};
+use crate::rules::{Audit, Finding, Rule, Severity, State};
 use crate::settings::Settings;
 
 /// A group shows this many findings, and folds the rest away.
@@ -36,6 +37,9 @@ pub(super) struct Item {
     is_new: bool,
     /// "new" or "ongoing since 6 Dec"; `None` without an earlier run to tell by.
     state: Option<String>,
+    /// The views of the page with the sessions or dispatches behind it, and with the call or dispatch that it points to.
+    behind: Option<Address>,
+    moment: Option<Address>,
 }
 
 impl Item {
@@ -61,14 +65,20 @@ impl Item {
                 State::Ongoing => format!("ongoing since {}", settings.clock.short_day(finding.first_seen)),
                 State::Resolved => "resolved".into(),
             }),
+            behind: None,
+            moment: None,
         }
     }
-}
 
-impl Item {
+    /// A finding of this window, with its links.
+    fn linked(finding: &Finding, report: &Report, settings: &Settings) -> Self {
+        let moment = report.moments.get(&finding.fingerprint).map(Address::of_moment);
+        Self { behind: behind(finding, report, settings), moment, ..Self::of(finding, settings) }
+    }
+
     pub(super) fn of_action(action: Action, report: &Report, settings: &Settings) -> Self {
         let (saving, answered) = match action {
-            Action::Mend { finding } => return Self::of(&report.audit.findings[finding], settings),
+            Action::Mend { finding } => return Self::linked(&report.audit.findings[finding], report, settings),
             Action::Change { lever, finding } => (&report.plan.levers[lever], finding),
         };
         Self {
@@ -84,16 +94,32 @@ impl Item {
             place: None,
             is_new: false,
             state: None,
+            behind: answered.and_then(|finding| behind(&report.audit.findings[finding], report, settings)),
+            moment: None,
         }
     }
 
-    fn of_group(group: &causes::Group, settings: &Settings) -> Self {
-        let first = Self::of(group.first(), settings);
+    fn of_group(group: &causes::Group, report: &Report, settings: &Settings) -> Self {
         match group.cause() {
-            Some(_) => Self { sentence: group.sentence(), stake: None, ..first },
-            None => first,
+            Some(_) => Self { sentence: group.sentence(), stake: None, ..Self::of(group.first(), settings) },
+            None => Self::linked(group.first(), report, settings),
         }
     }
+}
+
+fn behind(finding: &Finding, report: &Report, settings: &Settings) -> Option<Address> {
+    let terms = shown_rule(report.audit.rule_of(finding), report)?.opens.as_ref()?;
+    let project = finding.project.as_deref().filter(|_| settings.scope.project().is_none());
+    let column = |name: &str| match name {
+        "subject" => Some(finding.subject.as_str().into()),
+        _ => finding.evidence.get(name).cloned(),
+    };
+    project.map(|project| Address::of("project", project)).unwrap_or_default().with_terms(terms, column)
+}
+
+/// A custom rule's file is the team's own, and may name anything.
+fn shown_rule<'a>(rule: Option<&'a Rule>, report: &Report) -> Option<&'a Rule> {
+    rule.filter(|rule| !(report.is_redacted && rule.audit == Audit::CUSTOM))
 }
 
 /// The findings of one rule.
@@ -113,15 +139,14 @@ pub(super) struct Group {
 }
 
 /// The groups, the worst first.
-pub(super) fn groups(result: &AuditResult, settings: &Settings, is_redacted: bool) -> Vec<Group> {
-    let mut groups = Vec::new();
+pub(super) fn groups(report: &Report, settings: &Settings) -> Vec<Group> {
+    let (result, mut groups) = (&report.audit, Vec::new());
     for check in &result.checks {
         let findings: Vec<&Finding> = result.findings.iter().filter(|finding| finding.rule == check.rule).collect();
         let Some(worst) = findings.first() else { continue };
         let by_cause = causes::by_cause(findings.iter().copied());
-        let mut items = by_cause.iter().map(|group| Item::of_group(group, settings));
-        // A custom rule's SQL is the team's own, and may name anything.
-        let rule = check.header.as_ref().filter(|rule| !(is_redacted && rule.audit == Audit::CUSTOM));
+        let mut items = by_cause.iter().map(|group| Item::of_group(group, report, settings));
+        let rule = shown_rule(check.header.as_deref(), report);
         groups.push(Group {
             rule: check.rule.clone(),
             title: check.title.clone(),

@@ -7,22 +7,18 @@ use crate::analysis::shortfall::Shortfall;
 use crate::analysis::trends::headline::{Coverage, Figure, Verdict};
 use crate::base::text::{counted, grouped};
 use crate::base::units::Unit;
+use crate::render::address::Address;
 use crate::render::spark;
 use crate::settings::window::{Clock, day_of};
 
 /// The page leads with whatever carries the work. The other figures are only in `report.json`.
-const SESSION_TILES: [&str; 6] = ["equivalent_usd", "spend_usd", "sessions", "turns", "usd_per_turn", "lead_share_pct"];
-const FLEET_TILES: [&str; 9] = [
-    "dispatches",
-    "success_pct",
-    "spend_usd",
-    "equivalent_usd",
-    "p50_s",
-    "p95_s",
-    "sessions",
-    "usd_per_turn",
-    "lead_share_pct",
-];
+const SESSION_TILES: &[&str] =
+    &["equivalent_usd", "spend_usd", "sessions", "turns", "usd_per_turn", "dispatches", "lead_share_pct"];
+const FLEET_TILES: &[&str] =
+    &["dispatches", "success_pct", "spend_usd", "equivalent_usd", "p50_s", "p95_s", "sessions"];
+
+/// With a larger share than this, the subagents' work is not worth a figure.
+const MOST_LEAD_SHARE_PCT: f64 = 95.0;
 
 /// One headline number.
 #[derive(Debug, Serialize)]
@@ -34,6 +30,14 @@ pub(super) struct Tile {
     verdict: Verdict,
     /// What the number is made of.
     note: Option<String>,
+    /// What the digest says beside the value.
+    #[serde(skip)]
+    pub(super) in_short: Vec<String>,
+    /// The list of what it counts.
+    link: Option<Address>,
+    /// Whether there is an earlier figure, and more than one week for the sparkline.
+    has_earlier: bool,
+    has_weeks: bool,
     spark: Spark,
 }
 
@@ -59,20 +63,29 @@ pub(super) fn tiles(report: &Report, clock: Clock) -> Vec<Tile> {
         } else {
             "≥ "
         };
+        let (comparison, note) = (comparison(figure, clock), note(figure, report.coverage, report.shortfall));
+        let has_failures = figure.name == "dispatches" && report.coverage.failed_dispatches > 0;
+        let is_comparable = figure.before.is_some() && figure.records_begin.is_none();
+        let in_short = [note.clone().filter(|_| has_failures), is_comparable.then(|| comparison.clone())];
         Tile {
+            in_short: in_short.into_iter().flatten().collect(),
             label: figure.label,
             value: format!("{bound}{}", figure.unit.value(figure.value)),
-            comparison: comparison(figure, clock),
+            comparison,
             verdict: figure.verdict,
-            note: note(figure, report.coverage, report.shortfall),
+            note,
+            link: listed_by(figure, report.coverage).map(Address::of_list),
+            has_earlier: figure.before.is_some(),
+            has_weeks: figure.weeks.iter().flatten().count() > 1,
             spark: spark(figure),
         }
     };
-    let names: &[&str] =
-        if report.coverage.is_fleet() || report.coverage.sessions == 0 { &FLEET_TILES } else { &SESSION_TILES };
+    let is_of_fleet = report.coverage.is_fleet() || report.coverage.sessions == 0;
+    let names = if is_of_fleet { FLEET_TILES } else { SESSION_TILES };
     let has_news = |figure: &&Figure| match figure.name {
         "p50_s" | "p95_s" => report.coverage.dispatches > 1,
-        "lead_share_pct" => figure.value < 100.0 || figure.is_incomplete,
+        "dispatches" => is_of_fleet || figure.value > 0.0,
+        "lead_share_pct" => figure.value < MOST_LEAD_SHARE_PCT,
         _ => true,
     };
     names
@@ -81,6 +94,17 @@ pub(super) fn tiles(report: &Report, clock: Clock) -> Vec<Tile> {
         .filter(has_news)
         .map(tile)
         .collect()
+}
+
+/// The term of the page's addresses by which a figure is best split.
+fn listed_by(figure: &Figure, coverage: Coverage) -> Option<&'static str> {
+    match figure.name {
+        "dispatches" | "success_pct" | "p50_s" | "p95_s" => Some("dispatch").filter(|_| coverage.dispatches > 0),
+        "spend_usd" | "lead_share_pct" => Some("agent"),
+        "equivalent_usd" => Some("day"),
+        "sessions" => Some("session"),
+        _ => Some("prompt"),
+    }
 }
 
 fn comparison(figure: &Figure, clock: Clock) -> String {
@@ -114,14 +138,20 @@ fn note(figure: &Figure, coverage: Coverage, shortfall: Shortfall) -> Option<Str
         "success_pct" => format!("of {} that ended ok or failed", grouped(coverage.judged)),
         "spend_usd" => format!("{} priced", of(coverage.billed_runs, coverage.yakos_runs, "run")),
         "equivalent_usd" => {
-            let priced = runs.into_iter().chain(responses).collect::<Vec<_>>().join(", ");
+            let responses = responses.filter(|_| coverage.priced_responses < coverage.responses);
+            let priced = match runs.into_iter().chain(responses).collect::<Vec<_>>().join(", ") {
+                all if all.is_empty() => "at list prices".into(),
+                some => format!("{some} priced"),
+            };
             let estimate = shortfall.notable_estimate().map(|usd| format!("estimate: {}; ", Unit::Dollars.value(usd)));
-            format!("{}{priced} priced", estimate.unwrap_or_default())
+            format!("{}{priced}", estimate.unwrap_or_default())
         }
+        "dispatches" if coverage.failed_dispatches > 0 => format!("{} failed", grouped(coverage.failed_dispatches)),
         "dispatches" => "tasks handed to an agent".into(),
         "p50_s" => "half of the dispatches took less".into(),
         "p95_s" => "one in twenty took longer".into(),
         "sessions" => "conversations with an agent".into(),
+        "turns" if coverage.top_tenth_pct > 0 => format!("a tenth of them cost {}%", coverage.top_tenth_pct),
         "turns" => "sent by people".into(),
         "usd_per_turn" if shortfall.unpriced_responses > 0 => format!("{} priced", responses?),
         "usd_per_turn" => "at API rates, subagents included".into(),

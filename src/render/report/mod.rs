@@ -2,6 +2,7 @@
 
 mod changes;
 pub(super) mod charts;
+mod digest;
 mod findings;
 mod headline;
 mod page;
@@ -34,7 +35,7 @@ pub(crate) fn render(report: &Report, settings: &Settings, terminal: Terminal) -
     let charts = report
         .charts
         .par_iter()
-        .map(|chart| DrawnChart::of(chart, report.coverage.is_fleet()))
+        .map(|chart| DrawnChart::of(chart, &report.tables, report.coverage.is_fleet()))
         .collect::<Result<Vec<_>>>()?;
     let page = Page::of(report, &charts, settings);
     let summary = settings.places.abbreviate(&summary(&page, terminal)?);
@@ -42,9 +43,10 @@ pub(crate) fn render(report: &Report, settings: &Settings, terminal: Terminal) -
     for value in [&mut page, &mut json] {
         rewrite_text(value, &|text| settings.places.abbreviate(text));
     }
-    let mut files = templates::render(&["report.html", "report.md", "report.sql"], &page, settings)?;
+    page["drill"] = super::drill::pack(&report.drill, settings)?.into();
+    let mut files = templates::render(&["report.html", "report.md", "report.sql", "digest.md"], &page, settings)?;
     files.push(("report.json".into(), printable_json(serde_json::to_string_pretty(&json)?) + "\n"));
-    files.extend(charts.into_iter().map(|chart| (format!("charts/{}.svg", chart.name), chart.svg)));
+    files.extend(charts.into_iter().map(|chart| (format!("charts/{}.svg", chart.name), chart.exported_svg)));
     Ok(Rendered { files, summary })
 }
 

@@ -6,10 +6,11 @@ use super::charts::DrawnChart;
 use super::findings::{self, Group, Item};
 use super::headline::{self, Tile};
 use super::sections::{self, Section};
+use crate::analysis::drill;
 use crate::analysis::plan::Plan;
 use crate::analysis::report::Report;
 use crate::base::queries;
-use crate::base::text::shell_word;
+use crate::base::text::{counted, shell_word};
 use crate::render::audit::{status_line, summary};
 use crate::rules::{Audit, State, Status};
 use crate::settings::Settings;
@@ -54,7 +55,11 @@ pub(super) struct Page<'a> {
     pub(super) shortfall: Vec<String>,
     problems: &'a [String],
     /// Whose work a team's totals lack.
-    team_gap: Option<String>,
+    pub(super) team_gap: Option<String>,
+    /// Says that the page lacks the single calls of some sessions.
+    drill_limit: Option<String>,
+    /// The lines of `digest.md`.
+    digest: Vec<String>,
     headline_sql: String,
     changes_sql: String,
     /// The command that gives pasted SQL this report's scope and window.
@@ -66,6 +71,7 @@ impl<'a> Page<'a> {
         let (window, clock) = (settings.window, settings.clock);
         let scope = settings.scope.project().map_or("All projects", |project| settings.names.of(project));
         let scope = &if settings.team.is_some() { format!("{scope}, whole team") } else { scope.to_owned() };
+        let scope = &settings.with_source(scope);
         let is_running =
             window.since.zip(window.until).is_some_and(|(since, until)| (since..until).contains(&clock.now));
         let period = match window.whole_days() {
@@ -86,7 +92,7 @@ impl<'a> Page<'a> {
             .iter()
             .any(|audit| audit.inspects_files && report.audit.why_not_applicable(*audit).is_none());
 
-        Self {
+        let page = Self {
             title: window.iso_week().map_or_else(|| scope.to_owned(), |week| format!("{scope}, {week}")),
             window: window.to_string(),
             compared_with: format!("{}the {period} before", if is_running { "the same part of " } else { "" }),
@@ -104,7 +110,7 @@ impl<'a> Page<'a> {
                 .collect(),
             changes: super::changes::sentences(report, clock),
             findings_summary,
-            groups: findings::groups(&report.audit, settings, report.is_redacted),
+            groups: findings::groups(report, settings),
             resolved: report.audit.resolved.iter().map(|finding| Item::of(finding, settings)).collect(),
             audits: report.audit.audits.iter().map(|audit| audit_line(report, *audit)).collect(),
             audits_note: audits_files.then(|| {
@@ -123,8 +129,21 @@ impl<'a> Page<'a> {
             headline_sql: queries::body(queries::text("report/headline.sql")),
             changes_sql: queries::body(queries::text("report/agent_days.sql")),
             sql_command: sql_command(settings, report.is_redacted),
-        }
+            drill_limit: drill_limit(report),
+            digest: Vec::new(),
+        };
+        Self { digest: super::digest::lines(&page, report, clock), ..page }
     }
+}
+
+fn drill_limit(report: &Report) -> Option<String> {
+    let (whole, listed) = drill::session_counts(&report.drill)?;
+    (whole < listed).then(|| {
+        format!(
+            "To stay small, this page has every call of only the {} that cost most. The others count in every figure, and `retrolog show SESSION --out FILE` has their calls.",
+            counted(whole, "session")
+        )
+    })
 }
 
 fn plan_line(plan: &Plan) -> Option<String> {
@@ -162,5 +181,6 @@ fn sql_command(settings: &Settings, is_redacted: bool) -> String {
         Some(team) => format!(" --team {}", shell_word(&settings.places.abbreviate(&team.folder.to_string_lossy()))),
         None => String::new(),
     };
-    format!("retrolog sql{team} {scope} {bounds} --tz {}", window.tz)
+    let source = settings.source.map_or(String::new(), |source| format!(" --source {}", source.name));
+    format!("retrolog sql{team} {scope}{source} {bounds} --tz {}", window.tz)
 }

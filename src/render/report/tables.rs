@@ -8,6 +8,7 @@ use crate::analysis::tables::ReportTable;
 use crate::base::rows::Record;
 use crate::base::text::grouped;
 use crate::base::units::Unit;
+use crate::render::address::Address;
 use crate::render::spark;
 use crate::settings::window::Clock;
 
@@ -17,6 +18,8 @@ const MAX_ROWS: usize = 200;
 /// A column of this name is not shown. Where it is true, the row's dollars get the mark of a lower bound.
 const LOWER_BOUND: &str = "is_lower_bound";
 
+const MONEY: [&str; 2] = ["api_equivalent_usd", "spend_usd"];
+
 #[derive(Debug, Serialize)]
 pub(crate) struct ShownTable {
     pub(crate) title: &'static str,
@@ -25,21 +28,27 @@ pub(crate) struct ShownTable {
     pub(crate) rows: Vec<Vec<Cell>>,
     pub(crate) left_out: usize,
     pub(crate) sql: String,
+    /// The view that lists all rows of its kind.
+    all: Option<Address>,
 }
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Column {
     pub(crate) label: String,
     pub(crate) is_numeric: bool,
+    /// True for the one that stays beside the name, however narrow the page.
+    is_figure: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(crate) struct Cell {
     pub(crate) text: String,
     /// What to sort by, where the text would sort wrongly.
     order: Option<f64>,
     /// For a list of numbers, an SVG path in a box of 100 by 24. The text has it as block characters.
     curve: Option<String>,
+    /// The view that its row opens. Only a row's first cell has one.
+    link: Option<Address>,
 }
 
 pub(crate) fn draw(table: &ReportTable, clock: Clock) -> ShownTable {
@@ -59,27 +68,40 @@ pub(crate) fn draw(table: &ReportTable, clock: Clock) -> ShownTable {
             let cell = cell(name, row.get(name).unwrap_or(&Json::Null), clock);
             if bounded == Some(name.as_str()) { Cell { text: format!("≥ {}", cell.text), ..cell } } else { cell }
         };
-        names.clone().map(marked).collect()
+        let mut cells = Vec::from_iter(names.clone().map(marked));
+        if let Some((first, terms)) = cells.first_mut().zip(table.opens) {
+            first.link = Address::default().with_terms(terms, |column| row.get(column).cloned());
+        }
+        cells
+    };
+    let total = |name: &&str| table.rows.iter().filter_map(|row| row.get(*name)?.as_f64()).reduce(|a, b| a + b);
+    let money = MONEY.into_iter().filter_map(|name| Some((name, total(&name)?))).max_by(|a, b| a.1.total_cmp(&b.1));
+    let figure = table.figure.or(money.map(|(name, _)| name));
+    let column = |name: &String| Column {
+        label: label(name),
+        is_numeric: is_numeric(name),
+        is_figure: figure == Some(name.as_str()),
     };
     ShownTable {
         title: table.title,
         about: table.about,
-        columns: names.clone().map(|name| Column { label: label(name), is_numeric: is_numeric(name) }).collect(),
+        columns: names.clone().map(column).collect(),
         rows: table.rows.iter().take(most_rows).map(cells).collect(),
         left_out: table.rows.len().saturating_sub(most_rows),
         sql: table.sql.clone(),
+        all: table.all.and_then(Address::of_terms),
     }
 }
 
 /// The column that gets the mark. What was billed is exact, so it goes to the other figure if there is one.
 fn lower_bound_in(row: &Record) -> Option<&'static str> {
     let usd = |name: &str| row.get(name).and_then(Json::as_f64);
-    let name = ["api_equivalent_usd", "spend_usd"].into_iter().find(|name| usd(name).is_some())?;
+    let name = MONEY.into_iter().find(|name| usd(name).is_some())?;
     (row.get(LOWER_BOUND) == Some(&Json::Bool(true)) && usd(name) >= Some(0.005)).then_some(name)
 }
 
 fn label(name: &str) -> String {
-    let stem = ["_curve", "_usd", "_s", "_ms", "_pct", "_at"]
+    let stem = ["_in_words", "_curve", "_usd", "_s", "_ms", "_pct", "_at"]
         .iter()
         .find_map(|suffix| name.strip_suffix(suffix))
         .unwrap_or(name);
@@ -100,7 +122,7 @@ fn cell(name: &str, value: &Json, clock: Clock) -> Cell {
             Ok(time) if name.ends_with("_at") => {
                 let local = time.with_timezone(&clock.tz);
                 let text = format!("{} {}", clock.short_day(local.date_naive()), local.format("%H:%M"));
-                return Cell { text, order: Some(time.timestamp() as f64), curve: None };
+                return Cell { text, order: Some(time.timestamp() as f64), ..Cell::default() };
             }
             _ => text.clone(),
         },
@@ -108,12 +130,12 @@ fn cell(name: &str, value: &Json, clock: Clock) -> Cell {
             let values: Vec<_> = items.iter().map(Json::as_f64).collect();
             let peak = values.iter().flatten().copied().fold(0.0, f64::max);
             let text = format!("{} {}", spark::blocks(&spark::thinned(&values, 12), 0.0), Unit::Plain.value(peak));
-            return Cell { text, order: Some(peak), curve: Some(spark::path(&values, 0.0).0) };
+            return Cell { text, order: Some(peak), curve: Some(spark::path(&values, 0.0).0), link: None };
         }
         Json::Array(items) => items.iter().map(|item| cell("", item, clock).text).collect::<Vec<_>>().join(", "),
         Json::Object(_) => value.to_string(),
     };
-    Cell { text, order: value.as_f64(), curve: None }
+    Cell { text, order: value.as_f64(), ..Cell::default() }
 }
 
 fn number_text(name: &str, number: f64) -> String {

@@ -7,6 +7,7 @@ use minijinja::value::{Serde, Value};
 use minijinja::{Environment, State};
 
 use crate::base::{files, text};
+use crate::render::address::Address;
 use crate::settings::Settings;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/reports/templates");
@@ -29,7 +30,8 @@ pub(crate) fn render(names: &[&str], page: &serde_json::Value, settings: &Settin
     });
     environment.add_filter("prose", prose);
     environment.add_filter("code_block", code_block);
-    for file in TEMPLATES.files() {
+    environment.add_filter("href", href);
+    for file in TEMPLATES.files().chain(TEMPLATES.dirs().flat_map(Dir::files)) {
         let (name, own) = (files::path_text(file.path()), folder.join(file.path()));
         let source = files::read_text(&own)?.unwrap_or_else(|| file.contents_utf8().unwrap_or_default().to_owned());
         environment
@@ -80,6 +82,11 @@ fn prose(state: &State, sentence: &str) -> Value {
     Value::from_safe_string(pieces.iter().enumerate().map(piece).collect())
 }
 
+/// Writes the address of a view of the page.
+fn href(address: Serde<Address>) -> String {
+    address.0.href()
+}
+
 /// Sets several lines of SQL as a block of code.
 fn code_block(state: &State, sql: &str) -> Value {
     let sql = text::printable_lines(sql);
@@ -87,6 +94,6 @@ fn code_block(state: &State, sql: &str) -> Value {
     Value::from_safe_string(if is_markdown(state) {
         format!("{fence}sql\n{sql}\n{fence}")
     } else {
-        format!("<pre tabindex=\"0\"><code>{}</code></pre>", html(&sql))
+        format!("<pre><code>{}</code></pre>", html(&sql))
     })
 }

@@ -200,7 +200,7 @@ fn a_heavy_start_names_an_instruction_file_only_if_there_is_one() {
 
     scratch.write("CLAUDE.md", "Be brief.\n".repeat(4000));
     let found = only(&scratch, "heavy-start");
-    assert_has(&found["message"], "Instruction files are about 10,000 of those tokens, or $1.35");
+    assert_has(&found["message"], "of which instruction files are about 10,000. Sending");
     assert_is_a_note(&found, "The largest instruction file is CLAUDE.md; `retrolog whatif trim-start=5000`");
 }
 

@@ -221,3 +221,33 @@ fn a_team_hears_whose_setup_differs() {
     let plan = json_of(&Scratch::new(), &["tune", "--team", team, "--all-projects"]);
     assert_has(&plan["remarks"][0], "sessions of cy start about 16,000 tokens above the others', which cost $0.31");
 }
+
+#[test]
+fn a_teams_finding_names_its_repositories_and_whose_setup_must_change() {
+    let team = tempfile::tempdir().unwrap();
+    let team = team.path().to_str().unwrap();
+    for (person, repository, takes_breaks) in [("zed", "cart", true), ("ann", "blog", true), ("bo", "docs", false)] {
+        let scratch = Scratch::new();
+        scratch.write(".git/HEAD", "ref: refs/heads/main");
+        scratch.write(".git/config", format!("[remote \"origin\"]\nurl = git@example.com:tide/{repository}.git"));
+        // The one who costs most comes last by name.
+        for number in 0..if person == "zed" { 3 } else { 1 } {
+            let id = format!("{person}{number}");
+            let mut session =
+                if takes_breaks { with_breaks(&scratch, &id, 0) } else { Session::new(&scratch, &id, 0, 9_000) };
+            session.save(&scratch);
+        }
+        scratch.ok(&["share", team, "--as", person]);
+    }
+    let (reader, flags) = (Scratch::new(), ["--team", team, "--all-projects", "--week", "last"]);
+    let audit = reader.audit(&[&["waste"], &flags[..]].concat());
+    let finding = audit.findings("waste/idle-rebuilds")[0];
+    assert_has(&finding["message"], "It touched 2 people in blog and cart");
+    assert_has(&finding["fix"], "It must reach the setups of ann and zed in blog and cart.");
+    let plan = json_of(&reader, &[&["tune"], &flags[..]].concat());
+    assert_eq!(entry(&plan["levers"], "cache=1h")["people"], json!(["ann", "zed"]));
+
+    reader.ok(&[&["report", "--redact", "--out", "safe"], &flags[..]].concat());
+    assert_has(reader.read("safe/report.md"), "It must reach the setups of person ");
+    assert!(reader.snapshot("safe").iter().all(|(_, bytes)| !String::from_utf8_lossy(bytes).contains(" zed")));
+}

@@ -71,6 +71,7 @@ fn the_calls_since_a_change_are_replayed_so_more_work_is_no_effect() {
         scratch.read("report/report.md"),
         "for an hour (applied on 15 Dec). In 123 calls since then it saved $20.05",
     );
+    assert_has(scratch.read("report/digest.md"), "(applied on 15 Dec). In 123 calls since then it saved $20.05");
 }
 
 #[test]

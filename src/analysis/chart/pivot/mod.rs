@@ -12,9 +12,7 @@ use polars::prelude::{DataFrame, Expr, IntoLazy, NULL, SortMultipleOptions, col,
 
 pub(crate) use self::calendar::{Span, Step};
 pub(crate) use self::columns::{Columns, Values};
-#[cfg(test)]
-pub(crate) use self::points::Track;
-pub(crate) use self::points::{Axis, Points, points, wall_clock};
+pub(crate) use self::points::{Axis, Points, Track, points, wall_clock};
 use crate::base::text::grouped;
 
 /// How values that share a place in a chart become one.
