@@ -28,6 +28,7 @@ if [ $# = 0 ]; then
     cp -R "$work/demo/home/.claude" "$work/markup-home/"
     markup='</script><img src=x onerror=alert(1)>\&#=+%'
     find "$work/markup-home" -name '*.jsonl' -exec sed -i.old -e "s|sailings.ts|$markup|g" -e "s|waitlist|$markup|g" {} +
+    find "$work/markup-home" -name '*.old' -delete
     bare report --home "$work/markup-home" --all-projects --now 2026-12-21 --week last --out "$work/markup"
 fi
 NODE_PATH="$work/node_modules" node "$(dirname "$0")/browser/main.cjs" "$browser" "$work" "$@"

@@ -43,13 +43,13 @@ function timeline(shown) {
   let [drawn, width] = [null, 0];
   const cursor = svg("path", { class: "cursor" });
   const key = (name, mark) => html("span", {}, mark, name);
-  const breakKey = key("a break, cut short", html("i", { class: "swatch", style: "background: var(--line)" }));
+  const breakKey = key("a pause, cut short", html("i", { class: "swatch", style: "background: var(--line)" }));
   const readout = html("div", { class: "readout", "aria-live": "polite" });
 
   function pick(call) {
     if (!call) return;
     picked = call;
-    cursor.setAttribute("d", `M${drawn.x(call.called_at)} 0V${drawn.bottom}`);
+    cursor.setAttribute("d", `M${drawn.x(call.called_at)} ${drawn.top}V${drawn.bottom}`);
     readout.replaceChildren(...readoutOf(call, terms));
   }
 

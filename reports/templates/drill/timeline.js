@@ -42,9 +42,9 @@ function drawTimeline({ terms, thread, prompts, tools, approvals, subagents }, w
 
   const breaks = clock.breaks.map(({ from, to }) => svg("rect", {
     class: "break", x: clock.x(from) + 3, y: plot.top, width: BREAK_WIDTH - 6, height: context ? plot.bottom - plot.top : 0,
-  }, tip(`A break of ${duration(to - from)}`)));
+  }, tip(`No new call for ${duration(to - from)}`)));
   const picture = svg("svg", { viewBox: `0 0 ${width} ${top + 34}`, "aria-hidden": "true" }, shapes.flat(2), breaks, clockAxis(clock, top, width));
-  return { picture, x: clock.x, y: context && context.y, bottom: top };
+  return { picture, x: clock.x, y: context && context.y, top: plot.top - 12, bottom: top };
 }
 
 function clockAxis(clock, top, width) {
@@ -60,8 +60,10 @@ function clockAxis(clock, top, width) {
 // The more a prompt cost, the stronger its colour.
 function promptBars(prompts, clock, top, terms) {
   const most = prompts.reduce((most, { usd }) => Math.max(most, usd), 0) || 1;
-  return prompts.map(({ turn, from, to, usd, work }) => {
-    const [x, width] = [clock.x(from), Math.max(2, clock.x(to) - clock.x(from) - 1)];
+  // A prompt's subagents may work on after the next prompt, whose bar then takes over.
+  return prompts.toSorted((a, b) => a.from - b.from).map(({ turn, from, to, usd, work }, at, inOrder) => {
+    const end = Math.min(to, inOrder[at + 1]?.from ?? to);
+    const [x, width] = [clock.x(from), Math.max(2, clock.x(end) - clock.x(from) - 1)];
     const text = [`${turn}: ${dollars(usd)}`, dollars(usd)].find((text) => text.length * CHARACTER_WIDTH + 4 <= width);
     return shapeLink({ ...without(terms, "prompt", "call", "dispatch"), prompt: turn },
       tip(joined(`Prompt ${turn}`, minuteOf(from), dollars(usd), work)),

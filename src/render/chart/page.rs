@@ -3,15 +3,14 @@
 use super::flame;
 use super::font::{LABEL, SMALL, TITLE};
 use super::palette::{self, INK, MUTED, SHADE};
-use super::scene::{AXIS_HEIGHT, Align, Area, MARGIN, Scene};
+use super::scene::{AXIS_HEIGHT, Align, Area, MARGIN, ROW_HEIGHT, Scene};
 use super::{columns, heatmap, points, rows};
 use crate::analysis::chart::pivot::Axis;
 use crate::analysis::chart::{Chart, Plot, Size};
 
 const LINE: f64 = 17.0;
-/// The height of a plot, and of each row in one, when nothing fixes the picture's.
+/// The height of a plot when nothing fixes the picture's.
 const PLOT_HEIGHT: f64 = 236.0;
-const ROW_HEIGHT: f64 = 25.0;
 /// Notes give way before a plot becomes lower than this.
 const MIN_PLOT_HEIGHT: f64 = 110.0;
 
@@ -35,9 +34,7 @@ pub(super) fn lay_out(chart: &Chart, size: Size) -> Scene {
     let rows_of = |count: usize| count as f64 * ROW_HEIGHT;
     let natural = match &chart.plot {
         Plot::Empty(_) => 120.0,
-        Plot::Bars(table) | Plot::Stacks(table) if in_rows => {
-            rows_of(table.slots.names().len()) + rows::heading_height(chart, table)
-        }
+        Plot::Bars(table) | Plot::Stacks(table) if in_rows => rows::height(chart, table, room),
         Plot::Heatmap(table) => rows_of(table.series.len()).min(380.0) + AXIS_HEIGHT + heatmap::KEY_HEIGHT,
         Plot::Dots(plotted) if let Axis::Names(lanes) = &plotted.y => rows_of(lanes.len()) + AXIS_HEIGHT,
         Plot::Flame(parts) => flame::height(chart, parts, room),

@@ -10,6 +10,10 @@ pub(super) type Point = (f64, f64);
 pub(super) const MARGIN: f64 = 16.0;
 /// The height of a row of labels under an axis.
 pub(super) const AXIS_HEIGHT: f64 = 22.0;
+/// The height of each row of a plot, when nothing fixes the picture's.
+pub(super) const ROW_HEIGHT: f64 = 25.0;
+/// The most of a plot's width that the names beside its rows may take.
+pub(super) const NAMES_SHARE: f64 = 0.36;
 
 /// A box, with y running down.
 #[derive(Clone, Copy, Debug)]
@@ -190,7 +194,7 @@ impl Scene {
 
     /// Writes a name for each of equal rows, and returns the area to the right of the names.
     pub(super) fn row_names(&mut self, area: Area, names: &[String]) -> Area {
-        let room = LABEL.widest(names).min(area.width() * 0.36);
+        let room = LABEL.widest(names).min(area.width() * NAMES_SHARE);
         let stride = ((LABEL.size + 0.5) * names.len() as f64 / area.height()).ceil().max(1.0) as usize;
         for (at, name) in names.iter().enumerate().step_by(stride) {
             let y = area.row(at, names.len()).middle().1;
