@@ -10,6 +10,9 @@ create or replace temp macro in_scope(project) as
 create or replace temp macro in_window(ts) as
     ts >= getvariable('since') and ts < getvariable('until');
 
+-- False under `--source`.
+create or replace temp macro has_all_sources() as getvariable('view.only_source') is null;
+
 create or replace temp macro in_source(source) as
     getvariable('view.only_source') is null or source = getvariable('view.only_source');
 
@@ -48,7 +51,7 @@ create or replace temp view window_tool_calls as materialized
 
 -- The rows of `usage` in scope, of all times.
 create or replace temp view usage_in_scope as
-    from raw.usage(getvariable('view.only_source') is not null) where in_scope(project) and in_source(source);
+    from raw.usage(not has_all_sources()) where in_scope(project) and in_source(source);
 
 create or replace temp view window_usage as materialized
     from usage_in_scope where in_window(ts) and in_session(session_id);

@@ -5,13 +5,13 @@ with marks as (
     from raw.yakos_events
     where type in ('dispatch_finished', 'route_refused')
     union all
-    select 'yakos', path, ts, ts, 'dispatch' from raw.open_starts
+    select 'yakos' as source, path, ts, ts, 'dispatch' from raw.open_starts
     union all
     select source, path, coalesce(finished_at, started_at), coalesce(finished_at, started_at), 'dispatch' from raw.session_dispatches
     union all
     select source, path, started_at, last_at, case when child_id is null then 'session' else 'other' end from raw.threads
     union all
-    select 'yakos', path, ts, ts, 'other' from raw.hook_events
+    select 'yakos' as source, path, ts, ts, 'other' from raw.hook_events
 ),
 by_path as (
     select

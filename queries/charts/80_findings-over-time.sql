@@ -11,7 +11,7 @@
 with candidates as (
     select *, round((epoch(until) - epoch(since)) / 86400) as days, (until - interval 1 microsecond)::date as day
     from runs
-    where project is not distinct from getvariable('scope') and until <= getvariable('until') and getvariable('view.only_source') is null
+    where project is not distinct from getvariable('scope') and until <= getvariable('until') and has_all_sources()
 ),
 model as (
     select days, audits

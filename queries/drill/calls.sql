@@ -12,7 +12,7 @@ calls as (
         *,
         entered_rate - kept_rate + sum(scale * kept_rate) over (partition by stretch order by step desc rows unbounded preceding) / nullif(scale, 0) as onward_rate,
         if(is_total, unsplit_usd, api_equivalent_usd) as ledger_usd,
-        cost_usd is not null or is_billed and getvariable('view.only_source') is null as is_spend
+        cost_usd is not null or is_billed and has_all_sources() as is_spend
     from raw.with_pull_requests('placed')
 )
 select

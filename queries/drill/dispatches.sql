@@ -6,7 +6,7 @@ with dispatched as (
     select
         *,
         row_number() over (order by outcome is not distinct from 'ok', ts desc, log_order desc, dispatch_id) <= 10000 as is_listed,
-        is_subagent or getvariable('view.only_source') is null and dispatch_id in (select dispatch_id from raw.headless_runs where has_transcript) as is_in_session
+        is_subagent or has_all_sources() and dispatch_id in (select dispatch_id from raw.headless_runs where has_transcript) as is_in_session
     from dispatches_in_scope
     where in_session(session_id) and (in_window(ts) or is_subagent and dispatch_id in (select dispatch_id from window_steps))
 )
