@@ -24,26 +24,26 @@ select
     if(listed.session_id is null, null, turn) as turn,
     if(is_whole, dispatch_id, null) as dispatch_id,
     if(is_whole and is_total is not true, call_id, null) as call_id,
-    count(*) filter (is_total is not true) as calls,
+    count(if(is_total, null, 1)) as calls,
     bool_or(not is_spend and (is_lower_bound or api_equivalent_usd is null)) as is_lower_bound,
     sum(ledger_usd) as all_usd,
-    sum(ledger_usd) filter (is_spend) as billed_usd,
+    sum(if(is_spend, ledger_usd, null)) as billed_usd,
     sum(cost_usd) as spend_usd,
     sum(written_usd) as output_usd,
     sum(columns('^(start|prompt|tool_result|own_output|summary|rebuild|fee|unsplit)_usd$')),
     min(ts) as called_at,
-    -- The rest is of one call.
-    bool_or(is_subagent) filter (is_whole) as is_subagent,
-    bool_or(step is not null and stands_alone is not true) filter (is_whole) as is_in_conversation,
-    bool_or(is_compacted) filter (is_whole) as is_compacted,
-    bool_or(rebuild_reason not in ('granularity', 'no-cache') and not is_compacted) filter (is_whole) as is_rebuilt,
-    min(written_tokens) filter (is_whole) as output_tokens,
-    min(columns('^(start|prompt|tool_result|own_output|summary|unsplit)_tokens$')) filter (is_whole),
-    min(columns('^entered_(prompt|tool_result|own_output|summary|unsplit)$')) filter (is_whole) as "entered_\1_tokens",
-    min((entered_prompt + entered_tool_result + entered_own_output + entered_summary + entered_unsplit) * onward_rate) filter (is_whole) as entered_usd,
-    min(gap_s) filter (is_whole and rebuild_reason = 'idle') as gap_s,
-    min(file) filter (is_whole) as file,
-    min(line) filter (is_whole) as line
+    -- The rest is of one call. DuckDB takes far longer over so many `filter` clauses than over `if`.
+    bool_or(if(is_whole, is_subagent, null)) as is_subagent,
+    bool_or(if(is_whole, step is not null and stands_alone is not true, null)) as is_in_conversation,
+    bool_or(if(is_whole, is_compacted, null)) as is_compacted,
+    bool_or(if(is_whole, rebuild_reason not in ('granularity', 'no-cache') and not is_compacted, null)) as is_rebuilt,
+    min(if(is_whole, written_tokens, null)) as output_tokens,
+    min(if(is_whole, columns('^(start|prompt|tool_result|own_output|summary|unsplit)_tokens$'), null)) as "\1_tokens",
+    min(if(is_whole, columns('^entered_(prompt|tool_result|own_output|summary|unsplit)$'), null)) as "entered_\1_tokens",
+    min(if(is_whole, (entered_prompt + entered_tool_result + entered_own_output + entered_summary + entered_unsplit) * onward_rate, null)) as entered_usd,
+    min(if(is_whole and rebuild_reason = 'idle', gap_s, null)) as gap_s,
+    min(if(is_whole, file, null)) as file,
+    min(if(is_whole, line, null)) as line
 from calls
 left join window_listed_sessions as listed using (session_id)
 group by all
