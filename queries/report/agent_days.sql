@@ -5,11 +5,11 @@ marks as (
     select ts, agent, 1 as dispatches, (outcome = 'failed')::int as failures
     from dispatches_in_scope
     union all by name
-    select ts, agent, cost_usd, api_equivalent_usd, coalesce(dispatch_id, session_id) as run
+    select ts, agent, cost_usd, api_equivalent_usd, hash(coalesce(dispatch_id, session_id)) as run
     from usage_in_scope
 )
 select
-    ts::date::varchar as day,
+    min(ts)::date::varchar as day,
     coalesce(period, 'earlier') as period,
     coalesce(agent, '(unknown)') as agent,
     coalesce(sum(dispatches), 0)::double as dispatches,
@@ -22,5 +22,5 @@ from marks
 left join periods on ts >= since and ts < until
 where ts < getvariable('until')
     and (period is not null or ts >= getvariable('since') - interval 56 day)
-group by all
+group by ts::date, coalesce(period, 'earlier'), coalesce(agent, '(unknown)')
 order by day, agent, period

@@ -89,6 +89,26 @@ fn a_large_week_keeps_its_most_expensive_sessions_whole_and_says_so() {
 }
 
 #[test]
+fn a_large_fleet_lists_what_went_wrong_and_the_latest_and_sums_the_rest() {
+    let scratch = Scratch::new();
+    let line = |number: u32| {
+        let finish = json!({
+            "type": "dispatch_finished", "ts": "2026-12-16T09:10:00Z", "agent": "backend", "runtime": "claude",
+            "project": scratch.project, "exit_code": u8::from(number < 3), "duration_s": number,
+            "billing": "api", "usage": {"input_tokens": 9, "total_cost_usd": 0.25},
+        });
+        format!("{finish}\n")
+    };
+    scratch.write("~/.yakos-state/dispatch-log.ndjson", String::from_iter((0..10_050).map(line)));
+    let rows = Report::of(&scratch, &[]).rows;
+    assert_eq!(rows.0["dispatches"].len(), 10_001);
+    assert_eq!(rows.sum("dispatches", "dispatches", json!({"dispatch_id": null, "outcome": "ok"})), 50.0);
+    assert_eq!(rows.sum("dispatches", "line", json!({"outcome": "failed"})), 1.0 + 2.0 + 3.0);
+    assert_eq!([53.0, 54.0].map(|line| rows.matching("dispatches", &json!({"line": line})).len()), [0, 1]);
+    assert_near(rows.sum("dispatches", "spend_usd", json!({})), 0.25 * 10_050.0);
+}
+
+#[test]
 fn a_redacted_page_numbers_what_its_rows_name_as_the_summary_does() {
     let scratch = Scratch::new();
     let mut session = Session::new(&scratch, "s", 0, 10_000);

@@ -232,7 +232,7 @@ fn a_teams_finding_names_its_repositories_and_whose_setup_must_change() {
         scratch.write(".git/config", format!("[remote \"origin\"]\nurl = git@example.com:tide/{repository}.git"));
         // The one who costs most comes last by name.
         for number in 0..if person == "zed" { 3 } else { 1 } {
-            let id = format!("{person}{number}");
+            let id = format!("{repository}{number}");
             let mut session =
                 if takes_breaks { with_breaks(&scratch, &id, 0) } else { Session::new(&scratch, &id, 0, 9_000) };
             session.save(&scratch);
@@ -249,5 +249,6 @@ fn a_teams_finding_names_its_repositories_and_whose_setup_must_change() {
 
     reader.ok(&[&["report", "--redact", "--out", "safe"], &flags[..]].concat());
     assert_has(reader.read("safe/report.md"), "It must reach the setups of Person ");
-    assert!(reader.snapshot("safe").iter().all(|(_, bytes)| !String::from_utf8_lossy(bytes).contains(" zed")));
+    let name = regex::bytes::Regex::new(r"\bzed\b").unwrap();
+    assert!(reader.snapshot("safe").iter().all(|(_, bytes)| !name.is_match(bytes)));
 }
