@@ -47,7 +47,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let flags = &GlobalFlags { hides_people: args.redact, ..args.only.added_to(flags) };
     let mut archive = super::open(flags, DEFAULTS, Access::Sealed)?;
     if args.redact {
-        report::number_branch_folders(&mut archive)?;
+        report::number_private_folders(&mut archive)?;
     }
     let folder = args.out.clone().map_or_else(|| default_folder(&archive.settings), Ok)?;
     let mut report = Report::gather(&archive, &Request::default(), args.redact)?;

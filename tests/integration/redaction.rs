@@ -100,6 +100,20 @@ fn tasks_branches_files_and_errors_get_one_number_each_and_findings_keep_their_f
 }
 
 #[test]
+fn a_project_whose_name_reaches_into_another_home_is_numbered() {
+    let scratch = Scratch::new();
+    let folders = ["/Users/hush-ann/work/cli", "/home/hush-bob/work/cli", "/Users/hush-cy", "/Users/hush-ann/cart"];
+    for (number, folder) in folders.iter().enumerate() {
+        let mut transcript = Transcript::lead(&number.to_string(), folder, 0);
+        transcript.says("Go.").answers(&format!("answer-{number}"), 100);
+        transcript.save(&scratch);
+    }
+    scratch.ok(&["report", "--all-projects", "--week", "last", "--out", "safe", "--redact"]);
+    assert!(!whole_report(&scratch, "safe").contains("hush"));
+    ["| project 2 | 1 |", "| cart | 1 |"].iter().for_each(|row| assert_has(scratch.read("safe/report.md"), row));
+}
+
+#[test]
 fn a_project_that_is_named_after_its_branch_is_numbered() {
     let scratch = Scratch::new();
     for (folder, branch) in [("/work/ann-hush", "ann/hush"), ("/work/cart", "main")] {

@@ -8,7 +8,7 @@ use std::thread;
 
 use anyhow::{Result, bail};
 
-pub(crate) use self::redact::number_branch_folders;
+pub(crate) use self::redact::number_private_folders;
 use crate::analysis::report::Report;
 use crate::render;
 use crate::render::terminal::Terminal;

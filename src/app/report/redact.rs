@@ -22,8 +22,9 @@ use crate::store::Archive;
 
 const LEFT_OUT: &str = "(left out)";
 
-/// A second checkout is often named after its branch, so such a project is numbered too. Call this before gathering.
-pub(crate) fn number_branch_folders(archive: &mut Archive) -> Result<()> {
+/// Numbers the projects whose names have a branch in them, as a second checkout's often does, or someone's home.
+/// Call this before gathering.
+pub(crate) fn number_private_folders(archive: &mut Archive) -> Result<()> {
     #[derive(Deserialize)]
     struct Worked {
         project: String,
@@ -33,8 +34,9 @@ pub(crate) fn number_branch_folders(archive: &mut Archive) -> Result<()> {
     worked.retain(|Worked { project, branches }| {
         let is_branch =
             |folder| branches.iter().any(|branch| last_part(branch) == folder || branch.replace('/', "-") == folder);
+        let names = &archive.settings.names;
         archive.settings.covers(Path::new(project))
-            && archive.settings.names.of(project).split(['/', '\\']).any(is_branch)
+            && (names.reaches_a_home(project) || names.of(project).split(['/', '\\']).any(is_branch))
     });
     for (Worked { project, .. }, number) in worked.iter().zip(1..) {
         archive.settings.names.rename(project, format!("project {number}"));

@@ -1,10 +1,16 @@
 //! Short names for projects, no two of them alike.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Serialize;
 
+use crate::base::text::pattern;
 use crate::settings::Places;
+
+/// A path up to the end of a home's name, on whichever machine the log was written.
+static UP_TO_HOME: LazyLock<Regex> = pattern!(r"(?i)^(?:[a-z]:|/mnt/[a-z]|/var)?[/\\](?:users|home)[/\\][^/\\]+");
 
 /// The last part of a project's path, which other projects may share.
 pub(crate) fn last_part(project: &str) -> &str {
@@ -42,6 +48,12 @@ impl ShortNames {
             None if self.project_named(project).is_some() => project,
             None => last_part(project),
         }
+    }
+
+    /// Whether a project's name had to grow into the name of someone's home. The own home is `~` in any name.
+    pub(crate) fn reaches_a_home(&self, project: &str) -> bool {
+        let above = project.strip_suffix(self.of(project));
+        above.zip(UP_TO_HOME.find(project)).is_some_and(|(above, home)| above.len() < home.end())
     }
 
     pub(crate) fn rename(&mut self, project: &str, name: String) {
