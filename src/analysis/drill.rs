@@ -10,7 +10,7 @@ use crate::rules::Finding;
 use crate::store::Store;
 
 /// A report has every model call and tool call of its most expensive sessions, up to this many in all.
-pub(crate) const MOST_WHOLE_RECORDS: i64 = 40_000;
+const MOST_WHOLE_RECORDS: i64 = 40_000;
 
 /// The rows of one query in `queries/drill`.
 #[derive(Clone, Debug)]

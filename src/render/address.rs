@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use url::form_urlencoded;
 
+use crate::analysis::chart::pivot::is_tail;
 use crate::analysis::drill::Moment;
 
 /// The terms stay apart until a template writes them, so that the home in a path is abbreviated like any other text.
@@ -26,6 +27,11 @@ impl Address {
     /// The list of all that `key` can be.
     pub(crate) fn of_list(key: &str) -> Self {
         Self::of("list", key)
+    }
+
+    /// What a name in a chart opens. The one that stands for all others opens the whole list.
+    pub(crate) fn of_chart_name(key: &str, name: &str) -> Self {
+        if is_tail(name) { Self::of_list(key) } else { Self::of(key, name) }
     }
 
     /// The terms of a header line that names no column.

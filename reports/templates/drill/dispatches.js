@@ -24,6 +24,7 @@ function dispatchList(terms, rows, more = {}) {
     const to = hasCalls ? { session: row.session_id, dispatch: row.dispatch_id } : narrowed(terms, { dispatch: row.dispatch_id });
     return row.dispatch_id ? link(to, text(row)) : text(row);
   };
+  const shortLogLine = (row) => logLine(row)?.replace(/^.*[/\\]/, "");
   const isBilled = sum(rows, "spend_usd") > sum(rows, "all_usd");
   const columns = [
     { label: "Agent", text, show },
@@ -33,7 +34,7 @@ function dispatchList(terms, rows, more = {}) {
     { label: "Model", text: (row) => (row.model === "(unnamed)" ? row.runtime : row.model) },
     amountColumn("Spend", (row) => row.spend_usd, dollars, { isFigure: isBilled }),
     amountColumn("API equivalent", (row) => row.all_usd, dollars, { isFigure: !isBilled }),
-    { label: "Log line", text: (row) => logLine(row)?.replace(/^.*[/\\]/, ""), show: (row) => row.file && html("span", { class: "path", title: logLine(row) }, logLine(row).replace(/^.*[/\\]/, "")) },
+    { label: "Log line", text: shortLogLine, show: (row) => row.file && html("span", { class: "path", title: logLine(row) }, shortLogLine(row)) },
     { label: "Error", text: (row) => wentWrong(row) ? row.error : null },
   ];
   const about = rows.some((row) => row.is_in_session) && "A dispatch that has a transcript is part of its session's cost too. Here it has its whole cost, also outside the window.";
@@ -51,8 +52,7 @@ function dispatchSplit(terms, dispatches, key) {
     amountColumn("Spend", total((row) => row.spend_usd), dollars),
     amountColumn("API equivalent outside sessions", total(ownEquivalent), dollars),
   ];
-  const order = ["person", "day"].includes(key) ? { sortBy: TERMS[key].title, isAscending: true } : {};
-  return list({ title: `Dispatches by ${TERMS[key].title.toLowerCase()}`, columns, rows, ...order });
+  return list({ title: `Dispatches by ${TERMS[key].title.toLowerCase()}`, columns, rows, ...orderOf(key) });
 }
 
 function dispatchView(terms) {

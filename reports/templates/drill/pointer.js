@@ -2,11 +2,12 @@
 const SNAP_PIXELS = 6;
 const PRINT_WIDTH = 680;
 const ENTERED = ["tool_result", "prompt", "own_output", "summary", "unsplit"];
-const enteredTokens = (call) => (call.number > 1 ? ENTERED.reduce((total, key) => total + call[`entered_${key}_tokens`], 0) : 0);
+const allEntered = (call) => ENTERED.reduce((total, key) => total + call[`entered_${key}_tokens`], 0);
+const enteredTokens = (call) => (call.number > 1 ? allEntered(call) : 0);
 
 // What entered with a call, each with what it cost from then on.
 function entriesAt(call) {
-  const rate = call.entered_usd / ENTERED.reduce((total, key) => total + call[`entered_${key}_tokens`], 0);
+  const rate = call.entered_usd / allEntered(call);
   const results = itemsOfCall(call.call_id).map(({ item, entered_tokens, all_usd }) => ({ name: item, tokens: entered_tokens, amount: all_usd }));
   const others = tables.causes().filter(({ key }) => call[`entered_${key}_tokens`] > 0 && (key !== "tool_result" || !results.length));
   const ofCause = ({ cause, key }) => {

@@ -17,13 +17,14 @@ function nameColumn(terms, key, opens = () => true) {
   return { label: TERMS[key].title, text, show, order: key === "day" ? (row) => row.value : undefined };
 }
 
+// People are in order of name, since the page ranks no one.
+const orderOf = (key) => (["person", "day"].includes(key) ? { sortBy: TERMS[key].title, isAscending: true } : {});
+
 function splitList(terms, key, more = {}) {
   const rows = splitBy(terms, key);
   const sessions = !("session" in terms) && numberColumn("Sessions", (row) => distinct(row.rows, "session_id").size);
-  // People are in order of name, since the page ranks no one.
-  const order = ["person", "day"].includes(key) ? { sortBy: TERMS[key].title, isAscending: true } : {};
   const columns = [nameColumn(terms, key), sessions, ...figureColumns({ ...terms, list: key }, rows)];
-  return list({ title: nameOf("list", key), columns, rows, ...order, ...more });
+  return list({ title: nameOf("list", key), columns, rows, ...orderOf(key), ...more });
 }
 
 function sessionList(terms, more = {}) {

@@ -8,7 +8,6 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::palette::{IN_THE_DARK, PAPER};
 use super::scene::{Align, Area, Mark, Point, Scene, Tip};
-use crate::analysis::chart::pivot::is_tail;
 use crate::analysis::chart::{Chart, Size};
 use crate::base::text;
 use crate::render::address::Address;
@@ -61,7 +60,7 @@ pub(super) fn paint(chart: &Chart, scene: &Scene, size: Size, opens: Option<&str
         let tip = format!(r#"<rect {place} fill="none" pointer-events="all"><title>{text}</title></rect>"#);
         match opens.zip(subject.as_deref()) {
             Some((key, name)) => {
-                let address = if is_tail(name) { Address::of_list(key) } else { Address::of(key, name) };
+                let address = Address::of_chart_name(key, name);
                 writeln!(svg, r#"<a href="{}" aria-label="{text}">{tip}</a>"#, escaped(&address.href()))?;
             }
             None => writeln!(svg, "{tip}")?,

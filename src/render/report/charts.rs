@@ -3,7 +3,6 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::analysis::chart::pivot::is_tail;
 use crate::analysis::chart::{Chart, Flame, Hue, NamedChart, Part, Plot, Size};
 use crate::analysis::tables::ReportTable;
 use crate::base::queries;
@@ -74,13 +73,14 @@ impl DrawnChart {
             && (is_fleet || queries::field(sql, "for") != Some("fleets"))
             && !rival.is_some_and(|table| repeats(table, chart));
         let opens = queries::field(sql, "opens");
+        let exported_svg = chart.svg(Size::Wide)?;
         Ok(Self {
             name: (*name).to_owned(),
             title: chart.title.clone(),
             sql: queries::body(sql),
-            svg: chart.linked_svg(Size::Wide, opens)?,
+            svg: if opens.is_some() { chart.linked_svg(Size::Wide, opens)? } else { exported_svg.clone() },
             narrow_svg: chart.linked_svg(Size::Narrow, opens)?,
-            exported_svg: chart.svg(Size::Wide)?,
+            exported_svg,
             split: match (&chart.plot, opens.and_then(|terms| terms.split_once(", "))) {
                 (Plot::Flame(flame), Some(keys)) => Some(Split::of(chart, flame, keys, tables)),
                 _ => None,
@@ -103,7 +103,7 @@ impl Split {
         let listed = Vec::from_iter(tables.iter().filter_map(|table| Address::of_terms(table.all?)));
         let entry = |name: String, value, link| Entry { name, value: chart.unit.value(value), link };
         let part = |(part, hue): (&Part, &Hue)| {
-            let link = if is_tail(&part.name) { Address::of_list(part_key) } else { Address::of(part_key, &part.name) };
+            let link = Address::of_chart_name(part_key, &part.name);
             // A table may have the same items, with more about each.
             let (named, rest) = flame.largest_items(part, if listed.contains(&link) { 0 } else { MOST_ITEMS });
             let items =
