@@ -1,5 +1,5 @@
 -- How much of each five-hour and weekly plan window was used, as the client logged it.
--- empty: No client logged its plan's limits in the window. Codex does; for the others, see five-hour-windows and weekly.
+-- empty: No client logged its plan's limits in the window. Codex does, and Claude Code's reach the status line that `retrolog setup` adds; for the others, see five-hour-windows and weekly.
 select
     source,
     name,

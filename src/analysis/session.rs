@@ -7,15 +7,21 @@ use serde::{Deserialize, Serialize};
 use super::chart::{self, NamedChart};
 use super::drill::DrillTable;
 use super::shortfall::Shortfall;
+use super::status::Status;
 use super::tables::ReportTable;
 use crate::base::queries;
 use crate::base::rows::Record;
 use crate::base::text::listed;
+use crate::ingest::transcripts::live::SessionCost;
 use crate::settings::Scope;
+use crate::sources;
 use crate::store::Archive;
 
 /// The named chart that stands for the timeline where scripts are off.
 const CHART: &str = "context-by-call";
+
+/// A session counts as still going for this long after its last line, since a break often lasts overnight.
+const STILL_GOING: TimeDelta = TimeDelta::days(1);
 
 /// One session, explained.
 #[derive(Debug)]
@@ -23,6 +29,8 @@ pub(crate) struct Session {
     /// Its row of `sessions`, and `working_s`.
     pub(crate) row: Record,
     pub(crate) totals: Totals,
+    /// What the status line would say, for a session that is still going.
+    pub(crate) status: Option<Status>,
     pub(crate) shortfall: Shortfall,
     pub(crate) context: Vec<Call>,
     pub(crate) tables: Vec<ReportTable>,
@@ -84,13 +92,20 @@ impl Session {
         store.set_variable("view.only_session", "varchar", session_id.into())?;
 
         let row: Record = store.row(queries::text("show/totals.sql"), &[])?;
+        let totals = Totals::deserialize(&row)?;
+        let cost = SessionCost { usd: totals.api_equivalent_usd, is_lower_bound: totals.is_lower_bound };
+        let source = sources::ALL.iter().find(|source| source.name == totals.source);
+        let source =
+            source.filter(|_| (archive.settings.clock.now - last_at).abs() < STILL_GOING && totals.model_calls > 0);
+        let status = source.map(|source| Status::of_stored(archive, cost, &source.controls)).transpose()?;
         let tables = queries::folder("show/tables").into_iter().map(|file| ReportTable::of(store, file));
         let mut charts = chart::named(archive, |spec| is_for_page && spec.name == CHART, |_, rows| Ok(rows))?;
         charts.iter_mut().for_each(|named| named.chart.subtitle.truncate(1));
         let drill = DrillTable::queries().into_iter().filter(|_| is_for_page).map(|file| DrillTable::of(store, file));
         Ok(Self {
             drill: drill.collect::<Result<_>>()?,
-            totals: Totals::deserialize(&row)?,
+            totals,
+            status,
             shortfall: Shortfall::of_window(store)?.of_responses(),
             row,
             context: store.rows(queries::text("show/context.sql"), &[])?,

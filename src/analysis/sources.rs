@@ -7,6 +7,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::hook_record::HookRecord;
 use crate::base::{files, queries};
 use crate::store::Archive;
 use crate::{ingest, sources};
@@ -27,6 +28,9 @@ pub(crate) struct SourceStatus {
     #[serde(flatten)]
     pub(crate) held: Held,
     pub(crate) lacks: &'static [&'static str],
+    /// For a client that can run the hook. All clients share its work, and so its record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) hook: Option<HookRecord>,
 }
 
 #[derive(Debug, Serialize)]
@@ -71,6 +75,7 @@ pub(crate) fn statuses(archive: &Archive) -> Result<Vec<SourceStatus>> {
     let (store, settings) = (&archive.store, &archive.settings);
     let held: Vec<Held> = store.rows(queries::text("audit/source_overview.sql"), &[])?;
     let mut held: HashMap<String, Held> = held.into_iter().map(|held| (held.source.clone(), held)).collect();
+    let hook = HookRecord::read(&settings.places).unwrap_or_default();
     let status = |source: &&'static ingest::Source| {
         let (usual, added) =
             ((source.usual_places)(&settings.places), settings.config.added_folders(source.name, &settings.places));
@@ -87,6 +92,7 @@ pub(crate) fn statuses(archive: &Archive) -> Result<Vec<SourceStatus>> {
             problems,
             held: held.remove(source.name).unwrap_or_default(),
             lacks: source.lacks,
+            hook: source.controls.wiring.map(|_| hook.clone()),
         })
     };
     sources::ALL.iter().map(status).collect()

@@ -38,13 +38,17 @@ pub(crate) struct ReportTable {
 impl ReportTable {
     pub(super) fn of(store: &Store, file: QueryFile) -> Result<Self> {
         let field = |key| queries::field(file.sql, key);
+        // Planning a query takes longer than finding that it would have no rows.
+        let may_have_rows =
+            field("only_if").map_or(Ok(true), |condition| store.holds(&format!("select {condition}"), &[]))?;
+        let rows = if may_have_rows { store.records(file.sql, &[]) } else { Ok(Vec::new()) };
         Ok(Self {
             name: file.name.split_once('_').map_or(file.name, |(_, name)| name),
             section: field("section").unwrap_or_default(),
             title: field("title").unwrap_or_default(),
             about: field("about").unwrap_or_default(),
             sql: queries::body(file.sql),
-            rows: store.records(file.sql, &[]).with_context(|| format!("cannot make the table {}", file.name))?,
+            rows: rows.with_context(|| format!("cannot make the table {}", file.name))?,
             place: file.name,
             only_in_json: field("only in JSON").map(|list| list.split(", ").collect()).unwrap_or_default(),
             shown: field("shown").and_then(|rows| rows.parse().ok()),

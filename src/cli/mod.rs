@@ -2,31 +2,36 @@
 
 mod audit;
 mod chart;
+mod client_input;
 mod compare;
 mod cost;
 mod demo;
 mod export;
 mod forget;
+mod hook;
 mod ingest;
 mod manual;
 mod output;
 mod prices;
 mod report;
 mod rules;
+mod setup;
 mod share;
 mod shell;
 mod show;
 mod source_flag;
 mod sources;
 mod sql;
+mod statusline;
 mod tune;
 mod whatif;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, Parser, Subcommand};
 
 use self::output::{flush, is_closed_pipe, print, tell};
 use crate::app;
@@ -50,6 +55,7 @@ Examples:
   retrolog report --week last --open  Last week's retrospective for this repository
   retrolog show last                  Where one session's money and time went
   retrolog tune                       What to change, and what that would save
+  retrolog setup                      A status line, and a hook that keeps every transcript
   retrolog cost --by agent            Where the tokens and the money went
   retrolog sql                        Explore the history
 
@@ -67,6 +73,9 @@ enum Command {
     Chart(chart::Args),
     Export(export::Args),
     Share(share::Args),
+    Setup(setup::Args),
+    Statusline(statusline::Args),
+    Hook(hook::Args),
     /// Serve the tables, audits and ledgers to an agent, over MCP on standard input and output
     #[command(after_help = "\
 Register it:
@@ -95,13 +104,18 @@ enum Exit {
 
 /// Runs the `retrolog` program.
 pub fn main() -> ExitCode {
-    let Cli { command, flags } = Cli::parse();
     files::create_private_by_default();
+    let Some(Cli { command, flags }) = parse() else { return ExitCode::SUCCESS };
     let ended = match command {
-        Command::Ingest(_) | Command::Sources(_) | Command::Forget(_) | Command::Share(_) if flags.team.is_some() => {
+        Command::Ingest(_) | Command::Sources(_) | Command::Forget(_) | Command::Share(_) | Command::Setup(_)
+            if flags.team.is_some() =>
+        {
             Err(anyhow::anyhow!("this command works on your own logs, so it takes no --team"))
         }
         Command::Share(args) => share::run(&args, &flags),
+        Command::Setup(args) => setup::run(&args, &flags),
+        Command::Statusline(args) => Ok(statusline::run(&args, &flags)),
+        Command::Hook(args) => Ok(hook::run(&args, &flags)),
         Command::Mcp => crate::mcp::serve(flags.clone()).map(|()| Exit::Done),
         Command::Report(args) => report::run(&args, &flags),
         Command::Tune(args) => tune::run(&args, &flags),
@@ -131,6 +145,25 @@ pub fn main() -> ExitCode {
         Exit::CouldNot
     });
     ExitCode::from(exit as u8)
+}
+
+/// A mistake ends the program, but `None` stands for one in a command that a client runs. Status 2 from a hook
+/// would send the error to the model.
+fn parse() -> Option<Cli> {
+    let error = match Cli::try_parse() {
+        Ok(cli) => return Some(cli),
+        Err(error) => error,
+    };
+    let lenient = Cli::command().ignore_errors(true).try_get_matches().ok().filter(|_| error.use_stderr());
+    let Some((name, matches)) = lenient.as_ref().and_then(ArgMatches::subcommand) else { error.exit() };
+    let message = error.to_string();
+    let cause = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+    match name {
+        "hook" => hook::note_failure(cause, matches.get_one::<PathBuf>("home").map(PathBuf::as_path)),
+        "statusline" => drop(print(&statusline::of_error(cause))),
+        _ => error.exit(),
+    }
+    None
 }
 
 /// Damage shows in whichever query first reads the block, and a query does not know its file.

@@ -9,8 +9,10 @@ use super::source_flag::SourceFlag;
 use super::{Exit, print};
 use crate::analysis::report::Report;
 use crate::app::report::{self, DEFAULTS, default_folder};
+use crate::app::setup;
 use crate::audits::Request;
-use crate::base::text::printable;
+use crate::base::text::{listed, printable};
+use crate::render::terminal::Terminal;
 use crate::settings::GlobalFlags;
 use crate::store::{Access, Archive};
 
@@ -50,6 +52,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         report::number_private_folders(&mut archive)?;
     }
     let folder = args.out.clone().map_or_else(|| default_folder(&archive.settings), Ok)?;
+    let clients = setup::to_mention(&archive)?;
     let mut report = Report::gather(&archive, &Request::default(), args.redact)?;
     // Errors are told in full, before redaction takes their text out of the report.
     let exit = gate.judge(&report.audit);
@@ -57,6 +60,14 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
         report.redact(&archive)?;
     }
     publish(archive, &report, &folder, args.open)?;
+    if !clients.is_empty() {
+        let words = format!(
+            "`retrolog setup` shows how to have {} hand each session to retrolog, so that none is lost, \
+             and tell you at the keyboard what the next call costs.",
+            listed(&clients, "and")
+        );
+        print(&format!("{}\n", Terminal::stdout().wrap(&words, 0)))?;
+    }
     Ok(exit)
 }
 

@@ -9,6 +9,7 @@ use super::{Exit, print, tell_problems};
 use crate::app;
 use crate::app::share::withdraw::{self, OtherPart, Withdrawn};
 use crate::app::share::{self, Shared, SharedTable, Target, check_name};
+use crate::base::files;
 use crate::base::text::{counted, grouped, listed, printable, shell_word};
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags, Scope, Settings};
@@ -66,12 +67,21 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let project_name = settings.unresolved_project.take_if(|_| args.withdraw);
     let mut archive = app::ingest::open(settings, Access::Unsealed)?;
     super::warn(&archive.settings.warnings);
-    let target = Target { folder: &args.folder, machine: args.machine.as_deref(), is_dry_run: args.dry_run };
+    let (machine, is_dry_run) = (args.machine.as_deref(), args.dry_run);
+    let target = Target { folder: &args.folder, machine, is_dry_run, adds_earlier_projects: true };
     let summary = match args.person.as_deref() {
         Some(person) if !args.withdraw => of_share(&share::run(&archive, &target, person, args.with_errors)?, args)?,
         person => of_withdrawal(&withdraw::run(&mut archive, &target, person, project_name.as_deref())?, args, flags)?,
     };
     print(&summary)?;
+    let Settings { config, places, .. } = &archive.settings;
+    let by_hook = config.share.as_ref().and_then(|share| share.folder.as_deref()).map(|folder| places.expand(folder));
+    if args.withdraw && by_hook.is_some_and(|folder| files::is_same(&folder, &args.folder)) {
+        let config = archive.settings.users_config_path().display();
+        super::warn(&[format!(
+            "the hook shares the projects under [share] in {config} again, until you take them out"
+        )]);
+    }
     Ok(tell_problems(&archive.problems))
 }
 

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Map;
 
 use super::compare::Format;
 use super::{Exit, print, tell_problems};
 use crate::analysis::session::Session;
+use crate::app::show::{self, CURRENT};
 use crate::base::{files, text};
 use crate::render;
 use crate::render::terminal::Terminal;
@@ -21,7 +23,7 @@ Examples:
   retrolog show last --project .           The same, in this repository
   retrolog show 4f2a9c1e --out page.html   One from a report, as a page")]
 pub(super) struct Args {
-    /// The start of a session's id, or last
+    /// The start of a session's id, last, or current for the agent that runs this
     #[arg(value_name = "SESSION", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     session: String,
     /// How to print it
@@ -38,8 +40,14 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
             out.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
         ensure!(is_html, "--out {}: the name must end in .html; for JSON, use --format json", out.display());
     }
-    let mut archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
-    let session = Session::gather(&mut archive, &args.session, args.out.is_some())?;
+    let open = || super::open(flags, Defaults::Everything, Access::ReadOnly);
+    let (mut archive, wanted) = match args.session.as_str() {
+        CURRENT => show::callers_session(&Map::new(), open)?,
+        wanted => (open()?, Some(wanted.to_owned())),
+    };
+    let wanted = wanted
+        .context("no client has named a current session, as it does to a command that its agent runs; try last")?;
+    let session = Session::gather(&mut archive, &wanted, args.out.is_some())?;
     let settings = &archive.settings;
     print(&match (&args.out, args.format) {
         (Some(out), _) => {

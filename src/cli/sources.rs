@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::{Exit, print, tell_problems};
+use crate::analysis::hook_record::HookRecord;
 use crate::base::text::json_document;
 use crate::render::terminal::Terminal;
-use crate::settings::{Defaults, GlobalFlags};
+use crate::settings::{Defaults, GlobalFlags, Places};
 use crate::store::Access;
 use crate::{analysis, render};
 
@@ -31,7 +32,10 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
-    let archive = super::open(flags, Defaults::Everything, Access::ReadOnly)?;
+    let archive = super::open(flags, Defaults::Everything, Access::ReadOnly).inspect_err(|_| {
+        let record = Places::resolve(flags.home.as_deref()).ok().and_then(|places| HookRecord::read(&places));
+        super::warn(&Vec::from_iter(record.iter().flat_map(HookRecord::failures)));
+    })?;
     let statuses = analysis::sources::statuses(&archive)?;
     if args.json || args.format == Format::Json {
         print(&json_document(&statuses)?)?;

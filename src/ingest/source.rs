@@ -73,6 +73,11 @@ pub(crate) enum Reader {
 pub(crate) type Sources = &'static [&'static Source];
 
 impl Source {
+    /// The one source that recognises a file.
+    pub(crate) fn of_file(path: &Path, sources: Sources) -> Option<&'static Self> {
+        if let Ok(Claim::One(source)) = Claim::on(path, true, sources) { Some(source) } else { None }
+    }
+
     pub(super) fn rotates(&self) -> bool {
         matches!(self.reader, Reader::Log(_))
     }

@@ -16,6 +16,7 @@ use crate::analysis::plan::{self, proof::Proof};
 use crate::analysis::session::Session;
 use crate::app::explore::Explorer;
 use crate::app::explore::tables::PublicTable;
+use crate::app::show::{self, CURRENT};
 use crate::app::{compare, tune};
 use crate::audits::{self, InspectFlags, Request};
 use crate::base::text::{self, counted, pattern};
@@ -141,9 +142,20 @@ pub(super) fn cost(request: requests::Cost, opener: &Opener) -> Result<String> {
 }
 
 pub(super) fn show(request: requests::Show, opener: &Opener) -> Result<String> {
-    let mut archive = opener.reader(request.scope, Defaults::Everything)?;
-    let session = Session::gather(&mut archive, request.session.as_deref().unwrap_or("last"), false)?;
-    Ok(finished(&render::session::text(&session, &archive.settings, Terminal::PLAIN)?, Vec::new(), &archive))
+    let (open, mut remarks) = (|| opener.reader(request.scope.clone(), Defaults::Everything), Vec::new());
+    let (mut archive, wanted) = match request.session.as_deref().unwrap_or("last") {
+        CURRENT => show::callers_session(&request.meta, open)?,
+        wanted => (open()?, Some(wanted.to_owned())),
+    };
+    if wanted.is_none() {
+        remarks.push(
+            "Your client does not name its session, so this is the project's latest, which may be another.".into(),
+        );
+        drop(archive);
+        archive = opener.reader(request.scope.clone().or_here(), Defaults::Everything)?;
+    }
+    let session = Session::gather(&mut archive, wanted.as_deref().unwrap_or("last"), false)?;
+    Ok(finished(&render::session::text(&session, &archive.settings, Terminal::PLAIN)?, remarks, &archive))
 }
 
 pub(super) fn compare(request: requests::Compare, opener: &Opener) -> Result<String> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::model::{CallToolResult, ContentBlock, Implementation, RequestMetaObject, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 use self::opener::Opener;
@@ -83,8 +83,12 @@ impl Server {
 
     /// Explain one session: where its money and time went, its largest results and its failures.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    async fn show(&self, Parameters(request): Parameters<Checked<requests::Show>>) -> CallToolResult {
-        self.answer(request, answers::show).await
+    async fn show(
+        &self,
+        meta: RequestMetaObject,
+        Parameters(request): Parameters<Checked<requests::Show>>,
+    ) -> CallToolResult {
+        self.answer(Checked(requests::Show { meta: meta.0.0, ..request.0 }), answers::show).await
     }
 
     /// Find the settings that would have saved most, with their edits. By default: this repository, 28 days. It changes nothing.

@@ -39,7 +39,7 @@ impl<R: JsonSchema> JsonSchema for Checked<R> {
     }
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 pub(super) struct Scope {
     /// A folder or a project's name.
     project: Option<String>,
@@ -53,6 +53,11 @@ pub(super) struct Scope {
 }
 
 impl Scope {
+    /// The project that the server runs in, unless this names others.
+    pub(super) fn or_here(self) -> Self {
+        Self { project: self.project.or((!self.all_projects).then(|| ".".into())), ..self }
+    }
+
     /// What a request says replaces what the server was started with.
     pub(super) fn over(self, started: &GlobalFlags) -> anyhow::Result<GlobalFlags> {
         let Self { project, all_projects, since, until, week } = self;
@@ -103,10 +108,13 @@ pub(super) struct Cost {
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Show {
-    /// The start of a session's id, or last, which is the default.
+    /// The start of a session's id, current for your own, or last, which is the default.
     pub(super) session: Option<String>,
     #[serde(flatten)]
     pub(super) scope: Scope,
+    /// What the client has sent beside the arguments.
+    #[serde(skip)]
+    pub(super) meta: Map<String, Json>,
 }
 
 #[derive(Deserialize, JsonSchema)]

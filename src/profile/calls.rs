@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 /// A moment since 1970, or a length of time.
 pub(crate) type Micros = i64;
 
@@ -10,7 +12,7 @@ pub(super) const SECOND: Micros = 1_000_000;
 pub(super) const MINUTE: Micros = 60 * SECOND;
 
 /// The tokens of one call.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub(crate) struct Usage {
     /// Input that was neither read from the cache nor written to it.
     pub(crate) input: i64,
@@ -32,7 +34,7 @@ impl Usage {
 }
 
 /// Where something happened, which decides who pays for it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub(crate) struct Place {
     pub(crate) session: u64,
     pub(crate) thread: u64,
@@ -45,7 +47,7 @@ pub(crate) struct Place {
 }
 
 /// One response of a model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub(crate) struct ModelCall {
     pub(crate) key: u64,
     pub(crate) place: Place,

@@ -153,7 +153,7 @@ impl Context {
             rebuild: None,
             is_compacted: false,
             gap_s: None,
-            lifetime_s: if self.lives_an_hour { LONG_LIFETIME_S } else { SHORT_LIFETIME_S },
+            lifetime_s: self.lifetime_s(),
             surviving: 0.0,
             carried: ByCause::default(),
             entered: ByCause::default(),
@@ -186,6 +186,15 @@ impl Context {
         (self.previous, self.start_tokens) = (Some(this), step.start_tokens);
         self.held = step.carried.plus(step.entered, 1.0);
         Some(step)
+    }
+
+    /// How long the cache that the next call finds is meant to live.
+    pub(super) fn lifetime_s(&self) -> i64 {
+        if self.lives_an_hour { LONG_LIFETIME_S } else { SHORT_LIFETIME_S }
+    }
+
+    pub(super) fn has_used_cache(&self) -> bool {
+        self.has_used_cache
     }
 
     /// The first reason that holds. What a person did says more than the provider's word for its effect.

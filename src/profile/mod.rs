@@ -6,6 +6,8 @@ pub(crate) mod chains;
 mod clock;
 pub(crate) mod context;
 pub(crate) mod lever;
+pub(crate) mod ongoing;
+pub(crate) mod outlook;
 pub(crate) mod price;
 pub(crate) mod purpose;
 pub(crate) mod replay;

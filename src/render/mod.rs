@@ -15,4 +15,5 @@ pub(crate) mod rules;
 pub(crate) mod session;
 pub(crate) mod sources;
 mod spark;
+pub(crate) mod status;
 pub(crate) mod terminal;

@@ -23,6 +23,8 @@ struct Page<'a> {
     label: &'a str,
     session_id: &'a str,
     about: String,
+    /// The status line, and the time at which it holds.
+    status: Option<String>,
     tiles: Vec<Tile>,
     caveat: Option<String>,
     charts: Vec<DrawnChart>,
@@ -37,7 +39,7 @@ struct Tile {
 }
 
 impl<'a> Page<'a> {
-    fn of(Session { totals, shortfall, tables, charts, .. }: &'a Session, settings: &Settings) -> Result<Self> {
+    fn of(Session { totals, status, shortfall, tables, charts, .. }: &'a Session, settings: &Settings) -> Result<Self> {
         let Totals { session_id, source, project, file, .. } = totals;
         let bound = if totals.is_lower_bound { "≥ " } else { "" };
         let failed = (totals.tool_errors > 0).then(|| format!("{} failed", grouped(totals.tool_errors)));
@@ -58,6 +60,10 @@ impl<'a> Page<'a> {
             label: &totals.label,
             session_id,
             about: about.map(String::as_str).collect::<Vec<_>>().join(" · "),
+            status: status.as_ref().map(|status| {
+                let now = settings.clock.now.with_timezone(&settings.clock.tz).format("%H:%M");
+                format!("Now, at {now}: {}", super::status::line(status, settings.clock, None))
+            }),
             tiles: tiles
                 .into_iter()
                 .filter_map(|(label, value, note)| Some(Tile { label, value: value?, note }))
@@ -90,6 +96,7 @@ fn caveat(totals: &Totals, shortfall: Shortfall) -> Option<String> {
 pub(crate) fn json(session: &Session) -> Result<String> {
     let mut fields = session.row.clone();
     fields.insert("context".into(), serde_json::to_value(&session.context)?);
+    fields.insert("status".into(), serde_json::to_value(&session.status)?);
     fields.insert("shortfall".into(), serde_json::to_value(session.shortfall)?);
     // The count of dispatches gives way to their list.
     fields.extend(
@@ -111,6 +118,9 @@ pub(crate) fn html(session: &Session, settings: &Settings) -> Result<String> {
 pub(crate) fn text(session: &Session, settings: &Settings, terminal: Terminal) -> Result<String> {
     let page = Page::of(session, settings)?;
     let mut out = format!("{}\n{}\n\n", terminal.bold(&printable(page.label)), terminal.dim(&printable(&page.about)));
+    if let Some(status) = &page.status {
+        writeln!(out, "{}\n", terminal.wrap(status, 2))?;
+    }
     for Tile { label, value, note } in &page.tiles {
         writeln!(out, "  {label:<16}{value}{}", note.as_ref().map_or(String::new(), |note| format!(", {note}")))?;
     }

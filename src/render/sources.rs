@@ -1,6 +1,9 @@
 //! The text of `retrolog sources`.
 
+use chrono::{DateTime, Utc};
+
 use super::terminal::Terminal;
+use crate::analysis::hook_record::HookRecord;
 use crate::analysis::sources::{SearchedPlace, SourceStatus};
 use crate::base::text::{counted, listed, printable};
 use crate::settings::Settings;
@@ -11,15 +14,24 @@ const CLOSING: &str = "A report covers one project and one window. `--all-projec
     `retrolog ingest PATH` reads files from any other place.";
 
 pub(crate) fn list(statuses: &[SourceStatus], settings: &Settings, terminal: Terminal) -> String {
-    let block = |status: &SourceStatus| {
-        let mut lines = vec![terminal.bold(&format!("{} ({})", status.title, status.name))];
-        for (label, text) in facts(status, settings).into_iter().filter(|(_, text)| !text.is_empty()) {
+    let block = |title: &str, facts: Vec<(&str, String)>| {
+        let mut lines = vec![terminal.bold(title)];
+        for (label, text) in facts.into_iter().filter(|(_, text)| !text.is_empty()) {
             let text = terminal.wrap(&printable(&settings.places.abbreviate(&text)), LABEL_WIDTH + 2);
             lines.push(format!("  {}{text}", terminal.dim(&format!("{label:LABEL_WIDTH$}"))));
         }
         lines.join("\n")
     };
-    statuses.iter().map(block).chain([terminal.wrap(CLOSING, 0)]).collect::<Vec<_>>().join("\n\n") + "\n"
+    let sources = statuses.iter().map(|it| block(&format!("{} ({})", it.title, it.name), facts(it, settings)));
+    let hook = statuses.iter().find_map(|it| it.hook.as_ref()).map(|it| block("The hook", of_hook(it, settings)));
+    sources.chain(hook).chain([terminal.wrap(CLOSING, 0)]).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+fn of_hook(hook: &HookRecord, settings: &Settings) -> Vec<(&'static str, String)> {
+    let time = |at: DateTime<Utc>| at.with_timezone(&settings.clock.tz).format("%Y-%m-%d %H:%M").to_string();
+    let ran = hook.ran_at.map_or("never; `retrolog setup` adds it".into(), time);
+    let times = [("Last ran", ran), ("Last shared", hook.shared_at.map(time).unwrap_or_default())];
+    times.into_iter().chain(hook.failures().map(|failure| ("Problem", failure))).collect()
 }
 
 fn place(place: &SearchedPlace) -> String {

@@ -22,6 +22,7 @@ const USER_ONLY_KEYS: &[&[&str]] = &[
     &["templates"],
     &["exclude_projects"],
     &["keep_titles"],
+    &["share"],
     &["sources"],
     &["rule_time_limit_s"],
     &["install", "manifest"],
@@ -52,6 +53,7 @@ pub(crate) struct Config {
     /// The user's own.
     pub(crate) prices: BTreeMap<String, Rates>,
     pub(crate) budget: Budget,
+    pub(crate) share: Option<ShareConfig>,
     #[serde(skip)]
     pub(crate) own: OwnKeys,
     pub(crate) ignore: Vec<Ignore>,
@@ -69,6 +71,17 @@ pub(crate) struct Budget {
     pub(crate) week_usd: Option<f64>,
     #[serde(alias = "month")]
     pub(crate) month_usd: Option<f64>,
+}
+
+/// What the hook shares. It shares nothing unless all three are given.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ShareConfig {
+    pub(crate) folder: Option<String>,
+    #[serde(alias = "as")]
+    pub(crate) name: Option<String>,
+    /// Each as `--project` takes it.
+    pub(crate) projects: Vec<String>,
 }
 
 /// The keys of a project's file that shape only its own view, and never reach the store.
@@ -240,9 +253,11 @@ fn parse(path: &Path, text: &str) -> Result<Table> {
     if config.rule_time_limit_s.is_some_and(|limit| !(limit > 0.0 && limit <= 86_400.0)) {
         bail!("{}: rule_time_limit_s must be above 0 and at most 86400", path.display());
     }
-    let mut folders = config.sources.values().flat_map(|source| &source.folders);
-    if let Some(folder) = folders.find(|folder| !["/", "~"].iter().any(|root| Path::new(folder).starts_with(root))) {
-        bail!("{}: the folder {folder} in [sources] must start with / or ~/", path.display());
+    let of_sources = config.sources.values().flat_map(|source| &source.folders).map(|folder| (folder, "sources"));
+    let mut folders = of_sources.chain(config.share.iter().flat_map(|share| &share.folder).map(|it| (it, "share")));
+    let is_relative = |folder: &str| !["/", "~"].iter().any(|root| Path::new(folder).starts_with(root));
+    if let Some((folder, table)) = folders.find(|(folder, _)| is_relative(folder)) {
+        bail!("{}: the folder {folder} in [{table}] must start with / or ~/", path.display());
     }
     if [config.budget.week_usd, config.budget.month_usd]
         .into_iter()

@@ -88,6 +88,11 @@ impl Places {
         self.platform_folder("XDG_DATA_HOME", ".local/share").join("retrolog")
     }
 
+    /// Holds what the status line and the hook keep between their runs.
+    pub(crate) fn live_folder(&self) -> PathBuf {
+        self.data_folder().join("live")
+    }
+
     /// Holds the user's config, rules and templates.
     pub(crate) fn config_folder(&self) -> PathBuf {
         self.platform_folder("XDG_CONFIG_HOME", ".config").join("retrolog")

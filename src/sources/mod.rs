@@ -1,6 +1,6 @@
 //! The programs whose files retrolog reads: a folder for each, and the list of them.
 
-mod claude;
+pub(crate) mod claude;
 mod cline;
 mod codex;
 mod copilot;

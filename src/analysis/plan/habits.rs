@@ -13,6 +13,7 @@ const LEAST_COMPACTIONS: usize = 10;
 
 /// The quartiles of what agents read again in 80 compactions of the public teams.
 const PUBLIC_REREAD_TOKENS: [i64; 3] = [4000, 10_000, 22_000];
+pub(in crate::analysis) const USUAL_REREAD_TOKENS: i64 = PUBLIC_REREAD_TOKENS[1];
 
 /// Which figure of a range is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -26,6 +26,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 pub(crate) use self::amounts::duration;
+pub(super) use self::habits::USUAL_REREAD_TOKENS;
 pub(crate) use self::table::{audit, is_named_in, provide};
 use crate::base::edits::Edit;
 use crate::profile::lever::Lever;

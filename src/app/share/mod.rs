@@ -17,7 +17,7 @@ use anyhow::{Context, Result, ensure};
 
 use self::identity::Identity;
 use self::part::{Contents, Part};
-use self::projects::LocalProjects;
+use self::projects::{LocalPath, LocalProjects};
 use self::record::Record;
 use self::rows::{Choice, NewRows};
 use crate::base::files;
@@ -30,6 +30,8 @@ pub(crate) struct Target<'a> {
     /// In place of the store's own id.
     pub(crate) machine: Option<&'a str>,
     pub(crate) is_dry_run: bool,
+    /// Whether a share also brings up to date the projects that were named for the part before.
+    pub(crate) adds_earlier_projects: bool,
 }
 
 /// What the part holds now, or would.
@@ -78,7 +80,7 @@ impl Target<'_> {
     }
 }
 
-/// Shares the projects in scope, and those that were named for this part before. The store must be unsealed.
+/// Shares the projects in scope. The store must be unsealed.
 pub(crate) fn run(archive: &Archive, target: &Target, person: &str, with_errors: bool) -> Result<Shared> {
     let Archive { store, settings, .. } = archive;
     let team = target.existing_folder().or_else(|_| std::path::absolute(target.folder))?;
@@ -105,7 +107,8 @@ pub(crate) fn run(archive: &Archive, target: &Target, person: &str, with_errors:
     let mut record = Record::of(store, &team, earlier, &local)?;
 
     let in_part: BTreeSet<&str> = contents.iter().flat_map(Contents::projects).map(|it| it.name.as_str()).collect();
-    let mut named = local.select(|path| record.names(&path.project) && in_part.contains(path.shared_name.as_str()));
+    let was_named = |path: &LocalPath| record.names(&path.project) && in_part.contains(path.shared_name.as_str());
+    let mut named = local.select(|path| target.adds_earlier_projects && was_named(path));
     named.extend(&scope.covered);
     let takes_unplaced = settings.scope.project().is_none();
     if !takes_unplaced {

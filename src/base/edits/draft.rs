@@ -5,10 +5,12 @@ use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use super::change::Edit;
 use super::receipt::{Entry, Receipt};
 use super::step::Step;
+use super::syntax::Syntax;
 use crate::base::bounds::{Bounds, real_path};
 use crate::base::{diff, files};
 
@@ -67,6 +69,13 @@ impl Draft {
         }
         *self = draft;
         Ok(left)
+    }
+
+    /// A settings file's values, with the edits so far.
+    pub(crate) fn values(&mut self, file: &Path) -> Result<Value> {
+        let values =
+            self.open(file).and_then(|(_, read)| Syntax::of(file)?.values(read.text.as_deref().unwrap_or_default()));
+        values.with_context(|| format!("cannot read {}", file.display()))
     }
 
     /// A unified diff for `git apply`, run in `root`. A file outside `root` is named by its absolute path.

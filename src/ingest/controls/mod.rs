@@ -1,11 +1,13 @@
 //! How a source's client is configured: which levers it has, in which file and key, and since which version.
 
 mod setup;
+mod wiring;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 pub(crate) use self::setup::{AgentFile, Layer, Owner, Setup, Site};
+pub(crate) use self::wiring::{Caller, Wiring};
 use crate::base::edits::Edit;
 use crate::profile::lever::Lever;
 
@@ -33,6 +35,8 @@ pub(crate) struct Controls {
     pub(crate) longest_wait_s: f64,
     /// How the names of its maker's models begin, if it runs no others.
     pub(crate) own_models: Option<&'static str>,
+    /// How it is made to run retrolog, if `setup` can do that.
+    pub(crate) wiring: Option<&'static Wiring>,
 }
 
 impl Controls {
@@ -49,6 +53,7 @@ impl Controls {
         compaction_s: 60.0,
         longest_wait_s: 300.0,
         own_models: None,
+        wiring: None,
     };
 }
 

@@ -106,6 +106,10 @@ impl SeenPaths {
         !self.0.is_empty() && !self.0.values().any(|is_kept| *is_kept)
     }
 
+    pub(super) fn has_excluded(&self) -> bool {
+        self.0.values().any(|is_kept| !*is_kept)
+    }
+
     pub(super) fn retain(&mut self, is_wanted: impl Fn(&str) -> bool) {
         self.0.retain(|path, _| is_wanted(path));
     }

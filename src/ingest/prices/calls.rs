@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
 
 use super::list::{Card, Origin, PriceList, Speed};
 use super::names::Names;
@@ -15,7 +16,7 @@ use crate::settings::Settings;
 const MOST_ERROR: f64 = 0.2;
 
 /// What decides a call's rates, besides its size.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub(crate) struct Billing {
     /// As logged.
     pub(crate) model: Arc<str>,

@@ -13,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::database::Database;
@@ -25,7 +26,7 @@ use crate::base::files;
 pub(super) const MARK_BYTES: u64 = 1024;
 
 /// How far a file has been read, with enough of a fingerprint to tell that it is still that file.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub(crate) struct Position {
     /// Zero for a file that must be read from its start each time, such as a compressed one. The hashes are then
     /// those of the whole file.

@@ -212,6 +212,21 @@ table_row! {
     }
 }
 
+impl RateLimit {
+    /// The use is the whole account's, so a level has one key in all sessions. `slot` tells a plan's windows apart.
+    pub(crate) fn keyed(self, source: &str, slot: &str) -> Self {
+        // The end of a window is logged a second earlier or later from call to call.
+        const RESET_STEP_S: i64 = 600;
+        const DAY_S: i64 = 86_400;
+        let Self { name, window_s, used_pct, .. } = &self;
+        let period = match self.resets_at {
+            Some(at) => (at.timestamp() + RESET_STEP_S / 2) / RESET_STEP_S,
+            None => self.ts.timestamp() / DAY_S,
+        };
+        Self { key: key(&[source, &format!("{name:?} {slot} {window_s:?} {period} {used_pct}")]), ..self }
+    }
+}
+
 impl ToolUse {
     /// Makes this a shell call, and returns what its exit code will mean.
     ///

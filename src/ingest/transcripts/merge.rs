@@ -33,6 +33,7 @@ pub(super) struct Merger<'a> {
     forgotten_threads: Vec<Thread>,
     may_approve: bool,
     has_totals: bool,
+    has_unplaced_limits: bool,
 }
 
 #[derive(Default)]
@@ -50,8 +51,18 @@ struct Tables {
 
 impl<'a> Merger<'a> {
     pub(super) fn new(store: &'a Store, held: Held, changes: &'a mut Changes) -> Self {
-        let (tables, rival_count, forgotten_threads, may_approve, has_totals) = Default::default();
-        Self { store, held, changes, tables, rival_count, forgotten_threads, may_approve, has_totals }
+        let (tables, rival_count, forgotten_threads, may_approve, has_totals, has_unplaced_limits) = Default::default();
+        Self {
+            store,
+            held,
+            changes,
+            tables,
+            rival_count,
+            forgotten_threads,
+            may_approve,
+            has_totals,
+            has_unplaced_limits,
+        }
     }
 
     pub(super) fn add(&mut self, facts: Facts) -> Result<()> {
@@ -103,6 +114,7 @@ impl<'a> Merger<'a> {
         changes.relink(facts.endings.iter().flat_map(|ending| [ending.thread_key, ending.launch_key]).flatten());
 
         self.has_totals |= facts.responses.iter().any(|response| response.is_total || response.is_output_only);
+        self.has_unplaced_limits |= facts.rate_limits.iter().any(|level| level.path.is_none());
         // The two halves of an approval may lie in different files, and come in either order.
         self.may_approve |=
             facts.session_events.iter().any(|event| event.starts_plan || event.kind == EventKind::Interruption.name())
@@ -136,6 +148,9 @@ impl<'a> Merger<'a> {
         self.changes.relink(forgotten::resume_threads(self.store, &self.forgotten_threads)?);
         if self.may_approve {
             self.changes.touch(affected_by(self.store, "approve_plans")?);
+        }
+        if self.has_unplaced_limits {
+            self.store.script(queries::text("ingest/place_limits.sql"))?;
         }
         self.changes.relink(settle(self.store, self.has_totals)?);
         Ok(())

@@ -5,6 +5,7 @@ mod conversation;
 mod copies;
 pub(crate) mod facts;
 mod kinds;
+pub(crate) mod live;
 pub(super) mod merge;
 mod open_calls;
 pub(crate) mod outcome;

@@ -5,15 +5,16 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
 use rusqlite::ErrorCode;
 use serde::{Deserialize, Serialize};
 
 use super::facts::{Facts, key};
-use super::{OpenParser, Sink};
+use super::{OpenParser, Parser, Sink};
 use crate::base::files;
 use crate::ingest::json::{self, Reason};
 use crate::ingest::positions::{Job, Progress};
-use crate::ingest::reader::{Chunk, Database, Document, Position};
+use crate::ingest::reader::{Chunk, Database, Document, Position, Record};
 use crate::ingest::rejects::Rejects;
 use crate::ingest::{Context, Reader};
 
@@ -70,6 +71,26 @@ pub(super) struct Reading<'a> {
     pub(super) send_ahead: &'a dyn Fn(Facts) -> bool,
 }
 
+/// Gives a parser one record, or what can be salvaged of a damaged one. The rest goes to `reject`, with a time near it.
+pub(super) fn parse(
+    parser: &mut dyn Parser,
+    record: Record,
+    sink: &mut Sink,
+    mut reject: impl FnMut(&[u8], Reason, Option<DateTime<Utc>>),
+) {
+    match record.bytes {
+        Ok(bytes) if parser.line(bytes, record.line, sink).is_ok() => {}
+        Ok(bytes) => {
+            for piece in json::salvage(bytes) {
+                if let Err(reason) = parser.line(&piece, record.line, sink) {
+                    reject(&piece, reason, sink.last_ts);
+                }
+            }
+        }
+        Err(fault) => reject(&[], fault.to_string(), sink.last_ts),
+    }
+}
+
 impl Reading<'_> {
     pub(super) fn run(&mut self) -> io::Result<Progress> {
         let (position, state) = match self.job.reader {
@@ -104,17 +125,8 @@ impl Reading<'_> {
         while reader.refill(&mut chunk)? {
             for record in chunk.records() {
                 self.records += 1;
-                match record.bytes {
-                    Ok(bytes) if parser.line(bytes, record.line, &mut self.sink).is_ok() => {}
-                    Ok(bytes) => {
-                        for piece in json::salvage(bytes) {
-                            if let Err(reason) = parser.line(&piece, record.line, &mut self.sink) {
-                                self.rejects.add(record.line, &piece, reason, self.sink.last_ts);
-                            }
-                        }
-                    }
-                    Err(fault) => self.reject(record.line, fault.to_string()),
-                }
+                let reject = |piece: &[u8], reason, near_ts| self.rejects.add(record.line, piece, reason, near_ts);
+                parse(&mut *parser, record, &mut self.sink, reject);
             }
             self.context.progress.inc(chunk.length);
             self.hand_over()?;

@@ -9,7 +9,7 @@ use super::facts::{
     ToolResult, ToolUse, key,
 };
 use crate::base::{secrets, text};
-use crate::ingest::placement::SeenPaths;
+use crate::ingest::placement::{Placement, SeenPaths};
 use crate::ingest::positions::{Health, Job};
 use crate::ingest::{Context, prices};
 
@@ -40,7 +40,11 @@ pub(crate) struct Place {
 
 /// Collects the facts of one file.
 pub(crate) struct Sink<'a> {
-    context: &'a Context,
+    placement: &'a Placement,
+    /// True for a reader that stores nothing, and so may see the projects that the config excludes.
+    takes_excluded: bool,
+    keeps_titles: bool,
+    now: DateTime<Utc>,
     /// The id of the file that is being read.
     pub(crate) source_id: u64,
     file_born_at: DateTime<Utc>,
@@ -71,9 +75,23 @@ fn follow(known: &mut Option<Arc<str>>, logged: Option<&str>) {
 impl<'a> Sink<'a> {
     pub(super) fn new(job: &Job, context: &'a Context) -> Self {
         Self {
-            context,
+            takes_excluded: false,
+            keeps_titles: context.keeps_titles,
             source_id: job.source_id,
             file_born_at: job.file.born_at,
+            ..Self::of_everything(&context.placement, context.now)
+        }
+    }
+
+    /// For facts that are not to be stored.
+    pub(super) fn of_everything(placement: &'a Placement, now: DateTime<Utc>) -> Self {
+        Self {
+            placement,
+            takes_excluded: true,
+            keeps_titles: false,
+            now,
+            source_id: 0,
+            file_born_at: DateTime::UNIX_EPOCH,
             facts: Facts::default(),
             paths: SeenPaths::default(),
             path: None,
@@ -100,7 +118,7 @@ impl<'a> Sink<'a> {
     /// Notes a line's working folder, if it has one, and tells whether its facts are wanted.
     pub(crate) fn enter(&mut self, path: Option<&str>) -> bool {
         if path.is_some() && path != self.path.as_deref() {
-            self.is_excluded = !self.paths.admits(path, &self.context.placement);
+            self.is_excluded = !self.paths.admits(path, self.placement) && !self.takes_excluded;
             self.path = path.map(Arc::from);
         }
         !self.is_excluded
@@ -141,7 +159,7 @@ impl<'a> Sink<'a> {
 
     /// The time that this run goes by.
     pub(crate) fn now(&self) -> DateTime<Utc> {
-        self.context.now
+        self.now
     }
 
     /// Sets the branch of the facts that follow.
@@ -246,7 +264,7 @@ impl<'a> Sink<'a> {
     /// Adds a name to a session. A title is made from the conversation, so it is kept only if the user asked.
     pub(crate) fn name(&mut self, session_id: &str, kind: NameKind, name: &str, place: Place) {
         let is_title = kind == NameKind::Title;
-        if is_title && !self.context.keeps_titles {
+        if is_title && !self.keeps_titles {
             return;
         }
         self.facts.session_names.push(SessionName {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::Response;
 use crate::ingest::json::{Raw, Reason};
+use crate::profile::Usage;
 
 /// Token counts. In the store, `input` excludes both cache counts, and `output` includes reasoning.
 ///
@@ -120,6 +121,21 @@ impl Response {
             cache_write_1h_tokens: written.map(|written| for_1h.min(written)),
             ..self
         }
+    }
+
+    /// The counts that are known.
+    pub(super) fn usage(&self) -> Usage {
+        Usage {
+            input: self.input_tokens.unwrap_or(0),
+            output: self.output_tokens.unwrap_or(0),
+            cache_read: self.cache_read_tokens.unwrap_or(0),
+            cache_write_5m: self.cache_write_5m_tokens.unwrap_or(0),
+            cache_write_1h: self.cache_write_1h_tokens.unwrap_or(0),
+        }
+    }
+
+    pub(super) fn knows_context(&self) -> bool {
+        self.input_tokens.and(self.cache_read_tokens).and(self.cache_write_5m_tokens).is_some()
     }
 
     pub(crate) fn has_counts(&self) -> bool {

@@ -39,6 +39,7 @@ pub(super) const CONTROLS: Controls = Controls {
     compaction_s: 60.0,
     longest_wait_s: 600.0,
     own_models: Some("claude"),
+    wiring: Some(&super::wiring::WIRING),
 };
 
 fn command_rule(words: &str) -> String {

@@ -5,12 +5,15 @@ mod assistant;
 mod controls;
 mod cowork;
 mod hooks;
+mod limits;
 mod notices;
 mod start;
 mod state;
+mod status;
 mod tools;
 mod user;
 mod wire;
+mod wiring;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -18,6 +21,7 @@ use std::path::{Path, PathBuf};
 use chrono::TimeDelta;
 
 use self::state::State;
+pub(crate) use self::status::StatusInput;
 use self::wire::{ChildMeta, Line};
 use crate::base::files;
 use crate::ingest::discover::{file_name, is_spilled_output, log_stem};
@@ -27,7 +31,7 @@ use crate::ingest::transcripts::{Parser, Place, Sink};
 use crate::ingest::{Reader, Source, agent_name};
 use crate::settings::Places;
 
-pub(super) static SOURCE: Source = Source {
+pub(crate) static SOURCE: Source = Source {
     name: "claude",
     title: "Claude Code",
     noun: "transcript",
@@ -36,7 +40,8 @@ pub(super) static SOURCE: Source = Source {
     usual_places: |places| projects_folders(places).chain(cowork::usual_places(places)).collect(),
     find: |places, search| {
         let folders = projects_folders(places).chain(cowork::projects_folders(places));
-        folders.for_each(|folder| search.folder(&folder, usize::MAX, is_transcript))
+        folders.for_each(|folder| search.folder(&folder, usize::MAX, is_transcript));
+        search.file(limits::file(places));
     },
     find_in_project: None,
     variables: &["CLAUDE_CONFIG_DIR"],
@@ -49,7 +54,10 @@ pub(super) static SOURCE: Source = Source {
     recognises: |line| {
         line.has("sessionId") && line.has("type") || line.has("leafUuid") || line.has("agentId") && line.has("type")
     },
-    reader: Reader::Transcript(|path, state| Box::new(Transcript::new(path, state))),
+    reader: Reader::Transcript(|path, state| match limits::is_their_file(path) {
+        true => Box::new(limits::ReadingsParser),
+        false => Box::new(Transcript::new(path, state)),
+    }),
 };
 
 fn projects_folders(places: &Places) -> impl Iterator<Item = PathBuf> {

@@ -34,6 +34,7 @@ pub(super) const CONTROLS: Controls = Controls {
     compaction_s: 40.0,
     longest_wait_s: 300.0,
     own_models: Some("gpt"),
+    wiring: Some(&super::wiring::WIRING),
     ..Controls::NONE
 };
 

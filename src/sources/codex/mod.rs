@@ -22,6 +22,7 @@ mod tools;
 mod turn;
 mod usage;
 mod wire;
+mod wiring;
 
 use std::path::{Path, PathBuf};
 

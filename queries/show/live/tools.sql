@@ -1,0 +1,6 @@
+-- The tools that the lead's calls asked for, in order.
+select key, id_hash, response_key, awaited_key, file_path, task, tool, coalesce(result_bytes, 0) as result_bytes
+from raw.tool_uses as uses
+left join raw.tool_results using (key)
+where response_key in (select key from lead_calls)
+order by uses.ts, line

@@ -1,0 +1,37 @@
+//! What the commands that a client runs have in common: they take JSON from it, and must never fail or hold it up.
+
+use std::io::{self, IsTerminal, Read};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value as Json;
+
+/// A client writes its input at once.
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+
+/// A hook's input holds the model's last answer.
+const MOST_BYTES: u64 = 16 << 20;
+
+/// The JSON object on standard input. It does not wait for the input to be closed.
+pub(super) fn read() -> Result<Json> {
+    ensure!(
+        !io::stdin().is_terminal(),
+        "a client runs this with JSON on standard input; `retrolog setup` has it do so"
+    );
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let text = encoding_rs_io::DecodeReaderBytes::new(io::stdin().lock().take(MOST_BYTES));
+        sender.send(serde_json::Deserializer::from_reader(io::BufReader::new(text)).into_iter::<Json>().next()).ok()
+    });
+    let value = receiver.recv_timeout(LONGEST_WAIT).ok().flatten().context("there is no JSON on standard input")?;
+    value.ok().filter(Json::is_object).context("standard input is no JSON object")
+}
+
+/// Turns a panic into an error, and keeps its message from the client.
+pub(super) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::set_hook(Box::new(|_| {}));
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(anyhow!("retrolog crashed")))
+}
