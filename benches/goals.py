@@ -1,17 +1,25 @@
-"""The twelve goals for speed. Each is a ratio to the time of a peer, or of retrolog on less history, in the same run."""
+"""The goals for speed. Each is a ratio to the time of a peer, or of retrolog with less to do, in the same run."""
 
 import itertools
 import json
+import shutil
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import history
 import homes
 import inputs
 import peers
+import sessions
+import statusline
 from homes import Team
 from measure import Bench, Run, agree, restored
+
+# These make a transcript of about 50 MB.
+LONG_SESSION_CALLS = 8_200
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ TUNE = Goal("`tune` on the whole history of {}, store in place", "ccusage", limi
 LONG_TUNE = Goal("that plan with ten times the calls", "itself", limit=12, aim=8)
 YAKOS = Goal("first `ingest` of 1M yakOS lines ({})", "DuckDB client", limit=1.2, aim=0.7)
 AUDIT_AGAIN = Goal("`audit dispatch` again, after 100 new lines", "DuckDB client", limit=0.25, aim=0.15)
+STATUS_LINE = Goal("`statusline` after one new line, {}", "`--version`", limit=3, aim=2)
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ class Result:
     def row(self) -> str:
         goal, ratio = self.goal, round(self.ours.seconds / self.theirs.seconds, 2)
         verdict = "yes, and the aim" if ratio <= goal.aim else "yes" if ratio <= goal.limit else "no"
-        times = f"{self.ours} | {goal.peer}: {self.theirs.seconds:.2f} s"
+        times = f"{self.ours} | {goal.peer}: {self.theirs.time()}"
         ratios = f"{ratio:.2f}x | {goal.limit}x | {goal.aim}x"
         return f"| {goal.work.format(self.subject)} | {times} | {ratios} | {verdict} |"
 
@@ -169,6 +178,35 @@ def dispatch_log(bench: Bench) -> Iterator[Result]:
     yield Result(AUDIT_AGAIN, again, theirs)
 
 
+def status_line(bench: Bench, team: Team) -> Iterator[Result]:
+    """The transcripts are copies, and each ratio is the median of many short runs."""
+    bench = replace(bench, repeats=8 * bench.repeats)
+    large = bench.made("long-session", lambda path: sessions.make_one_session(path, LONG_SESSION_CALLS))
+    for source, is_held in [(team.home, False), (large, False), (large, True)]:
+        home = bench.folder / "status-home"
+        shutil.rmtree(home, ignore_errors=True)
+        (home / history.TRANSCRIPTS / "shop").mkdir(parents=True)
+        largest = max(source.glob(f"{history.TRANSCRIPTS}/*/*.jsonl"), key=lambda path: path.stat().st_size)
+        transcript = Path(shutil.copy(largest, home / history.TRANSCRIPTS / "shop"))
+        bench.retrolog(home, "ingest", fresh=True)
+        statusline.call(bench, home, transcript)
+        with statusline.store_held(bench, peers.duckdb_client(bench)) if is_held else nullcontext():
+            ours, theirs = bench.in_turn(
+                partial(status_after_a_line, bench, home, transcript),
+                partial(bench.run, [bench.binary, "--version"], home),
+            )
+        [[stored]] = bench.rows(home, "select max(api_equivalent_usd) from sessions")
+        agree("the session's cost", f"{json.loads(ours.output)['session_usd']:.6f}", f"{float(stored):.6f}")
+        size = f"{transcript.stat().st_size / 1e6:.0f} MB"
+        of_source = f"on the longest transcript of {team} ({size})" if source == team.home else f"on one of {size}"
+        yield Result(STATUS_LINE, ours, theirs, "while the store is held too" if is_held else of_source)
+
+
+def status_after_a_line(bench: Bench, home: Path, transcript: Path) -> Run:
+    history.add_response(transcript)
+    return statusline.call(bench, home, transcript)
+
+
 def table(bench: Bench, real_homes: dict[str, Path]) -> str:
     skillforge, entire, mise = (homes.team(bench, name, real_homes) for name in ("skillforge", "entire", "mise"))
     results = [
@@ -179,6 +217,7 @@ def table(bench: Bench, real_homes: dict[str, Path]) -> str:
         *long_history(bench, entire),
         *plans(bench, skillforge),
         *dispatch_log(bench),
+        *status_line(bench, entire),
     ]
     header = ["| Work | retrolog | Peer | Ratio | Must reach | Aim | Met |", "|---" * 7 + "|"]
     return "\n".join(header + [result.row() for result in results])

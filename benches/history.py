@@ -75,7 +75,8 @@ def multiply(source: Path, home: Path, times: int) -> None:
 def add_response(transcript: Path) -> None:
     """Appends one line: a short answer with the usage of the transcript's last response, a second after it."""
     with transcript.open("rb") as lines:
-        [line] = deque((line for line in map(json.loads, lines) if line.get("requestId")), maxlen=1)
+        candidates = deque((line for line in lines if b'"requestId"' in line), maxlen=1000)
+    line = next(line for line in map(json.loads, reversed(candidates)) if line.get("requestId"))
     new = uuid.uuid5(uuid.NAMESPACE_OID, line["message"]["id"])
     at = datetime.fromisoformat(line["timestamp"].removesuffix("Z")) + timedelta(seconds=1)
     line.update(parentUuid=line["uuid"], uuid=str(new), requestId=f"req_{new.hex}")

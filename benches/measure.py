@@ -23,7 +23,10 @@ class Run:
     output: str
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.peak_mb:.0f} MB"
+        return f"{self.time()}, {self.peak_mb:.0f} MB"
+
+    def time(self) -> str:
+        return f"{self.seconds:.2f} s" if self.seconds >= 0.05 else f"{1000 * self.seconds:.0f} ms"
 
 
 def typical(runs: Sequence[Run]) -> Run:
@@ -66,14 +69,14 @@ class Bench:
         # retrolog runs in an empty project, so that it audits neither the inputs nor a checkout above this folder.
         (self.folder / "project/.git").mkdir(parents=True, exist_ok=True)
 
-    def run(self, command: Sequence[str | Path], home: Path, within: str = "") -> Run:
+    def run(self, command: Sequence[str | Path], home: Path, within: str = "", stdin: Path = Path(os.devnull)) -> Run:
         """Runs a program with the given home, and a PATH that holds only the tools it needs."""
         environment = {"HOME": str(home), "PATH": str(self.folder / "bin"), "LOG": str(inputs.dispatch_log(home))}
         output, errors = self.folder / "stdout", self.folder / "stderr"
-        with output.open("w") as out, errors.open("w") as err:
+        with stdin.open() as given, output.open("w") as out, errors.open("w") as err:
             started = time.perf_counter()
             process = subprocess.Popen(
-                command, cwd=self.folder / within, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+                command, cwd=self.folder / within, env=environment, stdin=given, stdout=out, stderr=err
             )
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - started

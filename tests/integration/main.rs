@@ -10,6 +10,7 @@ mod every_source;
 mod export;
 mod install;
 mod instructions;
+mod keyboard;
 mod layers;
 mod ledger;
 mod library;

@@ -1,21 +1,25 @@
 //! `retrolog mcp`, spoken to line by line. `make e2e` drives it with the official SDK's client.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::ledger::Session;
 use crate::scratch::{Scratch, assert_has};
 
-struct Client {
+pub struct Client {
     server: Child,
     answers: BufReader<ChildStdout>,
 }
 
 impl Client {
-    fn start(scratch: &Scratch) -> Self {
-        let mut server = scratch.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    pub fn start(scratch: &Scratch) -> Self {
+        Self::of(&mut scratch.command(&["mcp"]))
+    }
+
+    pub fn of(command: &mut Command) -> Self {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut client = Self { answers: BufReader::new(server.stdout.take().unwrap()), server };
         client.ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}));
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
@@ -26,7 +30,7 @@ impl Client {
         writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 
-    fn ask(&mut self, method: &str, params: Value) -> Value {
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
         let mut line = String::new();
         self.answers.read_line(&mut line).unwrap();
@@ -41,7 +45,7 @@ impl Client {
         if result["isError"] == true { Err(text) } else { Ok(text) }
     }
 
-    fn stop(mut self) {
+    pub fn stop(mut self) {
         drop(self.server.stdin.take());
         assert!(self.server.wait().unwrap().success());
     }
