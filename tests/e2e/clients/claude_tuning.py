@@ -1,4 +1,4 @@
-"""Claude Code, as the trials of `whatif` and `tune` run it."""
+"""Claude Code, as the trials of `whatif`, `tune` and `setup` run it."""
 
 from pathlib import Path
 
@@ -34,6 +34,8 @@ TUNING = Tuning(
     asking=["--permission-mode", "default"],
     shell=claude.bash,
     guarded_shell=claude.bash,
+    begin=lambda terminal: terminal.wait_for("no calls yet"),
+    show_current=call("mcp__retrolog__show", {"session": "current"}),
     delegate=call(
         "Agent",
         {"description": AGENT, "prompt": prompt(workload.CHILD), "subagent_type": AGENT, "run_in_background": False},

@@ -1,4 +1,4 @@
-"""Codex, as the trials of `whatif` and `tune` run it."""
+"""Codex, as the trials of `whatif`, `tune` and `setup` run it."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import codex
 import orchard
 import workload
 from replies import Call, Json, call
+from terminal import ARROW_DOWN, Terminal
 from tuning import Tuning
 
 
@@ -22,6 +23,13 @@ def outside_sandbox(command: str) -> Call:
     return codex.script(call("exec_command", input))
 
 
+def trust_hooks(terminal: Terminal) -> None:
+    terminal.wait_for("Trust all and continue")
+    terminal.wait(1)
+    terminal.say(ARROW_DOWN)
+    terminal.wait(3)
+
+
 TUNING = Tuning(
     client=codex.CLIENT,
     configure=configure,
@@ -30,6 +38,8 @@ TUNING = Tuning(
     asking=["--ask-for-approval", "on-request", "--sandbox", "workspace-write"],
     shell=lambda command: codex.script(codex.command(command)),
     guarded_shell=outside_sandbox,
+    begin=trust_hooks,
+    show_current=codex.script(call("mcp__retrolog__show", {"session": "current"})),
     summary_phrase="CONTEXT CHECKPOINT COMPACTION",
     summary_tokens=2_000,
 )

@@ -1,5 +1,5 @@
 """Runs real clients against a mock API, and checks what retrolog reads from their logs against what was served.
-Then tries on some of them whether what `whatif` and `tune` promise comes true.
+Then tries on some of them whether what `whatif`, `tune` and `setup` promise comes true.
 
 The clients run in a network namespace that has only loopback, so this needs Linux with user namespaces.
 """

@@ -14,6 +14,7 @@ from typing import Self
 
 TIMEOUT_S = 60
 ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\].*?(?:\x07|\x1b\\)")
+ARROW_DOWN = "\x1b[B"
 CURSOR_QUERY, CURSOR_REPORT = b"\x1b[6n", b"\x1b[1;1R"
 
 
@@ -73,9 +74,12 @@ class Terminal:
     def press_enter(self) -> None:
         os.write(self.keys, b"\r")
 
-    def quit(self, command: str) -> None:
-        os.write(self.keys, command.encode())
+    def say(self, words: str) -> None:
+        os.write(self.keys, words.encode())
         # Enter would count as part of a paste if it came at once.
         self.wait(1)
         self.press_enter()
+
+    def quit(self, command: str) -> None:
+        self.say(command)
         self.wait_until(lambda: self.process.poll() is not None, f"end after {command}")

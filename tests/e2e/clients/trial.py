@@ -39,6 +39,10 @@ class Trial:
     def project(self) -> Path:
         return self.home / orchard.NAME
 
+    @property
+    def packages(self) -> str:
+        return self.program.partition("/node_modules/")[0]
+
     def run_session(self, play: str, model: Model) -> list[Served]:
         """Each prompt differs, so that sessions share no more of the cache than real ones do."""
         earlier = len(self.mock.served)

@@ -1,4 +1,4 @@
-"""Tries what `whatif` and `tune` promise on a real client, each trial in a home of its own.
+"""Tries what `whatif`, `tune` and `setup` promise on a real client, each trial in a home of its own.
 
 Usage: trials.py CLIENT PROGRAM RETROLOG KEPT_HOMES, in a network namespace that has only loopback.
 """
@@ -11,6 +11,7 @@ import trial
 import trial_allow
 import trial_cache
 import trial_forecast
+import trial_setup
 from comparison import Faults
 from roster import TUNINGS
 from scratch_store import Refusal
@@ -21,7 +22,11 @@ Check = Callable[[Trial], Faults]
 
 
 def checks(tuning: Tuning) -> dict[str, Check]:
-    shared: dict[str, Check] = {"forecast": trial_forecast.faults, "allow": trial_allow.faults}
+    shared: dict[str, Check] = {
+        "forecast": trial_forecast.faults,
+        "allow": trial_allow.faults,
+        "setup": trial_setup.faults,
+    }
     return shared | ({"cache": trial_cache.faults} if tuning.has_cache_lifetime else {})
 
 

@@ -1,4 +1,4 @@
-"""What the trials of `whatif` and `tune` need to know of a client."""
+"""What the trials of `whatif`, `tune` and `setup` need to know of a client."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from client import Client
 from replies import Call
+from terminal import Terminal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,10 @@ class Tuning:
     """Runs a command that only reads."""
     guarded_shell: Callable[[str], Call]
     """Runs a command that needs an approval or a rule."""
+    begin: Callable[[Terminal], None]
+    """What a person does in its terminal after `setup --apply`, before the first prompt."""
+    show_current: Call
+    """Calls `show` of retrolog's MCP server for its own session."""
     delegate: Call | None = None
     """Starts the agent that has a file of its own."""
     summary_phrase: str
