@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 import shutil
 import string
@@ -82,5 +83,7 @@ def add_response(transcript: Path) -> None:
     line.update(parentUuid=line["uuid"], uuid=str(new), requestId=f"req_{new.hex}")
     line.update(timestamp=f"{at.isoformat(timespec='milliseconds')}Z")
     line["message"].update(id=f"msg_{new.hex}", content=[{"type": "text", "text": "Done."}], stop_reason="end_turn")
-    with transcript.open("a") as end:
-        end.write(json.dumps(line, separators=(",", ":")) + "\n")
+    with transcript.open("r+b") as end:
+        end.seek(-1, os.SEEK_END)
+        opening = "" if end.read() == b"\n" else "\n"
+        end.write(f"{opening}{json.dumps(line, separators=(',', ':'))}\n".encode())

@@ -17,7 +17,7 @@ use crate::profile::price::Tariff;
 use crate::profile::{ModelCall, Usage};
 use crate::settings::Settings;
 use crate::settings::projects::last_part;
-use crate::store::Archive;
+use crate::store::{Archive, Store};
 
 /// What the status line says. Whatever is not known is `None`.
 #[derive(Debug, Default, Serialize)]
@@ -55,7 +55,8 @@ pub(crate) struct Limit {
 }
 
 /// A lead's conversation as it stands, however that was found out.
-struct Lead {
+struct Lead<'a> {
+    ongoing: &'a Ongoing,
     standing: Standing,
     tariff: Option<Tariff>,
     compacted_at: Option<DateTime<Utc>>,
@@ -72,6 +73,7 @@ impl Status {
         let prices = Tariffs::load(settings)?;
         let lead = state.lead.standing().map(|standing| Lead {
             tariff: standing.call.and_then(|call| state.tally.tariff_of(call, &prices)),
+            ongoing: &state.lead,
             compacted_at: state.compacted_at,
             standing,
         });
@@ -81,7 +83,8 @@ impl Status {
     /// The store must have been narrowed to the session.
     pub(super) fn of_stored(archive: &Archive, cost: SessionCost, controls: &Controls) -> Result<Self> {
         let (store, now) = (&archive.store, archive.settings.clock.now);
-        let mut status = Self::of(cost, stored_lead(archive)?, CacheReading::default(), controls, now);
+        let ongoing = follow_stored_lead(store)?;
+        let mut status = Self::of(cost, stored_lead(&ongoing, archive)?, CacheReading::default(), controls, now);
         status.limits = store.rows(queries::text("show/live/limits.sql"), &[])?;
         Ok(status)
     }
@@ -89,12 +92,12 @@ impl Status {
     fn of(cost: SessionCost, lead: Option<Lead>, cache: CacheReading, controls: &Controls, now: DateTime<Utc>) -> Self {
         let is_lower_bound = cost.is_lower_bound && cost.usd.is_some();
         let status = Self { session_usd: cost.usd, is_lower_bound, ..Self::default() };
-        let Some(Lead { standing, tariff, compacted_at }) = lead else { return status };
+        let Some(Lead { ongoing, standing, tariff, compacted_at }) = lead else { return status };
         if compacted_at.is_some_and(|at| at.timestamp_micros() > standing.at) {
             return Self { is_compacted: true, ..status };
         }
         let context_tokens = standing.usage.context();
-        let largest = standing.largest().map(|(item, tokens)| Largest {
+        let largest = ongoing.largest(&standing).map(|(item, tokens)| Largest {
             name: match item {
                 Item::File(path) => last_part(path).to_owned(),
                 Item::Task(task) => task.to_string(),
@@ -130,14 +133,14 @@ struct LatestCall {
     compacted_at: Option<DateTime<Utc>>,
 }
 
-fn stored_lead(Archive { store, settings, .. }: &Archive) -> Result<Option<Lead>> {
+fn follow_stored_lead(store: &Store) -> Result<Ongoing> {
     let mut lead = Ongoing::default();
     store.script(queries::text("show/live/lead.sql"))?;
     store.each_row(queries::text("show/live/tools.sql"), |row| {
         let (key, script, asked_by) = (row.take("key")?, row.take("id_hash")?, row.take("response_key")?);
         let awaited = row.take("awaited_key")?;
         let item = Item::of(row.take("file_path")?, row.take("task")?, row.take("tool")?);
-        lead.use_tool(UsedTool { key, script, asked_by, awaited, item });
+        lead.use_tool(UsedTool { key, script, asked_by, awaited, item, revision: 0 });
         lead.hear_result(key, row.take("result_bytes")?);
         Ok(())
     })?;
@@ -160,7 +163,11 @@ fn stored_lead(Archive { store, settings, .. }: &Archive) -> Result<Option<Lead>
         });
         Ok(())
     })?;
-    let Some(mut standing) = lead.standing() else { return Ok(None) };
+    Ok(lead)
+}
+
+fn stored_lead<'a>(ongoing: &'a Ongoing, Archive { store, settings, .. }: &Archive) -> Result<Option<Lead<'a>>> {
+    let Some(mut standing) = ongoing.standing() else { return Ok(None) };
     let latest: LatestCall = store.row(queries::text("show/live/latest_call.sql"), &[])?;
     // A fork's first calls are stored with the session that it copied.
     standing.start_tokens = latest.start_tokens;
@@ -168,5 +175,5 @@ fn stored_lead(Archive { store, settings, .. }: &Archive) -> Result<Option<Lead>
     let (model, day) = (latest.model.unwrap_or_default(), latest.ts.date_naive());
     let tariff =
         Tariffs::load(settings)?.of(&Billing { model, speed, price_factor, day, is_total: false, is_projects });
-    Ok(Some(Lead { standing, tariff, compacted_at }))
+    Ok(Some(Lead { ongoing, standing, tariff, compacted_at }))
 }

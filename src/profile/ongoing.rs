@@ -1,6 +1,7 @@
 //! Follows a conversation that is still going, and says where it stands. It can be saved, and goes on from there.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -9,8 +10,8 @@ use super::context::{Context, Rebuild};
 use super::lever::Lifetime;
 use super::{Micros, ModelCall, Usage};
 
-/// A poll names one of the latest calls, so no more of them are remembered.
-const MOST_RECENT_TOOLS: usize = 64;
+/// So many of the latest tools outlast a compaction, since they may still run and be polled.
+const MOST_RECENT_TOOLS: u64 = 64;
 
 /// The longest prefix that a client was seen to share among its sessions. A longer read is of a conversation's own.
 const LONGEST_SHARED_PREFIX: i64 = 30_000;
@@ -29,11 +30,13 @@ pub(crate) struct UsedTool {
     pub(crate) key: u64,
     /// The key of the script that made it, if one did.
     pub(crate) script: u64,
-    /// The model call that asked for it.
-    pub(crate) asked_by: u64,
+    /// The model call that asked for it, which a later telling may be the first to name.
+    pub(crate) asked_by: Option<u64>,
     /// The call or script that started what it waited for.
     pub(crate) awaited: Option<u64>,
     pub(crate) item: Item,
+    /// Of two tellings, the higher says what it was.
+    pub(crate) revision: i64,
 }
 
 impl Item {
@@ -50,12 +53,14 @@ pub(crate) struct Standing {
     pub(crate) at: Micros,
     pub(crate) usage: Usage,
     pub(crate) start_tokens: i64,
-    /// What a call still read when it last found nothing of this conversation in the cache.
+    /// The most that a call read when the cache held nothing of this conversation, which other sessions had put there.
+    pub(crate) shared_tokens: i64,
+    /// What the call after the latest break still read.
     pub(crate) lasting_tokens: i64,
     pub(crate) writes_to_cache: bool,
     context: Context,
-    /// The tokens that tool results hold.
-    held: BTreeMap<Item, f64>,
+    /// The tokens that each tool's result holds.
+    held: BTreeMap<u64, f64>,
 }
 
 impl Standing {
@@ -67,28 +72,34 @@ impl Standing {
         self.context.has_used_cache()
     }
 
-    /// The item whose results hold most of the context, with its tokens.
-    pub(crate) fn largest(&self) -> Option<(&Item, f64)> {
-        self.held.iter().map(|(item, tokens)| (item, *tokens)).max_by(|a, b| a.1.total_cmp(&b.1))
-    }
-
-    fn follow(&mut self, call: &ModelCall, results: &[(&Item, i64)]) {
+    fn follow(&mut self, call: &ModelCall, results: &[(u64, i64)]) {
         let bytes = results.iter().map(|(_, bytes)| *bytes).fold(0, i64::saturating_add);
         let Some(step) = self.context.follow(call, bytes) else { return };
         if step.surviving < 1.0 {
             self.held.values_mut().for_each(|tokens| *tokens *= step.surviving);
             self.held.retain(|_, tokens| *tokens >= 1.0);
         }
-        for &(item, own_bytes) in results.iter().filter(|(_, own)| *own > 0 && step.entered.tool_result > 0.0) {
-            *self.held.entry(item.clone()).or_default() += step.entered.tool_result * own_bytes as f64 / bytes as f64;
+        for &(tool, own_bytes) in results.iter().filter(|(_, own)| *own > 0 && step.entered.tool_result > 0.0) {
+            *self.held.entry(tool).or_default() += step.entered.tool_result * own_bytes as f64 / bytes as f64;
         }
         let has_missed = step.number == 1 || step.rebuild.is_some_and(|why| why != Rebuild::Granularity);
         if has_missed && call.usage.cache_read <= step.start_tokens.min(LONGEST_SHARED_PREFIX) {
-            self.lasting_tokens = call.usage.cache_read;
+            self.shared_tokens = self.shared_tokens.max(call.usage.cache_read);
+            if step.rebuild == Some(Rebuild::Idle) {
+                self.lasting_tokens = call.usage.cache_read;
+            }
         }
         self.writes_to_cache |= call.usage.cache_write() > 0;
         (self.call, self.at, self.usage, self.start_tokens) = (Some(call.key), call.at, call.usage, step.start_tokens);
     }
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+struct KnownTool {
+    used: UsedTool,
+    /// Counts the tools in the order of their use.
+    number: u64,
+    result_bytes: i64,
 }
 
 /// A conversation of which more may be logged.
@@ -97,29 +108,30 @@ pub(crate) struct Ongoing {
     /// As of the call before `latest`, since further parts of that one may come.
     earlier: Standing,
     latest: Option<ModelCall>,
+    /// By key. A compaction drops those that it has taken out of the context.
+    tools: BTreeMap<u64, KnownTool>,
+    tool_count: u64,
     /// The tools whose results have not entered `earlier`, by the call that asked for them.
-    asked: BTreeMap<u64, BTreeMap<u64, Item>>,
-    /// For each of those tools, the size of its result.
-    result_bytes: BTreeMap<u64, i64>,
-    recent: VecDeque<UsedTool>,
+    asked: BTreeMap<u64, BTreeSet<u64>>,
 }
 
 impl Ongoing {
-    /// The result of a poll counts under what it polled.
-    pub(crate) fn use_tool(&mut self, tool: UsedTool) {
-        let is_polled = |other: &&UsedTool| tool.awaited.is_some_and(|key| [other.key, other.script].contains(&key));
-        let item = self.recent.iter().rfind(is_polled).unwrap_or(&tool).item.clone();
-        self.asked.entry(tool.asked_by).or_default().insert(tool.key, item);
-        self.result_bytes.entry(tool.key).or_default();
-        if tool.awaited.is_none() {
-            self.recent.drain(..self.recent.len().saturating_sub(MOST_RECENT_TOOLS));
-            self.recent.push_back(tool);
+    /// Takes in a tool use, or another telling of one.
+    pub(crate) fn use_tool(&mut self, used: UsedTool) {
+        if let Some(asker) = used.asked_by {
+            self.asked.entry(asker).or_default().insert(used.key);
         }
+        match self.tools.entry(used.key) {
+            Entry::Occupied(mut known) if known.get().used.revision < used.revision => known.get_mut().used = used,
+            Entry::Occupied(_) => {}
+            Entry::Vacant(place) => drop(place.insert(KnownTool { used, number: self.tool_count, result_bytes: 0 })),
+        }
+        self.tool_count += 1;
     }
 
     /// Notes the size of a tool's result. That of another conversation's tool is passed over.
     pub(crate) fn hear_result(&mut self, tool: u64, bytes: i64) {
-        self.result_bytes.entry(tool).and_modify(|known| *known = bytes.max(*known));
+        self.tools.entry(tool).and_modify(|known| known.result_bytes = bytes.max(known.result_bytes));
     }
 
     pub(crate) fn is_latest(&self, call: u64) -> bool {
@@ -130,24 +142,44 @@ impl Ongoing {
     pub(crate) fn follow(&mut self, call: ModelCall) {
         let key = call.key;
         let Some(finished) = self.latest.replace(call).filter(|latest| latest.key != key) else { return };
-        let (asker, earlier) = (self.earlier.call, std::mem::take(&mut self.earlier));
-        self.earlier = self.after(earlier, &finished);
-        let read = asker.filter(|_| self.earlier.call != asker).and_then(|asker| self.asked.remove(&asker));
-        for tool in read.unwrap_or_default().keys() {
-            self.result_bytes.remove(tool);
+        let (asker, held_results) = (self.earlier.call, !self.earlier.held.is_empty());
+        let results = self.results_after(&self.earlier);
+        self.earlier.follow(&finished, &results);
+        if let Some(asker) = asker.filter(|_| self.earlier.call != asker) {
+            self.asked.remove(&asker);
+        }
+        if held_results && self.earlier.held.is_empty() {
+            let unread = BTreeSet::from_iter(self.asked.values().flatten());
+            self.tools.retain(|key, tool| unread.contains(key) || tool.number + MOST_RECENT_TOOLS > self.tool_count);
         }
     }
 
     /// `None` before the first call whose input is known.
     pub(crate) fn standing(&self) -> Option<Standing> {
-        Some(self.after(self.earlier.clone(), self.latest.as_ref()?)).filter(|standing| standing.call.is_some())
+        let mut standing = self.earlier.clone();
+        standing.follow(self.latest.as_ref()?, &self.results_after(&self.earlier));
+        standing.call.and(Some(standing))
     }
 
-    fn after(&self, mut standing: Standing, call: &ModelCall) -> Standing {
+    /// The item whose results hold most of the context, with its tokens. A poll's count under what it polled.
+    pub(crate) fn largest(&self, standing: &Standing) -> Option<(&Item, f64)> {
+        let mut started = Vec::from_iter(self.tools.values().filter(|tool| tool.used.awaited.is_none()));
+        started.sort_by_key(|tool| tool.number);
+        let started = started.into_iter().flat_map(|KnownTool { used, .. }| [(used.key, used), (used.script, used)]);
+        let (started, mut items) = (BTreeMap::from_iter(started), BTreeMap::<&Item, f64>::new());
+        for (tool, tokens) in
+            standing.held.iter().filter_map(|(key, tokens)| Some((&self.tools.get(key)?.used, tokens)))
+        {
+            let owner = tool.awaited.and_then(|key| started.get(&key).copied()).unwrap_or(tool);
+            *items.entry(&owner.item).or_default() += tokens;
+        }
+        items.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    /// The keys and sizes of the results that the call after a standing reads.
+    fn results_after(&self, standing: &Standing) -> Vec<(u64, i64)> {
         let tools = standing.call.and_then(|asker| self.asked.get(&asker)).into_iter().flatten();
-        let results = tools.filter_map(|(tool, item)| Some((item, *self.result_bytes.get(tool)?)));
-        standing.follow(call, &Vec::from_iter(results));
-        standing
+        tools.filter_map(|key| Some((*key, self.tools.get(key)?.result_bytes))).collect()
     }
 }
 
@@ -161,19 +193,28 @@ mod tests {
     use crate::profile::{Session, ToolCall};
 
     fn used(key: u64, asked_by: u64, name: &str) -> UsedTool {
-        UsedTool { key, script: key, asked_by, awaited: None, item: Item::Task(name.into()) }
+        UsedTool {
+            key,
+            script: key,
+            asked_by: Some(asked_by),
+            awaited: None,
+            item: Item::Task(name.into()),
+            revision: 0,
+        }
     }
 
     #[test]
-    fn a_call_in_parts_counts_once_and_a_poll_counts_under_what_it_polled() {
+    fn what_is_told_in_parts_counts_once_and_a_poll_counts_under_what_it_polled() {
         let mut ongoing = Ongoing::default();
         ongoing.follow(ModelCall { output_bytes: Some(1), ..call(0, 0, 1000) });
         ongoing.follow(call(0, 0, 1000));
-        ongoing.use_tool(used(7, 0, "make"));
+        ongoing.use_tool(UsedTool { asked_by: None, ..used(7, 0, "exec") });
+        ongoing.use_tool(UsedTool { revision: -1, ..used(7, 0, "") });
         ongoing.use_tool(UsedTool { awaited: Some(7), ..used(8, 0, "wait") });
         [(7, 100), (8, 200), (9, 5000)].into_iter().for_each(|(tool, bytes)| ongoing.hear_result(tool, bytes));
         ongoing.follow(call(1, 1000, 400));
-        assert_eq!(ongoing.standing().unwrap().largest(), Some((&Item::Task("make".into()), 300.0)));
+        ongoing.use_tool(UsedTool { revision: 1, ..used(7, 0, "make") });
+        assert_eq!(ongoing.largest(&ongoing.standing().unwrap()), Some((&Item::Task("make".into()), 300.0)));
     }
 
     proptest! {
@@ -194,7 +235,7 @@ mod tests {
             let of_ledger = chains.steps.last().into_iter().flat_map(|last| {
                 chains.results.iter().filter(|it| it.stretch == last.stretch).map(|it| it.size * last.scale)
             });
-            let ours = ongoing.standing().and_then(|standing| Some(standing.largest()?.1));
+            let ours = ongoing.standing().and_then(|standing| Some(ongoing.largest(&standing)?.1));
             prop_assert!((ours.unwrap_or(0.0) - of_ledger.fold(0.0, f64::max)).abs() < 1.0);
         }
     }

@@ -15,9 +15,9 @@ const CALLS_AHEAD: i64 = 40;
 /// A cache without a stated lifetime was gone after most breaks of this length.
 const UNSTATED_LIFETIME: Micros = 30 * MINUTE;
 
-/// Other sessions may keep the client's prefix warm through a break, or may not. Counting on it for no more of the
-/// context than this keeps the price within a tenth if it is gone.
-const MOST_LASTING_PCT: i64 = 9;
+/// Other sessions may keep the client's prefix warm through a break. Until a break has shown that they do, it counts
+/// for no more of the context than this, which keeps the price within a tenth if it is gone.
+const MOST_SHARED_PCT: i64 = 9;
 
 /// What the client says of its cache.
 #[derive(Clone, Copy, Debug, Default)]
@@ -70,6 +70,11 @@ impl Outlook {
         // A cache with lifetimes holds only what was written to it. Any other also holds the plain input.
         let cached = if states_lifetime { tokens - standing.usage.input } else { tokens };
 
+        let lasting = match standing.lasting_tokens {
+            0 => standing.shared_tokens.min(tokens / 100 * MOST_SHARED_PCT),
+            seen => seen.min(tokens),
+        };
+
         // The call that writes the summary carries the context as the next call would have, so that part cancels out.
         let Standing { start_tokens, .. } = *standing;
         let left = start_tokens.saturating_add(renewal.summary_tokens + renewal.reread_tokens);
@@ -79,7 +84,7 @@ impl Outlook {
         let is_worth_it = (CALLS_AHEAD - 1) as f64 * saved_per_call - outlay >= WORTH_TELLING_USD;
         Self {
             warm_usd: usd(tokens, cached),
-            cold_usd: usd(tokens, standing.lasting_tokens.min(tokens / 100 * MOST_LASTING_PCT)),
+            cold_usd: usd(tokens, lasting),
             expires_at,
             is_cold: standing.uses_cache() && (cache.is_gone || has_expired),
             compact_pays_after_calls: is_worth_it.then(|| 1 + (outlay / saved_per_call).ceil() as i64),
@@ -126,12 +131,14 @@ mod tests {
     }
 
     #[test]
-    fn a_shared_prefix_outlasts_a_break_but_is_not_counted_on_for_much() {
+    fn a_shared_prefix_is_counted_on_in_full_only_once_it_has_outlasted_a_break() {
         let cold =
             |prefix, tokens| outlook([call(0, prefix, 5000), call(1, 0, 0), call(9, tokens, 0)], RATES, 0).cold_usd;
         assert_eq!(cold(8000, 100_000), (8000.0 * 0.5 + 92_000.0 * 6.25) / 1e6);
         assert_eq!(cold(20_000, 100_000), (9000.0 * 0.5 + 91_000.0 * 6.25) / 1e6);
         assert_eq!(cold(90_000, 100_000), 0.625);
+        let after_a_break = outlook([call(0, 0, 50_000), call(900, 20_000, 80_000)], RATES, 900);
+        assert_eq!(after_a_break.cold_usd, (20_000.0 * 0.5 + 80_000.0 * 6.25) / 1e6);
     }
 
     #[test]

@@ -120,12 +120,16 @@ impl SessionState {
 
     fn take_in(&mut self, facts: Facts) {
         for used in facts.tool_uses.into_iter().filter(|used| !used.in_child) {
-            let Some(asked_by) = used.response_key else { continue };
             let item = Item::of(used.file_path.map(Arc::from), used.task.map(Arc::from), used.tool.into());
-            let (key, script, awaited) = (used.key, used.id_hash, used.awaited_key);
-            self.lead.use_tool(UsedTool { key, script, asked_by, awaited, item });
+            let (key, script, asked_by, awaited) = (used.key, used.id_hash, used.response_key, used.awaited_key);
+            self.lead.use_tool(UsedTool { key, script, asked_by, awaited, item, revision: used.revision });
         }
         facts.tool_results.iter().for_each(|result| self.lead.hear_result(result.key, result.result_bytes));
+        facts
+            .tool_results
+            .iter()
+            .filter_map(|result| result.child_key)
+            .for_each(|child| self.tally.expect_child(child));
         facts.threads.iter().for_each(|thread| self.tally.add_thread(thread));
         for part in facts.responses {
             let (whole, is_new) = self.tally.add(&part);

@@ -2,7 +2,7 @@
 //!
 //! A copy may come long after its response, so a few dozen bytes are kept of each. Prices are not, and so can change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,8 @@ struct Counted {
 pub(crate) struct Tally {
     /// Each thread's key and its session. A resumed session's file may open with copies of another's lines.
     threads: Vec<(u64, Option<String>)>,
+    /// The keys of the children that have been started, whose transcripts may be missing.
+    children: BTreeSet<u64>,
     billings: Vec<Billing>,
     responses: Vec<Counted>,
     /// Where each response is, by its key. It is filled when the first new one comes.
@@ -50,6 +52,10 @@ impl Tally {
     pub(super) fn add_thread(&mut self, thread: &Thread) {
         let at = self.thread(thread.key);
         self.threads[at].1.get_or_insert_with(|| thread.session_id.clone());
+    }
+
+    pub(super) fn expect_child(&mut self, thread_key: u64) {
+        self.children.insert(thread_key);
     }
 
     /// Returns what all copies of the response come to, and whether this is its first.
@@ -75,7 +81,8 @@ impl Tally {
         let latest = || sessions[self.responses.last()?.thread];
         let session = session_id.filter(|_| sessions.contains(&session_id)).or_else(latest);
         let tariffs = Vec::from_iter(self.billings.iter().map(|billing| prices.of(billing)));
-        let mut cost = SessionCost::default();
+        let with_responses = BTreeSet::from_iter(self.responses.iter().map(|counted| self.threads[counted.thread].0));
+        let mut cost = SessionCost { usd: None, is_lower_bound: !self.children.is_subset(&with_responses) };
         for counted in self.responses.iter().filter(|counted| sessions[counted.thread] == session) {
             let response = counted.counts();
             let tariff = tariffs[counted.billing].as_ref().filter(|_| response.has_counts());
