@@ -270,6 +270,9 @@ pub(crate) struct Facts {
     pub(crate) start_parts: Vec<StartPart>,
     pub(crate) rate_limits: Vec<RateLimit>,
     pub(crate) rekeyed: Vec<Rekeyed>,
+    /// The keys of the responses that their line calls a copy of another session's. The store has that session too, and
+    /// so does without them.
+    pub(crate) copied_responses: Vec<u64>,
 }
 
 impl Facts {
@@ -290,6 +293,7 @@ impl Facts {
         self.start_parts.append(&mut other.start_parts);
         self.rate_limits.append(&mut other.rate_limits);
         self.rekeyed.append(&mut other.rekeyed);
+        self.copied_responses.append(&mut other.copied_responses);
     }
 
     /// Adds a response. A response is written once per content block, and those copies fold here.

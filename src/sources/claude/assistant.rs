@@ -35,6 +35,9 @@ pub(super) fn read(line: &Line, at: &SessionPlace, state: &mut State, sink: &mut
     if let Some(mut response) = response.filter(is_call) {
         let own_key = identify(line, message, &response, at, state, sink);
         response_key = Some(own_key);
+        if line.forked_from.json().is_some() || line.request_session_id.text().is_some_and(|id| id != at.session_id) {
+            sink.facts.copied_responses.push(own_key);
+        }
         let reason = message.diagnostics.object().map(|diagnostics| &diagnostics.cache_miss_reason);
         response.cache_miss_reason =
             reason.and_then(|reason| reason.text().map(String::from).or_else(|| reason.object()?.kind.string()));

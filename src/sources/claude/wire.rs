@@ -14,6 +14,9 @@ pub(super) struct Line<'a> {
     pub(super) parent_uuid: Raw<'a>,
     pub(super) timestamp: Raw<'a>,
     pub(super) session_id: Raw<'a>,
+    /// On a fork's copy of a line, the session that it is from, in the newer and the older spelling.
+    pub(super) request_session_id: Raw<'a>,
+    pub(super) forked_from: Raw<'a>,
     pub(super) agent_id: Raw<'a>,
     pub(super) cwd: Raw<'a>,
     pub(super) is_sidechain: Raw<'a>,

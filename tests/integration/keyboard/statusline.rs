@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{LIVE, fed, input, line, long_session, status};
 use crate::ledger::Session;
-use crate::logs::lines::{ORIGIN, at, jsonl};
+use crate::logs::lines::{Edit, ORIGIN, at, jsonl};
 use crate::scratch::{Scratch, assert_has};
 
 #[test]
@@ -113,6 +113,21 @@ fn the_cost_is_the_stores_wherever_the_files_are_cut() {
     fs::remove_dir_all(scratch.path(LIVE)).unwrap();
     assert_eq!(status(&scratch, &given, 200), resumed);
     assert_eq!((&resumed["next_call_usd"], &resumed["context_tokens"]), (&Value::Null, &json!(20_800)));
+}
+
+#[test]
+fn a_fork_carries_what_it_copied_and_pays_only_for_its_own_calls() {
+    for mark in [json!({"requestSessionId": "first"}), json!({"forkedFrom": {"sessionId": "first"}})] {
+        let scratch = Scratch::new();
+        let first = long_session(&scratch, "first");
+        let mut fork = Session::new(&scratch, "fork", 10, first.context);
+        let copy = |line: &Value| line.clone().with(json!({"sessionId": "fork"})).with(mark.clone());
+        (fork.transcript.lines, fork.cached) = (first.transcript.lines.iter().map(copy).collect(), first.context);
+        fork.save(&scratch);
+        let ours = line(&scratch, &input(&scratch, &fork, json!({})), 60);
+        assert!(ours.starts_with("$0.06 · 180k, explain.go 50%") && ours.contains("pays after 7 calls"), "{ours}");
+        assert_has(scratch.ok(&["show", "fork", "--now", &at(60)]), "$0.06 · 180k");
+    }
 }
 
 #[test]

@@ -139,6 +139,7 @@ impl SessionState {
                 self.lead.follow(model_call(part, &whole));
             }
         }
+        facts.copied_responses.iter().for_each(|key| self.tally.leave_out(*key));
         let compactions = facts.session_events.iter().filter(|event| event.kind == EventKind::Compaction.name());
         self.compacted_at = self.compacted_at.max(compactions.filter(|it| !it.in_child).map(|it| it.ts).max());
     }

@@ -34,6 +34,8 @@ pub(crate) struct Tally {
     threads: Vec<(u64, Option<String>)>,
     /// The keys of the children that have been started, whose transcripts may be missing.
     children: BTreeSet<u64>,
+    /// The keys of the responses that another session has paid for.
+    copied: BTreeSet<u64>,
     billings: Vec<Billing>,
     responses: Vec<Counted>,
     /// Where each response is, by its key. It is filled when the first new one comes.
@@ -56,6 +58,12 @@ impl Tally {
 
     pub(super) fn expect_child(&mut self, thread_key: u64) {
         self.children.insert(thread_key);
+    }
+
+    /// Says that a response is the copy of another session's. So are the children that were started before it.
+    pub(super) fn leave_out(&mut self, key: u64) {
+        self.copied.insert(key);
+        self.children.clear();
     }
 
     /// Returns what all copies of the response come to, and whether this is its first.
@@ -83,7 +91,8 @@ impl Tally {
         let tariffs = Vec::from_iter(self.billings.iter().map(|billing| prices.of(billing)));
         let with_responses = BTreeSet::from_iter(self.responses.iter().map(|counted| self.threads[counted.thread].0));
         let mut cost = SessionCost { usd: None, is_lower_bound: !self.children.is_subset(&with_responses) };
-        for counted in self.responses.iter().filter(|counted| sessions[counted.thread] == session) {
+        let is_own = |counted: &&Counted| sessions[counted.thread] == session && !self.copied.contains(&counted.key);
+        for counted in self.responses.iter().filter(is_own) {
             let response = counted.counts();
             let tariff = tariffs[counted.billing].as_ref().filter(|_| response.has_counts());
             let usd = tariff.map(|tariff| tariff.usd(&response.usage()) + counted.fees_usd.unwrap_or(0.0));
