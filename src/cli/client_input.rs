@@ -1,5 +1,6 @@
 //! What the commands that a client runs have in common: they take JSON from it, and must never fail or hold it up.
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Read};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc;
@@ -8,12 +9,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
 /// A client writes its input at once.
-const LONGEST_WAIT: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// A hook's input holds the model's last answer.
 const MOST_BYTES: u64 = 16 << 20;
+
+type Fields = BTreeMap<String, Box<RawValue>>;
 
 /// The JSON object on standard input. It does not wait for the input to be closed.
 pub(super) fn read() -> Result<Json> {
@@ -24,10 +28,12 @@ pub(super) fn read() -> Result<Json> {
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let text = encoding_rs_io::DecodeReaderBytes::new(io::stdin().lock().take(MOST_BYTES));
-        sender.send(serde_json::Deserializer::from_reader(io::BufReader::new(text)).into_iter::<Json>().next()).ok()
+        sender.send(serde_json::Deserializer::from_reader(io::BufReader::new(text)).into_iter::<Fields>().next()).ok()
     });
     let value = receiver.recv_timeout(LONGEST_WAIT).ok().flatten().context("there is no JSON on standard input")?;
-    value.ok().filter(Json::is_object).context("standard input is no JSON object")
+    // JavaScript can cut a text inside a character, which then costs only that field.
+    let fields = value.ok().context("standard input is no JSON object")?.into_iter();
+    Ok(fields.filter_map(|(name, value)| Some((name, serde_json::from_str::<Json>(value.get()).ok()?))).collect())
 }
 
 /// Turns a panic into an error, and keeps its message from the client.

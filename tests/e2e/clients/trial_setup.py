@@ -17,6 +17,7 @@ from trial import Trial
 LONG_CONTEXT = 200_000
 INPUT_PRICE = 10
 INGEST_S = 60
+SETTINGS_FILES = [".claude/settings.json", ".claude.json", ".codex/hooks.json", ".codex/config.toml"]
 ADVICE = "compacting pays after"
 OUR_WORDS = re.compile(f"retrolog|next call \\$|{ADVICE}", re.IGNORECASE)
 
@@ -103,3 +104,7 @@ def own_session(trial: Trial) -> Faults:
 def faults(trial: Trial) -> Faults:
     yield from at_the_keyboard(trial)
     yield from own_session(trial)
+    trial.store.run("setup", "--undo")
+    for file in [trial.home / name for name in SETTINGS_FILES]:
+        if file.exists() and "retrolog" in file.read_text().replace(trial.packages, ""):
+            yield f"after `setup --undo`, {file.name} still names retrolog"

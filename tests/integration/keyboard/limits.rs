@@ -47,6 +47,9 @@ fn each_level_is_stored_once_and_no_reading_makes_a_session_longer() {
     assert_eq!(scratch.query(sql), expected.map(|row| format!("claude,{row}")));
     assert_eq!(scratch.query("select epoch(last_at - started_at)::int from sessions"), ["5", "5"]);
     assert_eq!(scratch.query("select sum(rejected) + sum(passed_over) from sources"), ["0"]);
+    scratch.ok(&["share", "../team", "--as", "ann", "--all-projects"]);
+    let of_team = ["sql", "--team", "../team", "--format", "csv", "select count(source) from rate_limits"];
+    assert_eq!(scratch.ok(&of_team).lines().last(), Some("4"));
 }
 
 #[test]

@@ -145,7 +145,7 @@ fn only_new_bytes_are_read_unless_the_file_or_the_state_cannot_be_trusted() {
     scratch.write("~/.config/retrolog/config.toml", "[prices.claude-sonnet-4-5]\noutput = 30");
     assert_eq!(cents(), 378.0);
     let (state, mut bytes) = scratch.snapshot(format!("{LIVE}/sessions")).pop().unwrap();
-    assert!(bytes.len() < 5000 && !String::from_utf8_lossy(&bytes).contains("PRIVATE"));
+    assert!(bytes.len() < scratch.read(&file).len() / 4 && !String::from_utf8_lossy(&bytes).contains("PRIVATE"));
     bytes[500] ^= 1;
     scratch.write(state, bytes);
     assert_eq!(cents(), 678.0);
@@ -176,6 +176,7 @@ fn whatever_it_is_given_it_prints_one_harmless_line_and_succeeds() {
         assert_eq!(json["session_usd"].is_null(), given != good, "{given}");
     }
     assert_has(check(&[], &format!("\u{feff}{good}\r\n")), "10k, a\\u{1b}]0;x");
+    assert_has(check(&[], &good.replacen('{', r#"{"session_name": "cut \ud83d", "#, 1)), "10k");
     assert_has(check(&["--colour"], &good), "retrolog: unexpected argument '--colour'");
     fs::remove_dir_all(scratch.path("~/.local")).unwrap();
     scratch.write("~/.local", "no folder");
