@@ -55,14 +55,15 @@ impl<'a> Page<'a> {
             ("Tool calls", Some(grouped(totals.tool_calls)), failed),
             ("Dispatches", (totals.dispatches > 0).then(|| grouped(totals.dispatches)), None),
         ];
+        let line = status.as_ref().map(|status| super::status::line(status, settings.clock, None));
         let about = [Some(session_id), Some(source), project.as_ref(), file.as_ref()].into_iter().flatten();
         Ok(Self {
             label: &totals.label,
             session_id,
             about: about.map(String::as_str).collect::<Vec<_>>().join(" · "),
-            status: status.as_ref().map(|status| {
+            status: line.filter(|line| !line.is_empty()).map(|line| {
                 let now = settings.clock.now.with_timezone(&settings.clock.tz).format("%H:%M");
-                format!("Now, at {now}: {}", super::status::line(status, settings.clock, None))
+                format!("Now, at {now}: {line}")
             }),
             tiles: tiles
                 .into_iter()

@@ -175,3 +175,21 @@ fn no_planted_prompt_or_secret_is_stored() {
     assert!(EXAMPLES.iter().all(|example| stored.iter().any(|row| row.contains(example.source))));
     assert_eq!(stored.iter().find(|row| row.contains(PRIVATE) || row.contains(&SECRET[4..])), None);
 }
+
+#[test]
+fn show_prices_the_next_call_of_a_session_that_is_still_going() {
+    let sql = "select session_id, context_tokens, strftime(ts, '%Y-%m-%dT%H:%M:%SZ') from model_calls \
+               where context_tokens > 0 and not is_subagent and stands_alone is not true order by ts desc, line desc limit 1";
+    // The first two log no calls, and Copilot CLI logs its input only in totals.
+    for example in EXAMPLES.iter().filter(|example| !["yakos", "receipts", "copilot"].contains(&example.source)) {
+        let scratch = Scratch::new();
+        scratch.write(clients::otel::CONFIG.0, clients::otel::CONFIG.1);
+        (example.files)("0000").iter().for_each(|(path, text)| write(&scratch, path, text.as_bytes()));
+        let row = scratch.query(sql).concat();
+        let [session_id, tokens, now] = row.split(',').collect::<Vec<_>>()[..] else { panic!("{}", example.source) };
+        let shown = scratch.ok(&["show", session_id, "--format", "json", "--now", now]);
+        let status = serde_json::from_str::<Value>(&shown).unwrap()["status"].take();
+        assert_eq!(status["context_tokens"].to_string(), tokens, "{}: {status}", example.source);
+        assert!(status["next_call_usd"].as_f64() > Some(0.0), "{}: {status}", example.source);
+    }
+}
