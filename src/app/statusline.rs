@@ -3,11 +3,20 @@
 use anyhow::Result;
 
 use crate::analysis::status::{Limit, Status};
+use crate::base::files;
 use crate::ingest::Source;
-use crate::ingest::transcripts::live::LiveSession;
+use crate::ingest::transcripts::live::{LiveSession, remove_saved_states};
 use crate::settings::Settings;
 use crate::sources;
-use crate::sources::claude::{SOURCE, StatusInput};
+use crate::sources::claude::{SOURCE, StatusInput, limits_file};
+
+/// Removes what the status line has kept of sessions. The readings of limits go only once the store has taken them in.
+pub(crate) fn forget(settings: &Settings, has_read_all: bool) -> Result<()> {
+    if has_read_all && settings.ingest && settings.config.reads(SOURCE.name) {
+        files::remove(&limits_file(&settings.places))?;
+    }
+    remove_saved_states(&settings.places)
+}
 
 /// Reads the new lines, and keeps the readings of the plan's limits for the next ingest.
 pub(crate) fn status(mut input: StatusInput, settings: &Settings) -> Result<Status> {

@@ -28,6 +28,14 @@ pub(crate) fn create_private_by_default() {
     USERS_UMASK.get_or_init(|| rustix::process::umask(Mode::from_raw_mode(0o077)).bits() as _);
 }
 
+/// Lets a program that `start` starts inherit the user's own umask. No other thread may create a file meanwhile.
+pub(crate) fn with_users_umask<T>(start: impl FnOnce() -> T) -> T {
+    let ours = USERS_UMASK.get().map(|users| rustix::process::umask(Mode::from_raw_mode(*users as _)));
+    let started = start();
+    ours.map(rustix::process::umask);
+    started
+}
+
 fn users_permissions(mode: u32) -> Permissions {
     Permissions::from_mode(mode & !USERS_UMASK.get().copied().unwrap_or(0o022))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Read};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -10,6 +11,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
+
+use crate::base::files::path_text;
+use crate::settings::projects::checkout_of;
+use crate::settings::{Defaults, GlobalFlags, Settings};
 
 /// A client writes its input at once.
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
@@ -34,6 +39,15 @@ pub(super) fn read() -> Result<Json> {
     // JavaScript can cut a text inside a character, which then costs only that field.
     let fields = value.ok().context("standard input is no JSON object")?.into_iter();
     Ok(fields.filter_map(|(name, value)| Some((name, serde_json::from_str::<Json>(value.get()).ok()?))).collect())
+}
+
+/// A project's config gives its own prices. One that is broken may have come with a clone, and must not stop the command.
+pub(super) fn settings(flags: &GlobalFlags, folder: Option<&str>) -> Result<Settings> {
+    let folder = folder.map(Path::new).filter(|folder| folder.is_absolute());
+    let project = flags.project.clone().or(folder.map(|folder| path_text(checkout_of(folder).unwrap_or(folder))));
+    let flags = GlobalFlags { team: None, project, ..flags.clone() };
+    Settings::resolve(&flags, Defaults::Everything)
+        .or_else(|_| Settings::resolve_for_user(&flags, Defaults::Everything))
 }
 
 /// Turns a panic into an error, and keeps its message from the client.

@@ -10,7 +10,6 @@ use crate::app;
 use crate::app::forget::{self, Losses, Selection};
 use crate::base::files;
 use crate::base::text::{counted, grouped, printable};
-use crate::ingest::transcripts::live::remove_saved_states;
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags, Location, Places, Settings, window};
 use crate::store::{Access, Archive, Store};
@@ -74,7 +73,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     let leftovers = store.leftovers()?;
     // Even when no row matches, the file may hold the bytes of rows that were replaced earlier.
     let losses = store.rewrite(delete)?;
-    remove_saved_states(&settings.places)
+    app::statusline::forget(&settings, problems.is_empty())
         .context("the rows are gone from the store, but the status line's notes remain")?;
     if !losses.rows.is_empty() {
         let removed = leftovers.iter().try_for_each(|path| files::remove(path));

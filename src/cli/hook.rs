@@ -12,7 +12,7 @@ use crate::analysis::hook_record::HookRecord;
 use crate::app::hook::{self, Queue};
 use crate::base::text::json_line;
 use crate::render;
-use crate::settings::{Defaults, GlobalFlags, Places, Settings};
+use crate::settings::{GlobalFlags, Places};
 
 /// Have the logs taken in after a client's turn or session, and return at once
 #[derive(Debug, clap::Args)]
@@ -56,7 +56,7 @@ fn advise(flags: &GlobalFlags) -> Result<()> {
     let Some(transcript) = input["transcript_path"].as_str().filter(|_| input["hook_event_name"] == "Stop") else {
         return Ok(());
     };
-    let settings = Settings::resolve(&GlobalFlags { team: None, ..flags.clone() }, Defaults::Everything)?;
+    let settings = client_input::settings(flags, input["cwd"].as_str())?;
     let Some(status) = hook::advice(Path::new(transcript), &settings)? else { return Ok(()) };
     let line = render::status::line(&status, settings.clock, None);
     print(&json_line(&json!({ "systemMessage": format!("retrolog: context {line}") }))?)

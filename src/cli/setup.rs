@@ -49,13 +49,21 @@ fn add(args: &Args, flags: &GlobalFlags) -> Result<String> {
     }
     let (terminal, diff) = (Terminal::stdout(), setup.diff(places));
     let mut out = if diff.is_empty() { String::new() } else { format!("{diff}\n") };
-    for Client { title, parts, files, obstacle } in &setup.clients {
+    for Client { title, parts, files, left, obstacle } in &setup.clients {
         let parts = listed(&Vec::from_iter(parts.iter().map(|part| part.in_words())), "and");
         let files = listed(&Vec::from_iter(files.iter().map(|file| places.abbreviate(&path_text(file)))), "and");
         match (parts.is_empty(), args.apply) {
+            (true, _) if !left.is_empty() => {}
             (true, _) => writeln!(out, "{title} is set up already.")?,
             (false, true) => writeln!(out, "Added {parts} to {title}, in {files}.")?,
             (false, false) => writeln!(out, "This would add {parts} to {title}, in {files}.")?,
+        }
+        for (part, file) in left.iter().filter_map(|undone| Some((undone.part.in_words(), undone.left.as_ref()?))) {
+            let file = places.abbreviate(&path_text(file));
+            writeln!(
+                out,
+                "You have changed {part} in {file}, so it keeps its earlier command; correct or remove it there."
+            )?;
         }
         obstacle.iter().try_for_each(|words| writeln!(out, "  {}", terminal.wrap(words, 2)))?;
     }

@@ -1,19 +1,15 @@
 //! `retrolog statusline`.
 
-use std::path::Path;
-
 use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, client_input, print};
 use crate::analysis::status::Status;
 use crate::app::statusline;
-use crate::base::files::path_text;
 use crate::base::text::json_line;
 use crate::render;
 use crate::render::terminal::Terminal;
-use crate::settings::projects::checkout_of;
-use crate::settings::{Defaults, GlobalFlags, Settings};
+use crate::settings::GlobalFlags;
 use crate::sources::claude::StatusInput;
 
 /// Claude Code indents the line, and leaves as much room after it.
@@ -56,10 +52,7 @@ pub(super) fn of_error(error: &str) -> String {
 
 fn line(format: Format, flags: &GlobalFlags) -> Result<String> {
     let input = StatusInput::of(&client_input::read()?);
-    // The session's project decides whose own prices apply.
-    let folder = input.folder.as_deref().map(Path::new).filter(|folder| folder.is_absolute());
-    let project = flags.project.clone().or(folder.map(|folder| path_text(checkout_of(folder).unwrap_or(folder))));
-    let settings = Settings::resolve(&GlobalFlags { team: None, project, ..flags.clone() }, Defaults::Everything)?;
+    let settings = client_input::settings(flags, input.folder.as_deref())?;
     let status = statusline::status(input, &settings)?;
     Ok(match (format, render::status::line(&status, settings.clock, width())) {
         (Format::Json, _) => json_line(&status)?,

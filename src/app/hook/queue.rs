@@ -17,6 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::files;
 use crate::settings::{GlobalFlags, Places};
+use crate::sources;
 
 /// A client writes a turn's last lines a moment after it has run its hook.
 const QUIET: Duration = Duration::from_secs(1);
@@ -27,11 +28,12 @@ const MOST_WAITS: usize = 10;
 pub(crate) struct Queue(File);
 
 impl Queue {
-    /// Runs `worker` apart from the client, unless a worker for the same store will see this request.
+    /// Runs `worker` apart from the client, unless a worker for the same store and the same folders of logs will see this request.
     pub(crate) fn request(flags: &GlobalFlags, places: &Places, worker: &mut Command) -> io::Result<()> {
         let store =
             [&flags.db, &flags.config].map(|path| path.as_ref().and_then(|path| std::path::absolute(path).ok()));
-        let name = format!("hook-{:016x}.lock", xxh3_64(format!("{store:?}").as_bytes()));
+        let name =
+            format!("hook-{:016x}.lock", xxh3_64(format!("{store:?} {:?}", sources::usual_places(places)).as_bytes()));
         files::create_private_folder(&places.live_folder())?;
         let file = File::options()
             .read(true)
@@ -43,7 +45,8 @@ impl Queue {
         file.write_all_at(&mark.to_le_bytes(), 0)?;
         if Self::locks(&file) {
             // A client waits until its hook's output is closed, and may end the hook's whole group.
-            worker.stdin(file).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn()?;
+            worker.stdin(file).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+            files::with_users_umask(|| worker.spawn())?;
         }
         Ok(())
     }

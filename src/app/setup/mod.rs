@@ -46,6 +46,8 @@ pub(crate) struct Client {
     /// The parts that it lacks.
     pub(crate) parts: Vec<Part>,
     pub(crate) files: Vec<PathBuf>,
+    /// The parts that still name a retrolog in another place.
+    pub(crate) left: Vec<Undone>,
     /// What a person has to do before they run.
     pub(crate) obstacle: Option<&'static str>,
 }
@@ -66,6 +68,21 @@ pub(crate) fn known_clients() -> impl Iterator<Item = (&'static Source, &'static
 fn found_clients(settings: &Settings) -> impl Iterator<Item = (&'static Source, &'static Wiring)> {
     known_clients()
         .filter(|(source, wiring)| settings.config.reads(source.name) && (wiring.folder)(&settings.places).is_dir())
+}
+
+impl Added {
+    fn take_back(&self, draft: &mut Draft, places: &Places) -> Result<Undone> {
+        let Self { source, part, program, receipt } = self;
+        let mut left = draft.undo(receipt)?.pop().map(|edit| edit.file);
+        // An item of a list that has been changed is no longer found, and so is not among the edits that were left.
+        let wiring = known_clients().find(|(known, _)| known.name == source).map(|(_, wiring)| wiring);
+        if let Some((wiring, edit)) = wiring.zip(receipt.edits().first())
+            && part.runs(program, &draft.values(&edit.file)?, wiring, places)
+        {
+            left = Some(edit.file.clone());
+        }
+        Ok(Undone { source: source.clone(), part: *part, left })
+    }
 }
 
 impl Setup {
@@ -92,11 +109,19 @@ impl Setup {
         // What names a retrolog in another place is made anew.
         let is_outdated = |added: &mut Added| added.source == source.name && added.program != *program;
         let outdated = Vec::from_iter(self.added.extract_if(.., is_outdated));
-        outdated.iter().rev().try_for_each(|added| self.draft.undo(&added.receipt).map(drop))?;
+        let mut left = Vec::new();
+        for added in outdated.iter().rev() {
+            let undone = added.take_back(&mut self.draft, places)?;
+            // It stays on record, so that each run names it until it is mended.
+            if undone.left.is_some() {
+                self.added.insert(0, added.clone());
+                left.insert(0, undone);
+            }
+        }
         let with_server = with_server || outdated.iter().any(|added| added.part == Part::Server);
 
         let obstacle = (wiring.obstacle)(&self.draft.values(&Part::Hook.file(wiring, places))?);
-        let mut client = Client { title: source.title, parts: Vec::new(), files: Vec::new(), obstacle };
+        let mut client = Client { title: source.title, parts: Vec::new(), files: Vec::new(), left, obstacle };
         let wanted =
             [wiring.has_status_line.then_some(Part::StatusLine), Some(Part::Hook), with_server.then_some(Part::Server)];
         for part in wanted.into_iter().flatten() {
@@ -129,10 +154,9 @@ impl Setup {
 /// Takes back all that `setup` has added.
 pub(crate) fn undo(places: &Places) -> Result<Vec<Undone>> {
     let mut draft = Draft::new(Bounds::default());
-    let take_back = |Added { source, part, receipt, .. }| {
-        anyhow::Ok(Undone { source, part, left: draft.undo(&receipt)?.pop().map(|edit| edit.file) })
-    };
-    let mut undone = read_record(places)?.into_iter().rev().map(take_back).collect::<Result<Vec<_>>>()?;
+    let record = read_record(places)?;
+    let mut undone =
+        record.iter().rev().map(|added| added.take_back(&mut draft, places)).collect::<Result<Vec<_>>>()?;
     draft.write()?;
     write_record(places, &[])?;
     undone.reverse();

@@ -37,6 +37,20 @@ impl Part {
         }
     }
 
+    /// Whether a file with these values has the part in a form that runs this very program.
+    pub(super) fn runs(self, program: &Program, values: &Json, wiring: &Wiring, places: &Places) -> bool {
+        match self {
+            Self::StatusLine => values["statusLine"]["command"]
+                .as_str()
+                .is_some_and(|line| line.contains(&program.command("statusline"))),
+            Self::Hook => EVENTS
+                .iter()
+                .flat_map(|event| commands(&values["hooks"][event]))
+                .any(|line| line.contains(&program.command("hook"))),
+            Self::Server => values[(wiring.servers)(places).1]["retrolog"]["command"] == *program.path,
+        }
+    }
+
     /// The edits for a file with these values. There are none if it has the part already.
     pub(super) fn edits(self, values: &Json, program: &Program, wiring: &Wiring, places: &Places) -> Vec<Edit> {
         let changes = match self {
@@ -67,12 +81,14 @@ fn status_line(present: &Json, program: &Program) -> Vec<Change> {
     vec![set(&["statusLine", "type"], "command"), set(&["statusLine", "command"], command)]
 }
 
+/// The commands of one event's hooks.
+fn commands(groups: &Json) -> impl Iterator<Item = &str> {
+    let hooks = groups.as_array().into_iter().flatten().filter_map(|group| group["hooks"].as_array()).flatten();
+    hooks.filter_map(|hook| hook["command"].as_str())
+}
+
 fn hooks(present: &Json, program: &Program) -> Vec<Change> {
-    let lacks_ours = |event: &&str| {
-        let groups = present[event].as_array().into_iter().flatten();
-        let mut commands = groups.filter_map(|group| group["hooks"].as_array()).flatten();
-        !commands.any(|hook| hook["command"].as_str().is_some_and(|line| program.is_run_by(line, "hook")))
-    };
+    let lacks_ours = |event: &&str| !commands(&present[event]).any(|line| program.is_run_by(line, "hook"));
     let item = json!({ "hooks": [{ "type": "command", "command": program.command("hook") }] });
     let append = |event: &str| Change::Append { key: vec!["hooks".into(), event.into()], item: item.clone() };
     EVENTS.into_iter().filter(lacks_ours).map(append).collect()
@@ -82,5 +98,6 @@ fn server(values: &Json, key: &str, program: &Program) -> Vec<Change> {
     if !values[key]["retrolog"].is_null() {
         return Vec::new();
     }
-    vec![set(&[key, "retrolog", "command"], &*program.path), set(&[key, "retrolog", "args"], program.arguments("mcp"))]
+    // It is one value, so that `--undo` takes all of it or none. A server without a command stops a client.
+    vec![set(&[key, "retrolog"], json!({ "command": program.path, "args": program.arguments("mcp") }))]
 }

@@ -47,7 +47,7 @@ struct Line {
     readings: Vec<Reading>,
 }
 
-pub(super) fn file(places: &Places) -> PathBuf {
+pub(crate) fn file(places: &Places) -> PathBuf {
     places.live_folder().join(FILE)
 }
 

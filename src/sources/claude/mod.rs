@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 
+pub(crate) use self::limits::file as limits_file;
 use self::state::State;
 pub(crate) use self::status::StatusInput;
 use self::wire::{ChildMeta, Line};

@@ -1,6 +1,8 @@
 //! `retrolog hook`.
 
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Stdio;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -92,6 +94,19 @@ fn the_work_outlives_the_folder_and_needs_no_input() {
 }
 
 #[test]
+fn hooks_of_clients_in_other_folders_are_served_too() {
+    let scratch = Scratch::new();
+    for id in ["a", "b"] {
+        let session = long_session(&scratch, id);
+        fs::rename(scratch.path(session.transcript.file()), scratch.write(format!("~/{id}/projects/p/s.jsonl"), ""))
+            .unwrap();
+        fed(scratch.command(&["hook"]).env("CLAUDE_CONFIG_DIR", scratch.home.join(id)), "{}").expect(0);
+    }
+    wait_for_workers(&scratch);
+    assert_eq!(stored_sessions(&scratch), "a b");
+}
+
+#[test]
 fn a_failure_reaches_sources_and_never_the_client() {
     let scratch = Scratch::new();
     long_session(&scratch, "s");
@@ -141,6 +156,9 @@ fn it_shares_once_a_day_and_only_what_the_users_own_config_names() {
     scratch.write(CONFIG, config);
     run_through(&scratch, &[]);
     assert_eq!(shared(), "open 1");
+    let mode = |path: &Path| path.metadata().unwrap().permissions().mode();
+    assert_eq!(mode(&scratch.path("~/team/person=ann")), mode(&scratch.path("~/team")));
+    assert_eq!(mode(&scratch.store()) & 0o077, 0);
     scratch.ok(&["share", "../../team", "--as", "ann", "--project", "/work/secret"]);
     in_project("c", "open");
     in_project("d", "secret");
@@ -169,6 +187,10 @@ fn codex_gets_advice_after_a_turn_once_until_the_context_has_grown() {
     assert_eq!(after("Stop", rollout.file()), "");
     rollout.spends([260_000, 210_000, 10]).save(&scratch);
     assert_has(after("Stop", rollout.file()), "context 260k");
+    scratch.write(CONFIG, "exclude_projects = ['/work/shop']");
+    rollout.spends([400_000, 260_000, 10]).save(&scratch);
+    assert_has(after("Stop", rollout.file()), "context 400k");
+    assert_eq!(after("Stop", rollout.file()), "");
     assert_eq!(after("Stop", long_session(&scratch, "s").transcript.file()), "");
     wait_for_workers(&scratch);
 }

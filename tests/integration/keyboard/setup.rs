@@ -110,6 +110,27 @@ fn what_a_person_has_written_or_changed_is_left() {
 }
 
 #[test]
+fn an_entry_of_ours_that_was_changed_stays_whole_and_is_named() {
+    let scratch = with_clients();
+    scratch.append("~/.codex/config.toml", "\n[mcp_servers.docs]\ncommand = \"docs\"\n");
+    scratch.ok(&["setup", "--apply", "--mcp", "--db", "earlier.duckdb"]);
+    let (mut claude, mut state) = (values(&scratch, CLAUDE), values(&scratch, "~/.claude.json"));
+    claude["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 5.into();
+    state["mcpServers"]["retrolog"]["env"] = json!({});
+    scratch.write(CLAUDE, claude.to_string());
+    scratch.write("~/.claude.json", state.to_string());
+    for _ in 0..2 {
+        assert_has(scratch.ok(&["setup", "--apply"]), "You have changed the hook in ~/.claude/settings.json");
+    }
+    let undone = scratch.ok(&["setup", "--undo"]);
+    assert_has(&undone, "Left the hook in ~/.claude/settings.json");
+    assert_has(&undone, "Left the MCP server in ~/.claude.json");
+    assert_eq!(values(&scratch, "~/.claude.json"), state);
+    assert_eq!(values(&scratch, CLAUDE), json!({"hooks": {"Stop": claude["hooks"]["Stop"]}}));
+    assert!(!scratch.read("~/.codex/config.toml").contains("retrolog"));
+}
+
+#[test]
 fn a_broken_file_or_no_client_is_an_error_and_nothing_is_written() {
     assert_has(Scratch::new().run(&["setup", "--apply"]).expect(2).stderr, "found no client in ~/.claude or ~/.codex");
     let scratch = with_clients();

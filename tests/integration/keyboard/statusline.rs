@@ -178,6 +178,8 @@ fn whatever_it_is_given_it_prints_one_harmless_line_and_succeeds() {
     assert_has(check(&[], &format!("\u{feff}{good}\r\n")), "10k, a\\u{1b}]0;x");
     assert_has(check(&[], &good.replacen('{', r#"{"session_name": "cut \ud83d", "#, 1)), "10k");
     assert_has(check(&["--colour"], &good), "retrolog: unexpected argument '--colour'");
+    scratch.write(".retrolog.toml", "nonsense");
+    assert_has(check(&[], &good), "10k");
     fs::remove_dir_all(scratch.path("~/.local")).unwrap();
     scratch.write("~/.local", "no folder");
     assert_has(check(&[], &good), "10k");
@@ -199,6 +201,6 @@ fn an_excluded_project_gets_its_line_and_leaves_nothing_and_forget_removes_the_s
     let holds = |word| scratch.snapshot(LIVE).iter().any(|(_, bytes)| String::from_utf8_lossy(bytes).contains(word));
     assert!(holds("explain.go"));
     scratch.ok(&["forget", "--project", ".", "--yes"]);
-    assert!(!holds("explain.go") && !holds("shop"));
+    assert!(!holds("explain.go") && !holds("shop") && !holds("sessionId"));
     assert_eq!(scratch.query("select count(*) from rate_limits"), ["0"]);
 }

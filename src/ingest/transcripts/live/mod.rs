@@ -54,7 +54,7 @@ pub(crate) struct Told {
 /// A session with its new lines read.
 pub(crate) struct LiveSession {
     pub(crate) state: SessionState,
-    /// True when it has been in a project that the user's config excludes. Nothing of it is then kept.
+    /// True when it has been in a project that the user's config excludes. Nothing from its lines is then kept.
     pub(crate) is_excluded: bool,
     file: saved::StateFile,
     has_new_lines: bool,
@@ -105,9 +105,13 @@ impl LiveSession {
 
     /// Saves the state if it has changed. Without it the next read takes longer, and gives the same.
     pub(crate) fn save(&self) {
-        if !self.is_excluded && (self.has_new_lines || self.state.told != self.told_before) {
-            self.file.write(&self.state).ok();
-        }
+        let has_told = self.state.told != self.told_before;
+        let only_told = SessionState { told: self.state.told, ..SessionState::default() };
+        let kept = match self.is_excluded {
+            true => (has_told || self.file.exists()).then_some(&only_told),
+            false => (has_told || self.has_new_lines).then_some(&self.state),
+        };
+        kept.map(|state| self.file.write(state));
     }
 }
 

@@ -47,8 +47,12 @@ impl StateFile {
         postcard::from_bytes(state).ok()
     }
 
+    pub(super) fn exists(&self) -> bool {
+        self.path.exists()
+    }
+
     pub(super) fn write(&self, state: &SessionState) -> Result<()> {
-        if !self.path.exists() {
+        if !self.exists() {
             files::create_private_folder(&self.folder)?;
             self.remove_old_ones();
         }
