@@ -25,12 +25,11 @@ fn file(places: &Places) -> PathBuf {
 impl HookRecord {
     /// `None` if the hook has never run.
     pub(crate) fn read(places: &Places) -> Option<Self> {
-        serde_json::from_slice(&files::read_bytes(&file(places)).ok()??).ok()
+        files::read_record(&file(places)).ok().flatten()
     }
 
     pub(crate) fn write(&self, places: &Places) -> Result<()> {
-        files::create_private_folder(&places.live_folder())?;
-        files::write_atomically(&file(places), &serde_json::to_vec_pretty(self)?)
+        files::write_record(&file(places), self)
     }
 
     /// Each failure as a sentence without its full stop.

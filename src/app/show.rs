@@ -26,7 +26,7 @@ pub(crate) fn callers_session(
     meta: &Map<String, Json>,
     open: impl Fn() -> Result<Archive>,
 ) -> Result<(Archive, Option<String>)> {
-    let wirings = || sources::ALL.iter().filter_map(|source| source.controls.wiring);
+    let wirings = || sources::with_wiring().map(|(_, wiring)| wiring);
     let (named, began) = (wirings().find_map(|wiring| (wiring.caller)(meta)), Instant::now());
     let archive = loop {
         let archive = open()?;

@@ -10,6 +10,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, test_kill_process};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// The most that a Markdown or config file may hold.
 pub(crate) const MAX_TEXT_BYTES: u64 = 16 << 20;
@@ -154,6 +156,18 @@ pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
 /// Writes under a temporary name and renames. A file that is replaced keeps its permissions.
 pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
     replace_with(path, |draft| fs::write(draft, contents).with_context(|| format!("cannot write {}", path.display())))
+}
+
+/// Reads a record that retrolog keeps for itself; `None` when there is no such file.
+pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let record = read_text(path)?.map(|text| serde_json::from_str(&text)).transpose();
+    record.with_context(|| format!("cannot read {}, so mend or remove that file", path.display()))
+}
+
+/// Writes such a record. A folder that is made for it is the user's alone.
+pub(crate) fn write_record(path: &Path, record: &(impl Serialize + ?Sized)) -> Result<()> {
+    path.parent().map(create_private_folder).transpose()?;
+    write_atomically(path, &serde_json::to_vec_pretty(record)?)
 }
 
 /// Whether this process may write to an existing file. The file is not opened, so no lock on it is lost.

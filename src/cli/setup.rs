@@ -11,6 +11,7 @@ use crate::base::text::{listed, printable_lines};
 use crate::render::plan::title_of;
 use crate::render::terminal::Terminal;
 use crate::settings::{Defaults, GlobalFlags, Places, Settings};
+use crate::sources;
 
 /// Add the status line and the hook to Claude Code and Codex
 #[derive(Debug, clap::Args)]
@@ -44,7 +45,7 @@ fn add(args: &Args, flags: &GlobalFlags) -> Result<String> {
     let settings = Settings::resolve_for_user(flags, Defaults::Everything)?;
     let (places, setup) = (&settings.places, Setup::of(&Program::of(flags)?, args.mcp, &settings)?);
     if setup.clients.is_empty() {
-        let folders = setup::known_clients().map(|(_, wiring)| places.abbreviate(&path_text(&(wiring.folder)(places))));
+        let folders = sources::with_wiring().map(|(_, wiring)| places.abbreviate(&path_text(&(wiring.folder)(places))));
         bail!("found no client in {}; start yours once, and try again", listed(&Vec::from_iter(folders), "or"));
     }
     let (terminal, diff) = (Terminal::stdout(), setup.diff(places));

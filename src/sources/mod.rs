@@ -16,6 +16,7 @@ use anyhow::Result;
 use serde_json::{Map, Value as Json, json};
 
 use crate::base::files;
+use crate::ingest::controls::Wiring;
 use crate::ingest::{Source, Sources};
 use crate::settings::Places;
 use crate::store::Store;
@@ -38,6 +39,11 @@ pub(crate) static ALL: Sources = &[
 /// The sources that tell of dispatches or model calls.
 pub(crate) fn of_work() -> impl Iterator<Item = &'static Source> {
     ALL.iter().copied().filter(|source| source.logs_work)
+}
+
+/// The sources whose client can be made to run retrolog.
+pub(crate) fn with_wiring() -> impl Iterator<Item = (&'static Source, &'static Wiring)> {
+    ALL.iter().filter_map(|source| Some((*source, source.controls.wiring?)))
 }
 
 /// Where logs are looked for, in words.

@@ -232,8 +232,7 @@ impl HistoryReader {
 
     fn billing(&mut self, row: &mut Cells, at: Micros, usage: &Usage, prices: &Tariffs) -> Result<usize> {
         let model = row.take::<Option<Arc<str>>>("model")?.unwrap_or_default();
-        let is_fast = row.take::<Option<Arc<str>>>("speed")?.is_some_and(|speed| *speed == *Speed::Fast.name());
-        let speed = if is_fast { Speed::Fast } else { Speed::Standard };
+        let speed = row.take::<Option<Arc<str>>>("speed")?.map_or(Speed::Standard, |name| Speed::named(&name));
         let price_factor = row.take::<Option<f64>>("price_factor")?.unwrap_or(1.0);
         let (is_total, is_projects) = (flag(row, "is_total")?, flag(row, "is_projects")?);
         let day = DateTime::from_timestamp_micros(at).unwrap_or_default().date_naive();

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -35,12 +35,9 @@ fn file(places: &Places) -> PathBuf {
 
 /// The oldest first.
 pub(crate) fn read(places: &Places) -> Result<Vec<Applied>> {
-    let path = file(places);
-    let Some(text) = files::read_text(&path)? else { return Ok(Vec::new()) };
-    serde_json::from_str(&text).with_context(|| format!("cannot read {}, so mend or remove that file", path.display()))
+    Ok(files::read_record(&file(places))?.unwrap_or_default())
 }
 
 pub(crate) fn write(places: &Places, applied: &[Applied]) -> Result<()> {
-    files::create_private_folder(&places.data_folder())?;
-    files::write_atomically(&file(places), &serde_json::to_vec_pretty(applied)?)
+    files::write_record(&file(places), applied)
 }

@@ -28,7 +28,7 @@ const MOST_WAITS: usize = 10;
 pub(crate) struct Queue(File);
 
 impl Queue {
-    /// Runs `worker` apart from the client, unless a worker for the same store and the same folders of logs will see this request.
+    /// Runs `worker` apart from the client, unless one for the same store and folders of logs will see this request.
     pub(crate) fn request(flags: &GlobalFlags, places: &Places, worker: &mut Command) -> io::Result<()> {
         let store =
             [&flags.db, &flags.config].map(|path| path.as_ref().and_then(|path| std::path::absolute(path).ok()));
@@ -59,18 +59,24 @@ impl Queue {
     /// Does the work until every request has been followed by it.
     pub(super) fn serve(&self, mut work: impl FnMut()) -> io::Result<()> {
         loop {
-            let mut served = self.mark()?;
-            for _ in 0..MOST_WAITS {
-                served = self.mark()?;
-                thread::sleep(QUIET);
-                if self.mark()? == served {
-                    break;
-                }
-            }
+            let served = self.wait_for_quiet()?;
             work();
             self.0.unlock().ok();
             if self.mark()? == served || !Self::locks(&self.0) {
                 return Ok(());
+            }
+        }
+    }
+
+    /// Waits until no hook has run for a while, or for as long as it may. Gives the latest mark that it has waited after.
+    fn wait_for_quiet(&self) -> io::Result<[u8; 8]> {
+        let mut waits = 0;
+        loop {
+            let mark = self.mark()?;
+            thread::sleep(QUIET);
+            waits += 1;
+            if waits == MOST_WAITS || self.mark()? == mark {
+                return Ok(mark);
             }
         }
     }

@@ -3,9 +3,9 @@
 mod parts;
 mod program;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::parts::Part;
@@ -60,13 +60,8 @@ pub(crate) struct Undone {
     pub(crate) left: Option<PathBuf>,
 }
 
-/// The clients that `setup` knows, whether or not they are there.
-pub(crate) fn known_clients() -> impl Iterator<Item = (&'static Source, &'static Wiring)> {
-    sources::ALL.iter().filter_map(|source| Some((*source, source.controls.wiring?)))
-}
-
 fn found_clients(settings: &Settings) -> impl Iterator<Item = (&'static Source, &'static Wiring)> {
-    known_clients()
+    sources::with_wiring()
         .filter(|(source, wiring)| settings.config.reads(source.name) && (wiring.folder)(&settings.places).is_dir())
 }
 
@@ -75,7 +70,7 @@ impl Added {
         let Self { source, part, program, receipt } = self;
         let mut left = draft.undo(receipt)?.pop().map(|edit| edit.file);
         // An item of a list that has been changed is no longer found, and so is not among the edits that were left.
-        let wiring = known_clients().find(|(known, _)| known.name == source).map(|(_, wiring)| wiring);
+        let wiring = sources::with_wiring().find(|(known, _)| known.name == source).map(|(_, wiring)| wiring);
         if let Some((wiring, edit)) = wiring.zip(receipt.edits().first())
             && part.runs(program, &draft.values(&edit.file)?, wiring, places)
         {
@@ -180,15 +175,12 @@ fn record_file(places: &Places) -> PathBuf {
 }
 
 fn read_record(places: &Places) -> Result<Vec<Added>> {
-    let path: &Path = &record_file(places);
-    let Some(text) = files::read_text(path)? else { return Ok(Vec::new()) };
-    serde_json::from_str(&text).with_context(|| format!("cannot read {}, so mend or remove that file", path.display()))
+    Ok(files::read_record(&record_file(places))?.unwrap_or_default())
 }
 
 fn write_record(places: &Places, added: &[Added]) -> Result<()> {
     if added.is_empty() {
         return files::remove(&record_file(places));
     }
-    files::create_private_folder(&places.data_folder())?;
-    files::write_atomically(&record_file(places), &serde_json::to_vec_pretty(added)?)
+    files::write_record(&record_file(places), added)
 }

@@ -32,6 +32,11 @@ pub(crate) enum Speed {
 }
 
 impl Speed {
+    /// Any speed but the fast one is the standard.
+    pub(crate) fn named(name: &str) -> Self {
+        if name == Self::Fast.name() { Self::Fast } else { Self::Standard }
+    }
+
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Standard => "standard",

@@ -117,7 +117,7 @@ impl Tally {
     fn counted(&mut self, response: &Response) -> Counted {
         let billing = Billing {
             model: response.model.clone().unwrap_or_default(),
-            speed: if response.speed == Speed::Fast.name() { Speed::Fast } else { Speed::Standard },
+            speed: Speed::named(response.speed),
             price_factor: response.price_factor,
             day: response.ts.date_naive(),
             is_total: response.is_total,
