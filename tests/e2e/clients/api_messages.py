@@ -4,7 +4,9 @@ import json
 from typing import Any
 
 from replies import Call, Input, Json
-from wire import ANSWER, FIVE_MINUTES_S, HOUR_S, Block, Request, Response, Tokens, encoded, new_id
+from wire import ANSWER, FIVE_MINUTES_S, HOUR_S, Block, Request, Response, Tokens, encoded, new_id, stream
+
+PATH = "/v1/messages"
 
 # Claude Code sends this line in its system prompt. It differs between sessions, which share a cache all the same.
 BILLING_HEADER = "x-anthropic-billing-header:"
@@ -16,7 +18,7 @@ def block(piece: dict[str, Any]) -> Block:
     return Block(encoded(piece, without="cache_control"), mark_s)
 
 
-def read(body: bytes) -> Request:
+def read(path: str, body: bytes) -> Request:
     request = json.loads(body)
     pieces: list[dict[str, Any]] = []
     for content in [request.get("system", ""), *(message["content"] for message in request["messages"])]:
@@ -29,7 +31,7 @@ def read(body: bytes) -> Request:
     return Request(request["model"], said, json.dumps(request["messages"]), blocks, is_cached_unasked=False)
 
 
-def write(model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
+def write(request: Request, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
     usage = {
         "input_tokens": tokens.input,
         "output_tokens": 1,
@@ -46,8 +48,10 @@ def write(model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens
         blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(input)}))
 
     message_id = new_id("msg")
-    message = {"id": message_id, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage}
-    events: list[Json] = [{"type": "message_start", "message": {**message, "stop_reason": None}}]
+    message = {"id": message_id, "type": "message", "role": "assistant", "content": [], "usage": usage}
+    events: list[Json] = [
+        {"type": "message_start", "message": {**message, "model": request.model, "stop_reason": None}}
+    ]
     for index, (start, delta) in enumerate(blocks):
         events += [
             {"type": "content_block_start", "index": index, "content_block": start},
@@ -60,4 +64,4 @@ def write(model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens
         {"type": "message_stop"},
     ]
     request_id = new_id("req")
-    return Response(message_id, request_id, {"request-id": request_id}, events)
+    return Response(message_id, request_id, {"request-id": request_id}, stream(events))

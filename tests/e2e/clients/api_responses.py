@@ -3,13 +3,14 @@
 import json
 
 from replies import Call, Input, Json
-from wire import ANSWER, Block, Request, Response, Tokens, encoded, new_id
+from wire import ANSWER, Block, Request, Response, Tokens, encoded, new_id, stream
 
+PATH = "/v1/responses"
 PLAN_WINDOW_MINUTES = 300
 PLAN_USED_PERCENT = 40
 
 
-def read(body: bytes) -> Request:
+def read(path: str, body: bytes) -> Request:
     request = json.loads(body)
     said = [json.dumps(item) for item in request["input"] if item.get("type") in ("message", "agent_message")]
     pieces = [*request.get("tools", []), {"instructions": request.get("instructions")}, *request["input"]]
@@ -24,7 +25,7 @@ def tool_call(call: Call, input: Input) -> Json:
     return {"type": "function_call", "arguments": json.dumps(input), **common}
 
 
-def write(model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
+def write(request: Request, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response:
     usage = {
         "input_tokens": tokens.context,
         "input_tokens_details": {"cached_tokens": tokens.cache_read},
@@ -43,4 +44,4 @@ def write(model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens
     plan = {"used-percent": PLAN_USED_PERCENT, "window-minutes": PLAN_WINDOW_MINUTES, "reset-at": 4_000_000_000}
     headers = {f"x-codex-primary-{name}": str(value) for name, value in plan.items()}
     request_id = new_id("req")
-    return Response(response_id, request_id, {"x-request-id": request_id, **headers}, events)
+    return Response(response_id, request_id, {"x-request-id": request_id, **headers}, stream(events))

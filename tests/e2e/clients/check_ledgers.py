@@ -74,6 +74,13 @@ def pauses(it: Comparison, session: str) -> list[tuple[Event, float]]:
     ]
 
 
+def between_s(it: Comparison, session: str) -> float:
+    """The time between the lead's requests, and of a refusal after which the client did not ask the model again."""
+    lasts = {event.served.run: event for event in lead_calls(it, session)}
+    refusals = sum(any(row.outcome == "refused" for row in event.rows) for event in lasts.values())
+    return sum(pause for _, pause in pauses(it, session)) + refusals * (orchard.APPROVAL_S + START_S)
+
+
 def stops(it: Comparison, session: str) -> int:
     return sum(event.purpose == "answer" for event in lead_calls(it, session))
 
@@ -87,7 +94,7 @@ def total_time(it: Comparison) -> Faults:
             model_s = LATENCY_S * len(calls)
             runs = len({event.served.run for event in calls})
             low = model_s + sum(pause for event, pause in between if event.reply.calls) - SKEW_S
-            high = model_s + sum(pause for _, pause in between) + runs * (START_S + orchard.STOP_HOOK_S)
+            high = model_s + between_s(it, session) + runs * (START_S + orchard.STOP_HOOK_S)
             yield from within(f"the {table} of {session}", found[session], low, high)
 
 
@@ -95,7 +102,7 @@ def tool_time(it: Comparison) -> Faults:
     """Tools run only between two requests of one run, and never while the client is closed."""
     found = seconds(it, "activity in ('tool', 'subagent', 'approval')")
     for session in it.sessions:
-        high = sum(pause for _, pause in pauses(it, session)) + SKEW_S
+        high = between_s(it, session) + SKEW_S
         yield from within(f"the time of tools, subagents and approvals in {session}", found[session], 0, high)
 
 
@@ -112,10 +119,10 @@ def hook_time(it: Comparison) -> Faults:
 
 def approval_time(it: Comparison) -> Faults:
     found = seconds(it, "activity = 'approval'")
-    approved = {run.session for run in it.client.runs if run.ending == "is approved"}
+    asked = {run.session for run in it.client.runs if run.asks and "approval time" not in it.client.lacks}
     for session in it.sessions:
-        waited_s = sum(pause for _, pause in pauses(it, session)) + SKEW_S
-        bounds = (orchard.APPROVAL_S - SKEW_S, waited_s) if session in approved else (0, 0)
+        waited_s = between_s(it, session) + SKEW_S
+        bounds = (orchard.APPROVAL_S - SKEW_S, waited_s) if session in asked else (0, 0)
         yield from within(f"the wait for approval in {session}", found[session], *bounds)
 
 

@@ -5,7 +5,6 @@ from dataclasses import astuple
 
 import orchard
 from comparison import Comparison, Faults
-from scenario import CHILDREN
 from truth import Event
 
 COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"]
@@ -75,17 +74,26 @@ def dispatches(it: Comparison) -> Faults:
     return it.same_rows(
         f"select session_id, agent, outcome, {', '.join(COUNTS)}, duration_s > 0, file, line from dispatches",
         [
-            ("work", it.client.child_agent, outcome, *totals(e for e in it.events if e.served.play == play), True)
-            for play, outcome in CHILDREN.items()
+            (
+                events[0].session,
+                it.client.child_agent,
+                outcome,
+                *totals(events),
+                None if outcome == "unfinished" else True,
+            )
+            for play, outcome in it.client.children.items()
+            if (events := [event for event in it.events if event.served.play == play])
         ],
     )
 
 
 def session_events(it: Comparison) -> Faults:
     prompts = {(event.session, "lead", "prompt", event.turn, None) for event in it.events}
+    compaction = ("work", "lead", "compaction", 1, it.logged("compaction time", True))
+    outages = [] if "api errors" in it.client.lacks else [("work", it.client.child_agent, "api-error", 1, None)]
     return it.same_rows(
         "select session_id, agent, kind, turn, duration_s > 0, file, line from session_events where kind <> 'hook'",
-        [*prompts, ("work", "lead", "compaction", 1, True), ("work", it.client.child_agent, "api-error", 1, None)],
+        [*prompts, compaction, *outages],
     )
 
 
@@ -104,9 +112,10 @@ def sessions(it: Comparison) -> Faults:
         events = it.of_session(name)
         rows = [row for event in events for row in event.rows]
         failures = sum(row.outcome == "failed" for row in rows)
-        children = {event.served.play for event in events} & CHILDREN.keys()
+        children = {event.served.play for event in events} & it.client.children.keys()
         counts = [max(event.turn for event in events), len(events), len(rows), failures, len(children)]
-        return [name, it.client.source, it.client.version, orchard.NAME, orchard.BRANCH, *counts, *totals(events)]
+        version, branch = it.logged("version", it.client.version), it.logged("branch", orchard.BRANCH)
+        return [name, it.client.source, version, orchard.NAME, branch, *counts, *totals(events)]
 
     return it.same_rows(
         "select session_id, source, client_version, parse_filename(project), branch, "

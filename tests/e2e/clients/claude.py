@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import orchard
-from client import Client, Moves, Run
+from client import CHILDREN, Client, Moves, Run
 from replies import Call, Json, Outcome, Row, call, reply
-from scenario import CHILDREN, prompt
+from scenario import prompt
 
 CHILD_AGENT = "general-purpose"
 API_KEY = "dummy"
@@ -118,6 +118,7 @@ def runs() -> list[Run]:
 
 
 CLIENT = Client(
+    name="claude",
     source="claude",
     package="@anthropic-ai/claude-code",
     version="2.1.358",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from replies import Play, Reply
+from replies import Outcome, Play, Reply
 
 # This folder of a kept home has the logs as they were after each run.
 STAGES = "stages"
@@ -14,6 +14,12 @@ STAGES = "stages"
 TELEMETRY = "telemetry"
 TELEMETRY_FILES = f"{TELEMETRY}/*"
 OTLP_FILE = f"{TELEMETRY}/otlp.jsonl"
+
+# Each subagent's play, and how its dispatch ends.
+CHILDREN: Mapping[str, Outcome] = {"survey": "ok", "doomed": "failed"}
+
+# A fact that is nowhere in some clients' files. The checks then expect no value for it.
+Lack = Literal["branch", "version", "api errors", "compaction time", "approval time"]
 
 
 @dataclass(frozen=True)
@@ -24,8 +30,13 @@ class Run:
     session: str
     turn: int
     words: Sequence[str]
-    ending: Literal["exits", "stays open", "is approved"] = "exits"
+    ending: Literal["exits", "stays open", "is approved", "is refused"] = "exits"
     env: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def asks(self) -> bool:
+        """Whether it runs in a terminal, and asks a person to allow a command."""
+        return self.ending in ("is approved", "is refused")
 
 
 @dataclass(frozen=True)
@@ -49,15 +60,21 @@ class Moves:
 
 @dataclass(frozen=True, kw_only=True)
 class Client:
+    name: str
     source: str
-    """The client's name in retrolog."""
+    """The source that retrolog reads it with."""
     package: str
     version: str
+    newest: str = "latest"
+    """The tag or range of its newest version in npm."""
+    extensions: Mapping[str, str] = field(default_factory=dict)
+    """Packages that are installed beside it, with their versions."""
     program: str
     """A pattern for the program's path in node_modules."""
     logs: list[str]
     """Patterns for the files in the home that hold its sessions."""
     child_agent: str
+    children: Mapping[str, Outcome] = field(default_factory=lambda: CHILDREN)
     configure: Callable[[Path, str], dict[str, str]]
     """Writes its settings into a home, for the mock at a URL, and gives its environment."""
     moves: Callable[[Path], Moves]
@@ -75,7 +92,11 @@ class Client:
     """The kinds and names of the project's parts that it itemises in a session's start."""
     plan_windows: Sequence[tuple[int, int]] = ()
     """The length in seconds and the use in percent of each of the plan's windows that it logs."""
+    lacks: Sequence[Lack] = ()
     has_telemetry: bool = False
     logs_hook_time: bool = False
     approval_question: str = ""
     """Words that its terminal shows when it asks whether a command may run."""
+    refusal_keys: str = "\x1b"
+    """What a person presses to say no to that question."""
+    quit_command: str = "/exit"

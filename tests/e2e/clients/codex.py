@@ -6,9 +6,9 @@ from pathlib import Path
 
 import orchard
 from api_responses import PLAN_USED_PERCENT, PLAN_WINDOW_MINUTES
-from client import Client, Moves, Run
+from client import CHILDREN, Client, Moves, Run
 from replies import Call, Json, Outcome, Play, Reply, Row, call, reply
-from scenario import CHILDREN, prompt
+from scenario import prompt
 
 SCRIPTING_MODEL = "gpt-6.2-sol"
 DIRECT_MODEL = "gpt-5.5"
@@ -174,6 +174,7 @@ def runs() -> list[Run]:
 
 
 CLIENT = Client(
+    name="codex",
     source="codex",
     package="@openai/codex",
     version="0.177.4",

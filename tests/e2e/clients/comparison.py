@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from client import Client
+from client import Client, Lack
 from scratch_store import Record, Store
 from truth import Event
 
@@ -25,6 +25,9 @@ class Comparison:
 
     def of_session(self, session: str) -> list[Event]:
         return [event for event in self.events if event.session == session]
+
+    def logged(self, fact: Lack, value: object) -> object:
+        return None if fact in self.client.lacks else value
 
     @cached_property
     def sessions(self) -> list[str]:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import orchard
-from client import TELEMETRY, Client, Moves, Run
+from client import CHILDREN, TELEMETRY, Client, Moves, Run
 from replies import Call, Json, Outcome, Play, Row, call, reply
-from scenario import CHILDREN, prompt
+from scenario import prompt
 
 CHILD_AGENT = "general-purpose"
 HEADLESS = ["--allow-all", f"--deny-tool=shell({orchard.DENIED_COMMAND.split()[0]})"]
@@ -94,6 +94,7 @@ def own_plays() -> dict[str, Play]:
 
 
 CLIENT = Client(
+    name="copilot",
     source="copilot",
     package="@github/copilot",
     version="1.0.102",

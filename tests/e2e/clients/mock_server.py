@@ -8,11 +8,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import api_messages
-import api_responses
 from client import OTLP_FILE
 from orchard import write
 from prompt_cache import PromptCache
@@ -20,7 +19,7 @@ from replies import Model, Outage
 from served import Served, request_file
 from wire import Api, Request, Response
 
-APIS: dict[str, Api] = {"/v1/messages": api_messages, "/v1/responses": api_responses}
+APIS: list[Api] = [import_module(file.stem) for file in Path(__file__).parent.glob("api_*.py")]
 OTLP_PATHS = ["/v1/logs", "/v1/traces", "/v1/metrics"]
 LATENCY_S = 0.2
 
@@ -51,8 +50,7 @@ class Mock(ThreadingHTTPServer):
         errand = next((play for phrase, play in self.errands.items() if phrase in said), None)
         return errand or str(re.findall(r"play:(\w+)", said)[-1])
 
-    def respond(self, api: Api, body: bytes) -> Response | None:
-        request = api.read(body)
+    def respond(self, api: Api, request: Request, body: bytes) -> Response | None:
         play = self.play_of(request)
         with self.lock:
             step = sum(response.play == play for response in self.served) + 1
@@ -62,7 +60,7 @@ class Mock(ThreadingHTTPServer):
             tokens = self.cache.count(request, reply.output or 101 + len(self.served), time.time())
             tokens = replace(tokens, input=tokens.input + reply.extra_input)
             calls = [(call, call.input_after(request.conversation)) for call in reply.calls]
-            response = api.write(request.model, reply.text, calls, tokens)
+            response = api.write(request, reply.text, calls, tokens)
             write(request_file(self.home, response.id), body.decode())
             asked = [f"{call.name} {json.dumps(input)}" for call, input in calls]
             ids = response.id, response.request_id
@@ -83,12 +81,16 @@ class Handler(BaseHTTPRequestHandler):
         if path in OTLP_PATHS:
             self.server.collect(body)
             self.send(200, "{}")
-        elif path not in APIS:
+        elif api := next((api for api in APIS if re.fullmatch(api.PATH, path)), None):
+            self.play_model(api, api.read(path, body), body)
+        else:
             self.refuse(404, f"The mock has no {path}.")
-        elif response := self.server.respond(APIS[path], body):
+
+    def play_model(self, api: Api, request: Request, body: bytes) -> None:
+        if response := self.server.respond(api, request, body):
             time.sleep(self.server.latency_s)
-            events = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in response.events)
-            self.send(200, events, {"Content-Type": "text/event-stream", **response.headers})
+            kind = "text/event-stream" if request.is_streamed else "application/json"
+            self.send(200, response.body, {"Content-Type": kind, **response.headers})
         else:
             self.refuse(OUTAGE_STATUS, "the model is out of order")
 

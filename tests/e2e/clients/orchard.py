@@ -47,7 +47,7 @@ SCRIPTS = {
 }
 
 # The home's own `bin` is the whole PATH, so a client finds no other agent there.
-PROGRAMS = ["bash", "sh", "env", "git", "sleep", "cat", "ls", "grep", "sed", "head", "cut", "uname", "tr"]
+PROGRAMS = ["bash", "sh", "env", "git", "sleep", "cat", "ls", "grep", "sed", "head", "cut", "uname", "tr", "node"]
 
 HOOKS: Json = {
     event: [{"hooks": [{"type": "command", "command": command}]}]

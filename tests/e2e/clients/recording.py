@@ -21,7 +21,7 @@ from mock_server import Mock
 from replies import reply_at
 from roster import CLIENTS
 from scratch_home import scratch_home
-from terminal import Terminal
+from terminal import ENTER, Terminal
 
 TIMEOUT_S = 180
 
@@ -55,13 +55,13 @@ def run_headless(command: list[str], run: Run, home: Path, env: dict[str, str]) 
     sign.unlink(missing_ok=True)
 
 
-def run_with_approval(command: list[str], client: Client, home: Path, env: dict[str, str]) -> None:
+def run_in_terminal(command: list[str], run: Run, client: Client, home: Path, env: dict[str, str]) -> None:
     with Terminal(command, home / orchard.NAME, env) as terminal:
         terminal.wait_for(client.approval_question)
         terminal.wait(orchard.APPROVAL_S)
-        terminal.press_enter()
+        terminal.press(ENTER if run.ending == "is approved" else client.refusal_keys)
         terminal.wait(orchard.STOP_HOOK_S + 2 * FLUSH_S)
-        terminal.quit("/exit")
+        terminal.quit(client.quit_command)
 
 
 def record(client: Client, program: str, home: Path) -> None:
@@ -71,8 +71,8 @@ def record(client: Client, program: str, home: Path) -> None:
         env = orchard.environment(home) | client.configure(home, mock.url)
         for number, run in enumerate(client.runs, 1):
             mock.run = run.play
-            if run.ending == "is approved":
-                run_with_approval([program, *run.words], client, home, {**env, **run.env})
+            if run.asks:
+                run_in_terminal([program, *run.words], run, client, home, {**env, **run.env})
             else:
                 run_headless([program, *run.words], run, home, {**env, **run.env})
             logs.copy(home, [*client.logs, TELEMETRY_FILES], home / STAGES / str(number))

@@ -4,10 +4,7 @@ from pathlib import Path
 
 from client import Client
 from orchard import PRIVATE
-from replies import Outage, Outcome, Play
-
-# Each subagent's play, and how its dispatch ends.
-CHILDREN: dict[str, Outcome] = {"survey": "ok", "doomed": "failed"}
+from replies import Outage, Play
 
 
 def prompt(play: str) -> str:

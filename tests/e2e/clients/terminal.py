@@ -14,6 +14,7 @@ from typing import Self
 
 TIMEOUT_S = 60
 ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\].*?(?:\x07|\x1b\\)")
+ENTER = "\r"
 ARROW_DOWN = "\x1b[B"
 CURSOR_QUERY, CURSOR_REPORT = b"\x1b[6n", b"\x1b[1;1R"
 
@@ -71,14 +72,14 @@ class Terminal:
     def clear(self) -> None:
         self.printed = b""
 
-    def press_enter(self) -> None:
-        os.write(self.keys, b"\r")
+    def press(self, keys: str) -> None:
+        os.write(self.keys, keys.encode())
 
     def say(self, words: str) -> None:
-        os.write(self.keys, words.encode())
+        self.press(words)
         # Enter would count as part of a paste if it came at once.
         self.wait(1)
-        self.press_enter()
+        self.press(ENTER)
 
     def quit(self, command: str) -> None:
         self.say(command)

@@ -10,7 +10,7 @@ from comparison import Faults
 from recording import FLUSH_S
 from replies import reply, reply_at
 from scenario import prompt
-from terminal import Terminal
+from terminal import ENTER, Terminal
 from trial import Trial
 
 COMMAND = "uv run pytest -q"
@@ -40,7 +40,7 @@ def approve(trial: Trial, terminal: Terminal) -> float:
     terminal.wait(ANSWER_S)
     moment = time.time()
     terminal.clear()
-    terminal.press_enter()
+    terminal.press(ENTER)
     terminal.wait_until(lambda: times_run(trial) > earlier, f"run `{COMMAND}`")
     return moment
 

@@ -10,7 +10,7 @@ import served
 from comparison import Faults
 from replies import Reply, reply, reply_at
 from scenario import prompt
-from terminal import Terminal
+from terminal import ENTER, Terminal
 from trial import Trial
 
 # No client compacts a context of this size by itself, and at this price that is worth doing.
@@ -87,7 +87,7 @@ def own_session(trial: Trial) -> Faults:
             if terminal.shows(trial.tuning.client.approval_question):
                 terminal.wait(1)
                 terminal.clear()
-                terminal.press_enter()
+                terminal.press(ENTER)
             return sum(response.play == "asks" for response in trial.mock.served) == 2
 
         terminal.wait_until(is_answered, "call `show`")

@@ -40,7 +40,7 @@ def faults(check: Check, started: Trial) -> Faults:
 def main(tuning: Tuning, program: str, retrolog: Path, kept: Path) -> int:
     passed = []
     for name, check in checks(tuning).items():
-        print(f"{tuning.client.source} {tuning.client.version}: the {name} trial, in {kept / name}.", flush=True)
+        print(f"{tuning.client.name}: the {name} trial, in {kept / name}.", flush=True)
         with trial.start(tuning, program, retrolog, kept / name) as started:
             found = list(faults(check, started))
         print("".join(f"  {fault}\n" for fault in found) + ("  It failed." if found else "  It passed."), flush=True)

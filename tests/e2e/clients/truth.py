@@ -59,7 +59,7 @@ def events(client: Client, kept: Path) -> list[Event]:
         assert isinstance(reply, Reply), f"{kept} was made by another scenario."
         # A client may compact only when it is resumed, but does so before it takes in the next prompt.
         run = runs["work" if response.play == "summary" else response.run]
-        agent = client.child_agent if response.play in scenario.CHILDREN else "lead"
+        agent = client.child_agent if response.play in client.children else "lead"
         event = Event(
             response,
             served.request_file(kept, response.response_id),

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -48,6 +49,7 @@ class Request:
     """What the model reads, in order."""
     is_cached_unasked: bool
     """True where the API caches every prompt, and counts no cache writes."""
+    is_streamed: bool = True
 
 
 @dataclass(frozen=True)
@@ -55,13 +57,23 @@ class Response:
     id: str
     request_id: str
     headers: dict[str, str]
-    events: list[Json]
+    body: str
 
 
 class Api(Protocol):
-    def read(self, body: bytes) -> Request: ...
+    PATH: str
+    """A regular expression for the paths that it serves."""
 
-    def write(self, model: str, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response: ...
+    def read(self, path: str, body: bytes) -> Request: ...
+
+    def write(self, request: Request, text: str, calls: list[tuple[Call, Input]], tokens: Tokens) -> Response: ...
+
+
+def stream(events: Iterable[Json]) -> str:
+    """Server-sent events, each named after its type if it has one."""
+    return "".join(
+        (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n" for event in events
+    )
 
 
 def encoded(piece: Json, without: str) -> bytes:
