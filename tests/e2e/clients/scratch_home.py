@@ -36,5 +36,7 @@ def scratch_home(kept: Path, *left_out: str) -> Iterator[Path]:
         finally:
             if kept.exists():
                 shutil.rmtree(kept)
-            ignore = shutil.ignore_patterns(".cache", "tmp", "bin", "*.sock", *left_out)
+            # Only the home's own `tmp` goes, since Gemini CLI keeps its sessions in a folder of that name.
+            shutil.rmtree(home / "tmp", ignore_errors=True)
+            ignore = shutil.ignore_patterns(".cache", "bin", "*.sock", *left_out)
             shutil.copytree(home, kept, symlinks=True, ignore=ignore)

@@ -8,8 +8,8 @@ from typing import Protocol
 
 from replies import Call, Input, Json
 
-# Clients look for these tags when they ask for a summary.
-ANSWER = "<summary>PRIVATE answer</summary>"
+# Clients look for these tags when they ask for a summary, and Qwen Code rejects an answer that opens with them.
+ANSWER = "Done. <summary>PRIVATE answer</summary>"
 
 FIVE_MINUTES_S = 300
 HOUR_S = 3600
