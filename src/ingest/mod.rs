@@ -4,6 +4,7 @@ mod advice;
 mod changes;
 pub(crate) mod controls;
 pub(crate) mod discover;
+mod empty_databases;
 pub(crate) mod forgotten;
 pub(crate) mod json;
 mod link;
@@ -108,6 +109,7 @@ struct ReadSoFar {
     lines_known: u64,
     lines_passed_over: u64,
     problems: Vec<String>,
+    skipped: Vec<String>,
 }
 
 impl ReadSoFar {
@@ -194,11 +196,11 @@ fn check_config(settings: &Settings, sources: Sources) -> Result<()> {
     Ok(())
 }
 
-/// How many files a source has in its places right now, and why some places could not be searched.
+/// How many files a source has in its places right now, and which of them could not be searched or gave nothing.
 pub(crate) fn count_files(store: &Store, settings: &Settings, source: &'static Source) -> Result<(usize, Vec<String>)> {
     let projects = project_folders(&LoggedProject::all(store)?, settings);
     let found = Found::in_usual_places(&[source], settings).and_in(&projects, &[source], settings);
-    Ok((found.files.len(), found.problems))
+    Ok((found.files.len(), [found.problems, empty_databases::of_source(store, source)?].concat()))
 }
 
 /// Drops the projects that the config keeps out of the store.
@@ -289,6 +291,7 @@ fn load(store: &Store, changed: Vec<LogFile>, context: &Context, intake: &mut In
     so_far.rejects.retain(|reject| !excluded.contains(&reject.source_id));
     intake.lines_rejected += rejects::save(store, &so_far.rejects)?;
     intake.problems.append(&mut so_far.problems);
+    intake.skipped.append(&mut so_far.skipped);
     if held.has_forgotten {
         forgotten::withhold_names(store, &mut so_far)?;
     }

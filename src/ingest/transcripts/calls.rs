@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{Outcome, ToolKind, ToolResult, ToolUse, key};
 use super::outcome::Failure;
-use super::{Conversation, OpenCall, OpenCalls, Place, RunState, RunningCalls, Sink};
+use super::{Conversation, OpenCall, OpenCalls, Place, RunState, RunningCalls, Sink, skills};
 use crate::base::text::pattern;
 use crate::ingest::agent_name;
 use crate::ingest::json::{Entries, Raw};
@@ -68,6 +68,7 @@ pub(crate) struct ThreadState {
 #[serde(default)]
 struct CallNotes {
     is_wait: bool,
+    loads_skill: bool,
     /// The key of the call that started what it waits for.
     awaited: Option<u64>,
 }
@@ -108,7 +109,7 @@ impl ThreadState {
         self.open_calls.contains_key(&key(&[id]))
     }
 
-    pub(crate) fn call(&mut self, call: &ToolCall, place: Place, sink: &mut Sink) {
+    pub(crate) fn call<'s>(&mut self, call: &ToolCall, place: Place, sink: &'s mut Sink) -> &'s mut ToolUse {
         let mut tool_use =
             sink.tool_use(call.id, call.tool.to_owned(), call.kind, call.input.json().unwrap_or_default(), place);
         (tool_use.key, tool_use.response_key) = (key(&[call.id, &call.scope.to_string()]), call.response_key);
@@ -120,11 +121,15 @@ impl ThreadState {
         let polled = tool_use.is_wait.then(|| text(&input, RUNNING_ID)).flatten();
         tool_use.awaited_key = polled.and_then(|id| self.running.key_of(key(&[&id])));
         let lines = describe(&mut tool_use, call, input);
-        let notes = CallNotes { is_wait: tool_use.is_wait, awaited: tool_use.awaited_key };
+        let loads_skill = tool_use.skill.is_some() || skills::read_by(&tool_use).is_some();
+        if tool_use.skill.is_some() {
+            self.conversation.follow_skill(tool_use.skill.clone());
+        }
+        let notes = CallNotes { is_wait: tool_use.is_wait, loads_skill, awaited: tool_use.awaited_key };
         let mut open = OpenCall::of(&tool_use, call.kind == ToolKind::Shell && !notes.is_wait, notes);
         (open.lines, open.exit) = (lines, exit);
         self.open_calls.insert(tool_use.id_hash, open);
-        self.conversation.use_tool(tool_use, sink);
+        self.conversation.use_tool(tool_use, sink)
     }
 
     /// Adds the result of an open call.
@@ -143,6 +148,8 @@ impl ThreadState {
         let mut result = open.result(returned.bytes, tools.failure(returned, open.is_shell), place, sink);
         if result.outcome == Outcome::Ok.name() {
             result.exit_code = returned.exit_code.filter(|_| open.is_shell);
+        } else if open.notes.loads_skill {
+            self.conversation.follow_skill(None);
         }
         result.sign(returned.text, open.is_shell, sink.path.as_deref());
         open.note_pull_request(returned.text, &place.thread_key.to_string(), place, sink);

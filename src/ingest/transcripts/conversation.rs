@@ -4,13 +4,13 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::facts::{Disturbance, EventKind, Response, SessionEvent, ToolUse};
-use super::{Place, Sink};
+use super::{Place, Sink, skills};
 use crate::ingest::json::Raw;
 use crate::ingest::shell::Command;
 
 const MAX_EVENT_CHARS: usize = 40;
 
-/// What a thread's next call depends on. It holds no text, so it can be part of a parser's state.
+/// What a thread's next call depends on. It holds no text but a skill's name, so it can be part of a parser's state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Conversation {
@@ -22,6 +22,9 @@ pub(crate) struct Conversation {
     disturbance: Option<Disturbance>,
     /// When the model could last have been asked.
     active_at: Option<DateTime<Utc>>,
+    /// The skill that has been taken up since the latest prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skill: Option<String>,
 }
 
 /// A response may be logged in parts, and each part must say the same of it.
@@ -68,6 +71,11 @@ impl Conversation {
         self.disturbance = self.disturbance.max(Some(disturbance));
     }
 
+    /// Credits the calls from here to the next prompt to a skill, or to none.
+    pub(crate) fn follow_skill(&mut self, skill: Option<String>) {
+        self.skill = skill;
+    }
+
     /// A hook for some event has run until now.
     pub(crate) fn hook(
         &self,
@@ -101,7 +109,7 @@ impl Conversation {
         place: Place,
         sink: &'s mut Sink,
     ) -> &'s mut SessionEvent {
-        self.turn = Some(self.turn.unwrap_or(0) + 1);
+        (self.turn, self.skill) = (Some(self.turn.unwrap_or(0) + 1), None);
         self.hear(bytes, place.ts);
         let event = self.event(EventKind::Prompt, id, place, sink);
         event.bytes = Some(bytes as i64);
@@ -151,6 +159,7 @@ impl Conversation {
         sink.facts.respond(Response {
             previous_key: call.previous_key,
             turn: self.turn,
+            skill: response.skill.or_else(|| self.skill.clone()),
             started_at: call.started_at,
             prompt_bytes: Some(call.prompt_bytes),
             output_bytes: call.output_bytes,
@@ -166,7 +175,11 @@ impl Conversation {
     }
 
     /// Adds a tool use. Its `response_key` is for the parser to set.
-    pub(crate) fn use_tool(&self, tool_use: ToolUse, sink: &mut Sink) {
-        sink.facts.tool_uses.push(ToolUse { turn: self.turn, ..tool_use });
+    pub(crate) fn use_tool<'s>(&mut self, tool_use: ToolUse, sink: &'s mut Sink) -> &'s mut ToolUse {
+        let read = skills::read_by(&tool_use);
+        self.skill.take_if(|skill| skills::edited_by(&tool_use).as_ref() == Some(skill));
+        self.skill = read.clone().or(self.skill.take());
+        let skill = read.or(tool_use.skill).or_else(|| self.skill.clone());
+        sink.facts.tool_uses.push_mut(ToolUse { turn: self.turn, skill, ..tool_use })
     }
 }

@@ -13,6 +13,7 @@ mod reading;
 mod response;
 mod running;
 mod sink;
+mod skills;
 pub(crate) mod start;
 mod threads;
 mod tokens;
@@ -40,7 +41,7 @@ use super::json::Reason;
 use super::placement::SeenPaths;
 use super::positions::{Job, Progress};
 use super::rejects::{Reject, Rejects};
-use super::{Context, ReadSoFar};
+use super::{Context, ReadSoFar, empty_databases};
 use crate::store::Store;
 
 /// Facts are stored while the next files are parsed, but fewer than this are not worth the statements.
@@ -117,6 +118,9 @@ pub(super) fn load(store: &Store, jobs: &[Job], held: Held, context: &Context, s
         merger.add(gathered)?;
         merger.finish()?;
         for FileRead { job, ended, lines, rejects, paths } in read_files {
+            if rejects.is_empty() && ended.as_ref().is_ok_and(|progress| progress.position.lines == 0) {
+                so_far.skipped.extend(empty_databases::message(&job.file.path, job.source));
+            }
             so_far.note(job, ended, context);
             so_far.lines_read += lines;
             so_far.rejects.extend(rejects);

@@ -150,7 +150,8 @@ impl Reading<'_> {
         files::open_regular(&self.job.file.path)?;
         let mut known: SessionsRead =
             self.job.state.as_deref().and_then(|state| serde_json::from_str(state).ok()).unwrap_or_default();
-        if let Err(error) = self.sessions(format, &mut known) {
+        let mut other_rows = 0;
+        if let Err(error) = self.sessions(format, &mut known, &mut other_rows) {
             match error.sqlite_error_code() {
                 Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt | ErrorCode::Unknown) | None => {
                     self.reject(1, format!("the database is damaged or of an unknown version: {error}"));
@@ -161,11 +162,17 @@ impl Reading<'_> {
         }
         self.sink.passed_over = known.values().map(|session| session.passed_over).sum();
         self.context.progress.inc(self.job.file.size);
-        let lines = known.values().map(|session| session.rows).sum();
+        let lines = known.values().map(|session| session.rows).sum::<u64>() + other_rows;
         Ok((Position { lines, ..Position::default() }, serde_json::to_string(&known).ok()))
     }
 
-    fn sessions(&mut self, format: DatabaseFormat, known: &mut SessionsRead) -> rusqlite::Result<()> {
+    /// `other_rows` counts the rows of the sessions that are excluded or damaged, and so are looked at in every read.
+    fn sessions(
+        &mut self,
+        format: DatabaseFormat,
+        known: &mut SessionsRead,
+        other_rows: &mut u64,
+    ) -> rusqlite::Result<()> {
         let database = Database::open(&self.job.file.path)?;
         if !(format.recognises)(&database) {
             if !database.is_empty() {
@@ -185,6 +192,9 @@ impl Reading<'_> {
             let passed_over = std::mem::take(&mut self.sink.passed_over);
             if read.faults.is_empty() && !self.sink.is_excluded {
                 known.insert(key(&[&id]), KnownSession { digest, rows: read.rows, passed_over });
+            } else {
+                known.remove(&key(&[&id]));
+                *other_rows += read.rows.max(1);
             }
             read.faults.into_iter().for_each(|reason| self.reject(1, reason));
             if self.hand_over().is_err() {

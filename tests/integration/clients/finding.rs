@@ -1,5 +1,6 @@
 //! Where each source is looked for, what the config changes about that, and what `sources` says of it.
 
+use rusqlite::Connection;
 use serde_json::Value;
 
 use super::{cline, copilot, gemini, home, opencode, otel, pi, qwen};
@@ -86,4 +87,26 @@ fn in_a_folder_damaged_and_unknown_json_files_are_named_while_the_rest_load() {
     assert_has(&ran.stdout, "0 dispatches, 1 model call and 1 tool call");
     assert_has(&ran.stderr, "torn.json: it holds no whole JSON object");
     assert_has(&ran.stderr, "like-a-log.json: no source recognises it");
+}
+
+#[test]
+fn a_database_that_gives_no_rows_says_so() {
+    const DATABASE: &str = "~/.copilot/session-store.db";
+    let scratch = home(&vec![(DATABASE.into(), String::new())]);
+    let writer = Connection::open(scratch.path(DATABASE)).unwrap();
+    writer
+        .execute_batch("create table sessions (id, cwd); create table usage_v2 (id); insert into usage_v2 values (1)")
+        .unwrap();
+    let words = "session-store.db: the database gave no rows";
+    let listed = || scratch.ok(&["sources", "--format", "json"]);
+    assert_has(scratch.run(&["ingest"]).expect(0).stderr, words);
+    assert_has(listed(), words);
+
+    // The rows of an excluded project are there, though they are not stored.
+    scratch.write("~/.config/retrolog/config.toml", "exclude_projects = ['/p/secret']");
+    let rows = "create table assistant_usage_events (session_id); insert into assistant_usage_events values ('s');
+        insert into sessions values ('s', '/p/secret')";
+    writer.execute_batch(rows).unwrap();
+    assert_eq!(scratch.run(&["ingest"]).expect(0).stderr, "");
+    assert!(!listed().contains(words));
 }
