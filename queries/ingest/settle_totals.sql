@@ -46,7 +46,11 @@ select distinct thread_key as key
 from raw.responses
 where overlaps_calls
     or key in (select total_key from deductions)
-    or lacks_input and key in (select key from rows_in_totals);
+    or lacks_input and key in (select key from rows_in_totals)
+    or is_total and key in (select enclosing_key from raw.responses);
+
+-- A total that a parent was told of a child gives way to the child's own calls.
+delete from raw.responses where is_total and key in (select enclosing_key from raw.responses);
 
 update raw.responses
 set

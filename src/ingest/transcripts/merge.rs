@@ -113,7 +113,8 @@ impl<'a> Merger<'a> {
         changes.relink(facts.responses.iter().filter(|it| it.in_child).map(|response| response.thread_key));
         changes.relink(facts.endings.iter().flat_map(|ending| [ending.thread_key, ending.launch_key]).flatten());
 
-        self.has_totals |= facts.responses.iter().any(|response| response.is_total || response.is_output_only);
+        let bears_on_total = |it: &Response| it.is_total || it.is_output_only || it.enclosing_key.is_some();
+        self.has_totals |= facts.responses.iter().any(bears_on_total);
         self.has_unplaced_limits |= facts.rate_limits.iter().any(|level| level.path.is_none());
         // The two halves of an approval may lie in different files, and come in either order.
         self.may_approve |=

@@ -52,7 +52,7 @@ table_row! {
         borrowed_output_tokens: Option<i64>,
         /// True when it comes from a client's table of usage. If the transcript holds the call too, that one counts.
         is_restated: bool,
-        /// The key of a response in another file that, if it is stored, only repeats the counts of this one.
+        /// The key of a response in another file that, if it is stored, only repeats or sums up the counts of this one.
         enclosing_key: Option<u64>,
         /// The hash of the id that the provider gave the request.
         request_key: Option<u64>,

@@ -2,25 +2,35 @@
 
 use std::borrow::Cow;
 
-use crate::ingest::json::{Loose, Object, Reason, wire};
+use crate::ingest::json::{List, Loose, Object, Reason, wire};
 use crate::ingest::transcripts::{IMAGE_BYTES, Tokens};
 
 wire! {
     "camelCase";
     struct Entry {
         #[serde(rename = "type")] kind,
-        id, parent_id, timestamp, cwd, name, model_id, summary, content,
+        id, parent_id, timestamp, cwd, name, model, model_id, summary, content, custom_type,
+        details: Object<Details<'a>>,
         usage: Object<Usage<'a>>,
         message: Object<Message<'a>>,
     }
     struct Message {
-        role, model, timestamp, stop_reason, response_id, tool_call_id, tool_name, is_error,
-        command, output, exclude_from_context,
+        role, model, timestamp, duration_ms, stop_reason, response_id, tool_call_id, tool_name, is_error,
+        command, output, exclude_from_context, sections, tools_added,
         content: Loose<'a, Block<'a>>,
+        details: Object<Details<'a>>,
+        nested_calls: Object<NestedCalls<'a>>,
         usage: Object<Usage<'a>>,
     }
     struct Block { #[serde(rename = "type")] kind, id, name, text, thinking, arguments }
     struct Usage { input, output, cache_read, cache_write, #[serde(rename = "cacheWrite1h")] cache_write_1h, total_tokens }
+    struct NestedCalls { calls: List<NestedCall<'a>> }
+    struct NestedCall { id, name, arguments, status, duration_ms, error }
+    /// What an extension says of its subagents.
+    struct Details { async_id, results: List<Child<'a>>, completions: List<Completion<'a>>, runs: List<Notified<'a>> }
+    struct Child { agent, model, session_file, exit_code, status, success, usage: Object<Usage<'a>> }
+    struct Completion { run_id, state, results: List<Child<'a>> }
+    struct Notified { run_id, status, session_value }
 }
 
 impl Message<'_> {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{Files, assert_facts, home, ms, time};
 use crate::every_source::{PRIVATE, SECRET};
 use crate::logs::lines::{Edit, jsonl};
+use crate::scratch::Scratch;
 
 fn header(tag: &str, id: &str, second: i64) -> Value {
     json!({"type": "session", "id": format!("{id}{tag}"), "timestamp": time(tag, second), "cwd": "/p/café"})
@@ -96,4 +97,132 @@ fn branches_count_and_a_fork_pays_only_for_what_it_adds() {
         session fork0000 /p/café
         ",
     );
+}
+
+const LEAD: &str = "~/.pi/agent/sessions/--p--/2026-12-15T10-00-00-000Z_p0000";
+
+/// A session with a prompt, and then these entries.
+fn session(more: &[Value]) -> Files {
+    let start = [header("0000", "p", 0), entry("0000", [0, 1], json!({"role": "user"}))];
+    vec![(format!("{LEAD}.jsonl"), jsonl(&start) + &jsonl(more))]
+}
+
+fn rows(scratch: &Scratch, sql: &str) -> String {
+    scratch.query(sql).join("\n")
+}
+
+fn told(second: i64, details: Value) -> Value {
+    entry("0000", [second - 1, second], json!({"role": "toolResult", "toolCallId": "call_0"}).with(details))
+}
+
+#[test]
+fn a_call_that_keeps_the_cache_warm_counts_and_is_no_step_of_the_conversation() {
+    let usage = json!({"input": 0, "output": 1, "cacheRead": 900});
+    let scratch = home(&session(&[
+        answer("0000", [1, 2], json!({})),
+        json!({"type": "usage", "kind": "cache_warm", "model": "gpt-5.4", "timestamp": time("0000", 3), "usage": usage}),
+        json!({"type": "context_edit", "timestamp": time("0000", 4)}),
+        answer("0000", [4, 5], json!({})),
+    ]));
+    assert_facts(
+        &scratch,
+        "
+        call #1 p0000 lead gpt-5.5 70/2/60/0 turn 1 1s
+        call #2 p0000 lead gpt-5.4 0/1/900/0 turn 1 alone
+        call #3 p0000 lead gpt-5.5 70/5/60/0 turn 1 after #1 1s
+        session p0000 /p/café 1 turns
+        ",
+    );
+}
+
+#[test]
+fn a_childs_usage_counts_from_its_parent_until_its_own_file_is_read() {
+    let file = format!("{LEAD}/r1/run-0/session.jsonl");
+    let usage = json!({"input": 70, "output": 9, "cacheRead": 60});
+    let child = json!({"agent": "scout", "success": true, "model": "gpt-5.5", "usage": usage, "sessionFile": file});
+    let waited = json!({"usage": usage, "details": {"completions": [{"runId": "r1", "results": [child]}]}});
+    let scratch = home(&session(&[
+        answer("0000", [1, 2], calls("subagent", json!({"agent": "scout", "task": "look", "async": true}))),
+        told(3, json!({"details": {"asyncId": "r1"}})),
+        answer("0000", [3, 4], calls("subagent", json!({"agent": "scout", "task": "never", "async": true}))),
+        told(5, json!({"details": {"asyncId": "r2"}})),
+        answer("0000", [5, 6], calls("subagent", json!({"action": "status", "agent": "scout"}))),
+        told(7, json!({})),
+        answer("0000", [7, 8], calls("bg_wait", json!({}))),
+        told(10, waited.clone()),
+        answer("0000", [10, 11], calls("bg_wait", json!({}))),
+        told(12, waited),
+    ]));
+    let dispatches = "select outcome, output_tokens from dispatches order by started_at";
+    let childs = "select is_total, output_tokens from usage where agent = 'scout'";
+    assert_eq!(rows(&scratch, dispatches), "ok,9\nunfinished,");
+    assert_eq!(rows(&scratch, childs), "true,9");
+    assert_eq!(rows(&scratch, "select purpose from model_calls order by ts"), "dispatch\ndispatch\nwait\nwait\nwait");
+
+    scratch.write(file, jsonl(&[header("0000", "kid", 3), answer("0000", [8, 9], json!({"stopReason": "stop"}))]));
+    assert_eq!(rows(&scratch, dispatches), "ok,9\nunfinished,");
+    assert_eq!(rows(&scratch, childs), "false,9");
+    assert_eq!(rows(&scratch, "select sum(output_tokens)::int from usage"), "40");
+}
+
+#[test]
+fn each_child_of_one_call_is_a_dispatch_even_if_it_saves_no_session() {
+    let child = |agent, code, output| json!({"agent": agent, "exitCode": code, "model": "gpt-5.5", "usage": {"input": 5, "output": output}});
+    let results = json!({"results": [child("scout", 0, 7), child("planner", 1, 8)]});
+    let scratch = home(&session(&[
+        answer("0000", [1, 2], calls("subagent", json!({"tasks": [{"agent": "scout"}, {"agent": "planner"}]}))),
+        told(9, json!({"details": results, "durationMs": 6000})),
+    ]));
+    let dispatches =
+        rows(&scratch, "select agent, outcome, duration_s::int, output_tokens from dispatches order by agent");
+    assert_eq!(dispatches, "planner,failed,6,8\nscout,ok,6,7");
+}
+
+#[test]
+fn a_script_gives_a_row_for_each_call_in_it_and_a_call_that_never_ran_was_stopped() {
+    let nested = json!([
+        {"id": "call_0/1", "name": "mcp__ledger__post", "status": "error", "error": "locked"},
+        {"id": "call_0/2", "name": "bash", "status": "error", "arguments": {"command": "make"}, "error": "no rule\n\nCommand exited with code 2"},
+    ]);
+    let asks = |second, tool| {
+        answer("0000", [second - 1, second], calls(tool, json!({"command": "rm x"})).with(json!({"durationMs": 9})))
+    };
+    let scratch = home(&session(&[asks(2, "codemode")]));
+    assert_eq!(rows(&scratch, "select tool, outcome from tool_calls"), "codemode,unfinished");
+    let more = [
+        told(3, json!({"toolName": "codemode", "durationMs": 5, "nestedCalls": {"calls": nested}})),
+        asks(4, "bash"),
+        result("0000", [4, 5], true, "Not on a Friday"),
+        asks(6, "bash"),
+        result("0000", [6, 7], true, "Declined by the user"),
+        asks(8, "shel"),
+        result("0000", [8, 9], true, "Tool shel not found"),
+    ];
+    scratch.append(format!("{LEAD}.jsonl"), jsonl(&more));
+    assert_eq!(
+        rows(&scratch, "select tool, outcome, exit_code from tool_calls order by line, tool"),
+        "bash,failed,2\nmcp__ledger__post,failed,\nbash,blocked,\nbash,refused,\nshel,failed,"
+    );
+}
+
+#[test]
+fn reading_an_installed_skill_uses_it_until_the_next_prompt() {
+    let read = |second, path| answer("0000", [second - 1, second], calls("read", json!({"path": path})));
+    let scratch = home(&session(&[
+        read(2, "skills/draft/SKILL.md"),
+        read(3, "/p/café/.pi/skills/absent/SKILL.md"),
+        result("0000", [3, 4], true, "ENOENT"),
+        read(5, "/home/ann/.pi/agent/skills/pruning/SKILL.md"),
+        answer("0000", [5, 6], json!({})),
+        entry("0000", [6, 7], json!({"role": "user"})),
+        answer("0000", [7, 8], json!({})),
+        entry(
+            "0000",
+            [8, 9],
+            json!({"role": "user", "content": "<skill name=\"grafting\" location=\"x\">\nCut.\n</skill>"}),
+        ),
+        answer("0000", [9, 10], json!({})),
+    ]));
+    let used = rows(&scratch, "select output_tokens, skill from model_calls where skill is not null order by ts");
+    assert_eq!(used, "6,pruning\n10,grafting");
 }
