@@ -11,6 +11,9 @@ PATH = "/v1/messages"
 # Claude Code sends this line in its system prompt. It differs between sessions, which share a cache all the same.
 BILLING_HEADER = "x-anthropic-billing-header:"
 
+# A request that only keeps the cache warm has no words of its own, so these stand for its limit on output.
+ONE_TOKEN = "Answer in one token."
+
 
 def block(piece: dict[str, Any]) -> Block:
     mark = piece.get("cache_control")
@@ -27,6 +30,7 @@ def read(path: str, body: bytes) -> Request:
     # A deferred tool is no part of the prefix, so loading one does not empty the cache.
     tools = [tool for tool in request.get("tools", []) if not tool.get("defer_loading")]
     said = [piece["text"] for piece in pieces if "text" in piece]
+    said += [ONE_TOKEN] if request.get("max_tokens") == 1 else []
     blocks = [block(piece) for piece in [*tools, *pieces]]
     return Request(request["model"], said, json.dumps(request["messages"]), blocks, is_cached_unasked=False)
 

@@ -43,8 +43,9 @@ def start_parts(it: Comparison) -> Faults:
     )
     parts = it.query("select *, parse_filename(name) as short_name from start_parts where dispatch_id is null")
     sizes = {"instructions": len(orchard.INSTRUCTIONS.strip()), "hook": len(orchard.GREETING.strip())}
+    hooks = [] if "hook output" in it.client.lacks else [("hook", None)]
     for session in it.sessions:
-        for kind, name in [("client", None), ("hook", None), *it.client.start_parts]:
+        for kind, name in [("client", None), *hooks, *it.client.start_parts]:
             own = [part for part in parts if (part["session_id"], part["kind"]) == (session, kind)]
             named = [part for part in own if name in (None, part["short_name"])]
             # A client in a terminal may send its first request before the server has connected.
@@ -62,7 +63,9 @@ def seconds(it: Comparison, condition: str, table: str = "time_ledger") -> dict[
 
 
 def lead_calls(it: Comparison, session: str) -> list[Event]:
-    return [event for event in it.of_session(session) if event.agent == "lead" and event.served.play != "title"]
+    """The calls that the lead waits for. Of the client's own, that is only the summary."""
+    calls = [event for event in it.of_session(session) if event.agent == "lead"]
+    return [event for event in calls if not event.is_errand or event.served.play == "summary"]
 
 
 def pauses(it: Comparison, session: str) -> list[tuple[Event, float]]:

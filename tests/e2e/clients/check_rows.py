@@ -1,5 +1,6 @@
 """Checks of the tables that mirror the logs."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import astuple
 
@@ -70,6 +71,17 @@ def tool_calls(it: Comparison) -> Faults:
     )
 
 
+def skills(it: Comparison) -> Faults:
+    """The skill is in use from the response after the one that loaded it to the end of the turn."""
+    work = [event for event in it.events if event.served.play == "work"]
+    loading = [event.served.step for event in work if orchard.SKILL in " ".join(event.served.calls)]
+    return it.same_rows(
+        "select output_tokens as response, skill, file, line from model_calls "
+        f"where skill = '{orchard.SKILL}' and not is_subagent and not stands_alone",
+        [(event.name, orchard.SKILL) for event in work if loading and event.served.step > loading[0]],
+    )
+
+
 def dispatches(it: Comparison) -> Faults:
     return it.same_rows(
         f"select session_id, agent, outcome, {', '.join(COUNTS)}, duration_s > 0, file, line from dispatches",
@@ -87,13 +99,20 @@ def dispatches(it: Comparison) -> Faults:
     )
 
 
+def background_dispatches(it: Comparison) -> Faults:
+    """Telemetry may lose the calls of a child whose sibling has failed, so only those of other sessions are certain."""
+    return (fault for fault in dispatches(it) if not re.match(r"\w+ +work ", fault))
+
+
 def session_events(it: Comparison) -> Faults:
     prompts = {(event.session, "lead", "prompt", event.turn, None) for event in it.events}
+    refusals = [run for run in it.client.runs if run.ending == "is refused" and it.client.refusal_interrupts]
+    interruptions = [(run.session, "lead", "interruption", run.turn, None) for run in refusals]
     compaction = ("work", "lead", "compaction", 1, it.logged("compaction time", True))
     outages = [] if "api errors" in it.client.lacks else [("work", it.client.child_agent, "api-error", 1, None)]
     return it.same_rows(
         "select session_id, agent, kind, turn, duration_s > 0, file, line from session_events where kind <> 'hook'",
-        [*prompts, compaction, *outages],
+        [*prompts, compaction, *outages, *interruptions],
     )
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+import logs
 from comparison import Comparison, Faults
 
 # Each command names its scope and window on stderr.
@@ -11,7 +12,8 @@ SCOPE = re.compile(r"all projects, (all time|\d+ \w+ \d+ to \d+ \w+ \d+) \(UTC\)
 
 
 def lines_understood(it: Comparison) -> Faults:
-    files = [file.name for file in it.store.home.rglob("*.jsonl")]
+    copies = logs.find(it.store.home, list(it.client.copies))
+    files = [file.name for file in it.store.home.rglob("*.jsonl") if file not in copies]
     yield from it.same_rows("select parse_filename(file) from sources where file like '%.jsonl'", zip(files))
     for source in it.query("from sources"):
         for column in ["passed_over", "without_usage", "rejected"]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import orchard
 from client import CHILDREN, Client, Moves, Run
-from replies import Call, Json, Outcome, Row, call, reply
+from replies import Call, Json, Outcome, Play, Row, call, reply
 from scenario import prompt
 
 CHILD_AGENT = "general-purpose"
@@ -26,9 +26,9 @@ def output_file(conversation: str) -> Json:
     return {"file_path": re.findall(r"written to: (\S+\.output)", conversation)[-1]}
 
 
-def agent(play: str, outcome: Outcome) -> Call:
+def agent(play: str, outcome: Outcome, in_background: bool = False) -> Call:
     input: Json = {"description": play, "prompt": prompt(play), "subagent_type": CHILD_AGENT}
-    return call("Agent", {**input, "run_in_background": False}, Row("Agent", "dispatch", outcome))
+    return call("Agent", {**input, "run_in_background": in_background}, Row("Agent", "dispatch", outcome))
 
 
 def connect(home: Path, url: str, servers: Json) -> dict[str, str]:
@@ -106,6 +106,14 @@ def moves(project: Path) -> Moves:
     )
 
 
+def own_plays() -> dict[str, Play]:
+    return {
+        "refusal": [reply("shell", bash(orchard.APPROVED_COMMAND, "refused"))],
+        "many": [reply("dispatch", agent("aside", "ok", in_background=True)), reply("shell", bash("sleep 3"))],
+        "aside": [reply("shell", bash(orchard.CHILD_COMMAND))],
+    }
+
+
 def runs() -> list[Run]:
     return [
         Run("work", "work", 1, ["-p", prompt("work")]),
@@ -113,6 +121,8 @@ def runs() -> list[Run]:
         Run("resumed", "work", 2, ["--continue", "-p", prompt("resumed")]),
         Run("slash", "work", 3, ["--continue", "-p", "/taste"]),
         Run("approval", "approval", 1, ["--permission-mode", "default", prompt("approval")], "is approved"),
+        Run("refusal", "refusal", 1, ["--permission-mode", "default", prompt("refusal")], "is refused"),
+        Run("many", "many", 1, ["-p", prompt("many")]),
         Run("open", "open", 1, ["-p", prompt("open")], "stays open"),
     ]
 
@@ -125,6 +135,7 @@ CLIENT = Client(
     program="@anthropic-ai/claude-code-linux-*/claude",
     logs=[".claude/projects/**/*.json*"],
     child_agent=CHILD_AGENT,
+    children={**CHILDREN, "aside": "ok"},
     errands={SUMMARY_PHRASE: "summary", "You are naming a coding session": "title"},
     unlogged=["title"],
     side_threads={"summary": "(compaction)"},
@@ -132,7 +143,9 @@ CLIENT = Client(
     has_telemetry=True,
     logs_hook_time=True,
     approval_question="Do you want to proceed?",
+    refusal_interrupts=True,
     configure=configure,
     moves=moves,
     runs=runs(),
+    own_plays=own_plays(),
 )

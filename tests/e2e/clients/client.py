@@ -19,7 +19,7 @@ OTLP_FILE = f"{TELEMETRY}/otlp.jsonl"
 CHILDREN: Mapping[str, Outcome] = {"survey": "ok", "doomed": "failed"}
 
 # A fact that is nowhere in some clients' files. The checks then expect no value for it.
-Lack = Literal["branch", "version", "api errors", "compaction time", "approval time"]
+Lack = Literal["branch", "version", "api errors", "compaction time", "approval time", "hook output"]
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class Client:
     """A pattern for the program's path in node_modules."""
     logs: list[str]
     """Patterns for the files in the home that hold its sessions."""
+    copies: Sequence[str] = ()
+    """Patterns for those among them that only repeat others, and must not be read."""
     child_agent: str
     children: Mapping[str, Outcome] = field(default_factory=lambda: CHILDREN)
     configure: Callable[[Path, str], dict[str, str]]
@@ -99,4 +101,6 @@ class Client:
     """Words that its terminal shows when it asks whether a command may run."""
     refusal_keys: str = "\x1b"
     """What a person presses to say no to that question."""
+    refusal_interrupts: bool = False
+    """True if that also ends the turn, and is logged as an interruption."""
     quit_command: str = "/exit"

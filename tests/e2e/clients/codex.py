@@ -148,6 +148,7 @@ def own_plays() -> dict[str, Play]:
     # Some providers number the calls of each response.
     first = {"call_id": "call_0"}
     return {
+        "refusal": [reply("shell", unreported(orchard.APPROVED_COMMAND, "refused"))],
         "direct": [
             reply("plan", call("update_plan", PLAN, Row("update_plan", "plan"))),
             reply("shell", call("exec_command", {"cmd": orchard.FAILING_COMMAND}, FAILED_ROW, **first)),
@@ -156,7 +157,7 @@ def own_plays() -> dict[str, Play]:
             reply("other", call("post", {}, MCP_ROW, namespace=f"mcp__{orchard.MCP_SERVER}", **first)),
             reply("shell", call("exec_command", SLOW, SLOW_ROW, **first)),
             reply("wait", call("write_stdin", poll, POLL_ROW)),
-        ]
+        ],
     }
 
 
@@ -170,6 +171,7 @@ def runs() -> list[Run]:
         Run("direct", "direct", 1, ["exec", *direct, prompt("direct")]),
         Run("open", "open", 1, ["exec", *scripting, prompt("open")], "stays open"),
         Run("approval", "approval", 1, [*asking, prompt("approval")], "is approved"),
+        Run("refusal", "refusal", 1, [*asking, prompt("refusal")], "is refused"),
     ]
 
 
@@ -186,6 +188,7 @@ CLIENT = Client(
     start_parts=[("instructions", "AGENTS.md"), ("skill", orchard.SKILL), ("mcp", orchard.MCP_SERVER)],
     plan_windows=[(PLAN_WINDOW_MINUTES * 60, PLAN_USED_PERCENT)],
     approval_question="Would you like to run the following command?",
+    refusal_interrupts=True,
     configure=configure,
     moves=moves,
     runs=runs(),

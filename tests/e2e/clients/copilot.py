@@ -16,9 +16,9 @@ def bash(command: str, outcome: Outcome = "ok", exit_code: int | None = 0, **mor
     return call("bash", input, Row("bash", "shell", outcome, exit_code, command))
 
 
-def task(play: str, outcome: Outcome) -> Call:
+def task(play: str, outcome: Outcome, mode: str = "sync") -> Call:
     input: Json = {"name": play, "description": play, "prompt": prompt(play), "agent_type": CHILD_AGENT}
-    return call("task", {**input, "mode": "sync"}, Row("task", "dispatch", outcome))
+    return call("task", {**input, "mode": mode}, Row("task", "dispatch", outcome))
 
 
 def configure(home: Path, url: str) -> dict[str, str]:
@@ -86,11 +86,18 @@ def runs() -> list[Run]:
         Run("filed", "filed", 1, [*HEADLESS, "-p", prompt("filed")], env=own_file),
         Run("open", "open", 1, [*HEADLESS, "-p", prompt("open")], "stays open"),
         Run("approval", "approval", 1, ["-i", prompt("approval")], "is approved"),
+        Run("refusal", "refusal", 1, ["-i", prompt("refusal")], "is refused"),
+        Run("many", "many", 1, [*HEADLESS, "-p", prompt("many")]),
     ]
 
 
 def own_plays() -> dict[str, Play]:
-    return {"filed": [reply("shell", bash("ls"))]}
+    return {
+        "filed": [reply("shell", bash("ls"))],
+        "refusal": [reply("shell", bash(orchard.APPROVED_COMMAND, "refused", None))],
+        "many": [reply("dispatch", task("aside", "ok", "background")), reply("shell", bash("sleep 3"))],
+        "aside": [reply("shell", bash(orchard.CHILD_COMMAND))],
+    }
 
 
 CLIENT = Client(
@@ -101,10 +108,12 @@ CLIENT = Client(
     program="@github/copilot-linux-*/copilot",
     logs=[".copilot/session-state/*/events.jsonl", ".copilot/session-state/*/*.yaml", ".copilot/session-store.db*"],
     child_agent=CHILD_AGENT,
+    children={**CHILDREN, "aside": "ok"},
     errands={"detailed summary": "summary"},
     has_telemetry=True,
     logs_hook_time=True,
     approval_question="Do you want to run this command?",
+    refusal_interrupts=True,
     configure=configure,
     moves=moves,
     runs=runs(),

@@ -37,6 +37,9 @@ APPROVAL_S = 7
 # The endless command makes this file in the home, to say that it runs.
 ENDLESS_SIGN = "irrigating"
 
+# This link in the home leads to the installed packages, so that a client's settings can name its extensions.
+PACKAGES = "packages"
+
 SCRIPTS = {
     "fell": "echo felled",
     SLOW_COMMAND: f"sleep {SLOW_S}; exit 2",

@@ -22,6 +22,7 @@ TRANSCRIPT_CHECKS: list[Check] = [
     rows.owners,
     rows.purposes,
     rows.tool_calls,
+    rows.skills,
     rows.dispatches,
     rows.session_events,
     rows.stop_hooks,
@@ -60,9 +61,10 @@ def readings(client: Client, kept: Path) -> list[Reading]:
     telemetry = [(stage, [TELEMETRY_FILES]) for stage in stages]
     exported = [event for event in events if event.is_exported]
     either = [event for event in events if event.is_logged or event.is_exported]
+    telemetry_checks = [*COUNT_CHECKS, rows.background_dispatches, *WARNING_CHECKS]
     return [
         growing,
-        Reading("telemetry, read after each run", telemetry, exported, [*COUNT_CHECKS, *WARNING_CHECKS]),
+        Reading("telemetry, read after each run", telemetry, exported, telemetry_checks),
         Reading("transcripts, then telemetry", [transcripts[-1], telemetry[-1]], either, checks),
         Reading("telemetry, then transcripts", [telemetry[-1], transcripts[-1]], either, checks),
     ]

@@ -66,6 +66,9 @@ def run_in_terminal(command: list[str], run: Run, client: Client, home: Path, en
 
 def record(client: Client, program: str, home: Path) -> None:
     (home / TELEMETRY).mkdir()
+    (home / orchard.PACKAGES).symlink_to(
+        next(folder for folder in Path(program).parents if folder.name == "node_modules")
+    )
     with Mock(partial(reply_at, scenario.plays(client, home / orchard.NAME)), client.errands, home) as mock:
         threading.Thread(target=mock.serve_forever, daemon=True).start()
         env = orchard.environment(home) | client.configure(home, mock.url)

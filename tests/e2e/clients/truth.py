@@ -67,7 +67,7 @@ def events(client: Client, kept: Path) -> list[Event]:
             run.session,
             run.turn,
             agent,
-            is_errand=response.play in ["summary", "title"],
+            is_errand=response.play in ["summary", *client.errands.values()],
             is_logged=response.play not in client.unlogged,
             is_exported=is_named(response, telemetry),
         )
