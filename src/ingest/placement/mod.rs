@@ -19,7 +19,7 @@ use crate::store::Store;
 pub(super) struct Placement {
     resolver: Resolver,
     excluded: GlobSet,
-    places: Places,
+    pub(super) places: Places,
 }
 
 impl Placement {

@@ -21,7 +21,7 @@ const OLD_TEXT: &[&str] = &["old_string", "oldString", "old_text", "oldText", "o
 const NEW_TEXT: &[&str] = &["new_string", "newString", "new_text", "newText", "new_str", "content", "file_text"];
 const AGENT: &[&str] = &["subagent_type", "agent_type", "agent_name", "agent", "mode"];
 const PROMPT: &[&str] = &["prompt", "task", "content"];
-const RUNNING_ID: &[&str] = &["shellId", "sessionId"];
+const RUNNING_ID: &[&str] = &["shellId", "sessionId", "pid"];
 const SKILL: &[&str] = &["skill", "skill_name", "name", "id", "path"];
 
 static PATCHED_FILE: LazyLock<Regex> = pattern!(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)$");
@@ -179,8 +179,19 @@ impl ThreadState {
 
     /// The client says by itself that a command which was left running has ended.
     pub(crate) fn end_running(&mut self, running_id: &str, exit_code: Option<i64>, place: Place, sink: &mut Sink) {
-        let call = self.running.key_of(key(&[running_id]));
-        self.tell(call, exit_code.map_or(RunState::Unknown, exited), "", place, sink);
+        self.tell_of_running(running_id, exit_code.map_or(RunState::Unknown, exited), "", place, sink);
+    }
+
+    /// Like [`Self::end_running`], for a notice that has the command's output, or another end than an exit code.
+    pub(crate) fn tell_of_running(
+        &mut self,
+        running_id: &str,
+        state: RunState,
+        output: &str,
+        place: Place,
+        sink: &mut Sink,
+    ) {
+        self.tell(self.running.key_of(key(&[running_id])), state, output, place, sink);
     }
 
     fn tell(&mut self, call: Option<u64>, state: RunState, output: &str, place: Place, sink: &mut Sink) {

@@ -12,6 +12,7 @@ use crate::base::{secrets, text};
 use crate::ingest::placement::{Placement, SeenPaths};
 use crate::ingest::positions::{Health, Job};
 use crate::ingest::{Context, prices};
+use crate::settings::Places;
 
 pub(super) const MAX_NAME_CHARS: usize = 200;
 
@@ -25,6 +26,8 @@ const WAITING_TOOLS: &[&str] = &[
     "read_bash",
     "read_powershell",
     "read_agent",
+    "read_background_output",
+    "list_background_processes",
 ];
 
 /// Where a record belongs.
@@ -155,6 +158,11 @@ impl<'a> Sink<'a> {
             source_id: self.source_id,
             ..Ending::default()
         });
+    }
+
+    /// Where the user's files are, for a parser that needs its client's config to understand a log.
+    pub(crate) fn places(&self) -> &'a Places {
+        &self.placement.places
     }
 
     /// The time that this run goes by.

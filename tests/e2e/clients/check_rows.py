@@ -88,7 +88,7 @@ def dispatches(it: Comparison) -> Faults:
         [
             (
                 events[0].session,
-                it.client.child_agent,
+                events[0].agent,
                 outcome,
                 *totals(events),
                 None if outcome == "unfinished" else True,

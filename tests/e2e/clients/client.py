@@ -32,6 +32,8 @@ class Run:
     words: Sequence[str]
     ending: Literal["exits", "stays open", "is approved", "is refused"] = "exits"
     env: Mapping[str, str] = field(default_factory=dict)
+    dialogue: Sequence[tuple[str, str]] = ()
+    """For a run in a terminal: words that it shows, each with the line that a person then types. The last line quits."""
 
     @property
     def asks(self) -> bool:
@@ -77,6 +79,8 @@ class Client:
     """Patterns for those among them that only repeat others, and must not be read."""
     child_agent: str
     children: Mapping[str, Outcome] = field(default_factory=lambda: CHILDREN)
+    other_agents: Mapping[str, str] = field(default_factory=dict)
+    """The plays of the children that another agent than `child_agent` takes, and that agent."""
     configure: Callable[[Path, str], dict[str, str]]
     """Writes its settings into a home, for the mock at a URL, and gives its environment."""
     moves: Callable[[Path], Moves]

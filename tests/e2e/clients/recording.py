@@ -64,6 +64,16 @@ def run_in_terminal(command: list[str], run: Run, client: Client, home: Path, en
         terminal.quit(client.quit_command)
 
 
+def run_dialogue(command: list[str], run: Run, home: Path, env: dict[str, str]) -> None:
+    with Terminal(command, home / orchard.NAME, env) as terminal:
+        for shown, line in run.dialogue:
+            terminal.wait_for(shown)
+            terminal.wait(FLUSH_S)
+            terminal.clear()
+            terminal.say(line)
+        terminal.wait_until(lambda: terminal.process.poll() is not None, "end")
+
+
 def record(client: Client, program: str, home: Path) -> None:
     (home / TELEMETRY).mkdir()
     (home / orchard.PACKAGES).symlink_to(
@@ -76,6 +86,8 @@ def record(client: Client, program: str, home: Path) -> None:
             mock.run = run.play
             if run.asks:
                 run_in_terminal([program, *run.words], run, client, home, {**env, **run.env})
+            elif run.dialogue:
+                run_dialogue([program, *run.words], run, home, {**env, **run.env})
             else:
                 run_headless([program, *run.words], run, home, {**env, **run.env})
             logs.copy(home, [*client.logs, TELEMETRY_FILES], home / STAGES / str(number))

@@ -59,7 +59,8 @@ def events(client: Client, kept: Path) -> list[Event]:
         assert isinstance(reply, Reply), f"{kept} was made by another scenario."
         # A client may compact only when it is resumed, but does so before it takes in the next prompt.
         run = runs["work" if response.play == "summary" else response.run]
-        agent = client.child_agent if response.play in client.children else "lead"
+        child = client.other_agents.get(response.play, client.child_agent)
+        agent = child if response.play in client.children else "lead"
         event = Event(
             response,
             served.request_file(kept, response.response_id),
