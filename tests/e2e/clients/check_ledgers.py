@@ -22,7 +22,7 @@ WRAPPING_BYTES = 500
 
 
 def money(it: Comparison) -> Faults:
-    usd = bill.usd([event.served for event in it.events], it.store)
+    usd = bill.usd([event.served for event in it.events if event.is_counted], it.store)
     tables = ["usage", "sessions", "ledger", "ledger_by_call"]
     (sums,) = it.query("select " + ", ".join(f"(select sum(api_equivalent_usd) from {t}) as {t}" for t in tables))
     for table in tables:
@@ -122,7 +122,9 @@ def hook_time(it: Comparison) -> Faults:
 
 def approval_time(it: Comparison) -> Faults:
     found = seconds(it, "activity = 'approval'")
-    asked = {run.session for run in it.client.runs if run.asks and "approval time" not in it.client.lacks}
+    # A refusal ends the call, so its wait shows even where the moment of an approval does not.
+    shown = ["is refused"] if "approval time" in it.client.lacks else ["is refused", "is approved"]
+    asked = {run.session for run in it.client.runs if run.ending in shown}
     for session in it.sessions:
         waited_s = between_s(it, session) + SKEW_S
         bounds = (orchard.APPROVAL_S - SKEW_S, waited_s) if session in asked else (0, 0)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import astuple
+from itertools import dropwhile
 
 import orchard
 from comparison import Comparison, Faults
@@ -21,13 +22,14 @@ def totals(events: Iterable[Event]) -> list[int]:
 
 
 def model_calls(it: Comparison) -> Faults:
+    def counts(event: Event) -> list[int | None]:
+        tokens = event.served.tokens
+        return [count if event.is_counted else None for count in [*astuple(tokens), tokens.context]]
+
     return it.same_rows(
         f"select output_tokens as response, session_id, model, {', '.join(COUNTS)}, cache_write_1h_tokens, "
         "context_tokens, is_lower_bound, file, line from model_calls",
-        [
-            (e.name, e.session, e.served.model, *astuple(e.served.tokens), e.served.tokens.context, False)
-            for e in it.events
-        ],
+        [(e.known_as, e.session, e.served.model, *counts(e), not e.is_counted) for e in it.events],
     )
 
 
@@ -38,14 +40,14 @@ def owners(it: Comparison) -> Faults:
 
     return it.same_rows(
         "select output_tokens as response, agent, is_subagent, turn, stands_alone, file, line from model_calls",
-        [(event.name, *owner(event), event.is_errand) for event in it.events],
+        [(event.known_as, *owner(event), event.is_errand) for event in it.events],
     )
 
 
 def purposes(it: Comparison) -> Faults:
     return it.same_rows(
         "select output_tokens as response, purpose, file, line from model_calls",
-        [(event.name, event.purpose) for event in it.events],
+        [(event.known_as, event.purpose) for event in it.events],
     )
 
 
@@ -53,7 +55,11 @@ def usage(it: Comparison) -> Faults:
     sums = ", ".join(f"sum({count})::bigint" for count in COUNTS)
     return it.same_rows(
         f"select session_id, count(*), {sums}, bool_or(is_lower_bound or is_unpriced) from usage group by session_id",
-        [(name, len(it.of_session(name)), *totals(it.of_session(name)), False) for name in it.sessions],
+        [
+            (name, len(events), *totals(events), not all(event.is_counted for event in events))
+            for name in it.sessions
+            if (events := it.of_session(name))
+        ],
     )
 
 
@@ -67,18 +73,22 @@ def tool_calls(it: Comparison) -> Faults:
             if(kind in ('edit', 'dispatch') or outcome = 'blocked', null, error_signature), file, line
         from {TOOL_CALLS}
         """,
-        [(event.name, *astuple(row)) for event in it.events for row in event.rows],
+        [(event.known_as, *astuple(row)) for event in it.events for row in event.rows],
     )
 
 
 def skills(it: Comparison) -> Faults:
-    """The skill is in use from the response after the one that loaded it to the end of the turn."""
+    """The skill is in use from the response after the one that loaded it to the next answer, and in no other turn."""
     work = [event for event in it.events if event.served.play == "work"]
-    loading = [event.served.step for event in work if orchard.SKILL in " ".join(event.served.calls)]
+    since = list(dropwhile(lambda event: orchard.SKILL not in " ".join(event.served.calls), work))
+    answers = [at for at, event in enumerate(since) if event.purpose == "answer"]
+    used = since[1 : answers[0] + 1] if answers else []
+    # Clients differ on whether the loading response and those that follow a notice belong to the skill.
+    either = ", ".join(str(event.served.tokens.output) for event in since if event not in used)
     return it.same_rows(
-        "select output_tokens as response, skill, file, line from model_calls "
-        f"where skill = '{orchard.SKILL}' and not is_subagent and not stands_alone",
-        [(event.name, orchard.SKILL) for event in work if loading and event.served.step > loading[0]],
+        f"select output_tokens as response, file, line from model_calls where skill = '{orchard.SKILL}' "
+        f"and not is_subagent and not stands_alone and not list_contains([{either}], output_tokens)",
+        [[event.name] for event in used],
     )
 
 
@@ -132,7 +142,7 @@ def sessions(it: Comparison) -> Faults:
         rows = [row for event in events for row in event.rows]
         failures = sum(row.outcome == "failed" for row in rows)
         children = {event.served.play for event in events} & it.client.children.keys()
-        counts = [max(event.turn for event in events), len(events), len(rows), failures, len(children)]
+        counts = [len({event.turn for event in events}), len(events), len(rows), failures, len(children)]
         version, branch = it.logged("version", it.client.version), it.logged("branch", orchard.BRANCH)
         return [name, it.client.source, version, orchard.NAME, branch, *counts, *totals(events)]
 

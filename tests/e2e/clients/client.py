@@ -19,7 +19,9 @@ OTLP_FILE = f"{TELEMETRY}/otlp.jsonl"
 CHILDREN: Mapping[str, Outcome] = {"survey": "ok", "doomed": "failed"}
 
 # A fact that is nowhere in some clients' files. The checks then expect no value for it.
-Lack = Literal["branch", "version", "api errors", "compaction time", "approval time", "hook output"]
+Lack = Literal[
+    "branch", "version", "api errors", "compaction time", "approval time", "hook output", "counts of open calls"
+]
 
 
 @dataclass(frozen=True)

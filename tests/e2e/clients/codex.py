@@ -148,7 +148,7 @@ def own_plays() -> dict[str, Play]:
     # Some providers number the calls of each response.
     first = {"call_id": "call_0"}
     return {
-        "refusal": [reply("shell", unreported(orchard.APPROVED_COMMAND, "refused"))],
+        "refusal": [reply("shell", script(command(orchard.APPROVED_COMMAND, "refused")))],
         "direct": [
             reply("plan", call("update_plan", PLAN, Row("update_plan", "plan"))),
             reply("shell", call("exec_command", {"cmd": orchard.FAILING_COMMAND}, FAILED_ROW, **first)),

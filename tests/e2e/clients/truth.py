@@ -1,6 +1,6 @@
 """What happened in a kept home, worked out from the scenario and from what the mock served."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import logs
@@ -9,6 +9,7 @@ import served
 from client import TELEMETRY_FILES, Client
 from replies import Purpose, Reply, Row, reply_at
 from served import Served
+from wire import Tokens
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,17 @@ class Event:
     is_logged: bool
     is_exported: bool
     """True when the telemetry has its id."""
+    is_counted: bool
+    """False when the client was waiting for its tools to log its counts. They are then zero here."""
 
     @property
     def name(self) -> str:
         return f"{self.served.play} {self.served.step}"
+
+    @property
+    def known_as(self) -> str | None:
+        """Rows are traced to a response by its output count."""
+        return self.name if self.is_counted else None
 
     @property
     def purpose(self) -> Purpose:
@@ -61,8 +69,10 @@ def events(client: Client, kept: Path) -> list[Event]:
         run = runs["work" if response.play == "summary" else response.run]
         child = client.other_agents.get(response.play, client.child_agent)
         agent = child if response.play in client.children else "lead"
+        is_open = any(row.outcome == "unfinished" for call in reply.calls for row in call.rows)
+        is_counted = not (is_open and "counts of open calls" in client.lacks)
         event = Event(
-            response,
+            response if is_counted else replace(response, tokens=Tokens(0, 0, 0, 0, 0)),
             served.request_file(kept, response.response_id),
             reply,
             run.session,
@@ -71,6 +81,7 @@ def events(client: Client, kept: Path) -> list[Event]:
             is_errand=response.play in ["summary", *client.errands.values()],
             is_logged=response.play not in client.unlogged,
             is_exported=is_named(response, telemetry),
+            is_counted=is_counted,
         )
         found.append(event)
     return found
