@@ -44,8 +44,9 @@ def start_parts(it: Comparison) -> Faults:
     parts = it.query("select *, parse_filename(name) as short_name from start_parts where dispatch_id is null")
     sizes = {"instructions": len(orchard.INSTRUCTIONS.strip()), "hook": len(orchard.GREETING.strip())}
     hooks = [] if "hook output" in it.client.lacks else [("hook", None)]
+    clients = [] if "system prompt" in it.client.lacks else [("client", None)]
     for session in it.sessions:
-        for kind, name in [("client", None), *hooks, *it.client.start_parts]:
+        for kind, name in [*clients, *hooks, *it.client.start_parts]:
             own = [part for part in parts if (part["session_id"], part["kind"]) == (session, kind)]
             named = [part for part in own if name in (None, part["short_name"])]
             # A client in a terminal may send its first request before the server has connected.

@@ -36,7 +36,8 @@ def model_calls(it: Comparison) -> Faults:
 def owners(it: Comparison) -> Faults:
     def owner(event: Event) -> tuple[str, bool, int | None]:
         side_thread = it.client.side_threads.get(event.served.play)
-        return (side_thread, True, None) if side_thread else (event.agent, event.agent != "lead", event.turn)
+        turn = None if event.agent != "lead" and event.served.play in it.client.errands.values() else event.turn
+        return (side_thread, True, None) if side_thread else (event.agent, event.agent != "lead", turn)
 
     return it.same_rows(
         "select output_tokens as response, agent, is_subagent, turn, stands_alone, file, line from model_calls",
@@ -69,7 +70,7 @@ def tool_calls(it: Comparison) -> Faults:
         f"""
         select
             response, tool, kind, outcome, exit_code, command,
-            regexp_replace(parse_filename(file_path), '.*\\.output$', '*.output'), lines_added, lines_removed,
+            regexp_replace(parse_filename(file_path), '.*(\\.output|\\.status)$', '*\\1'), lines_added, lines_removed,
             if(kind in ('edit', 'dispatch') or outcome = 'blocked', null, error_signature), file, line
         from {TOOL_CALLS}
         """,
@@ -119,7 +120,8 @@ def session_events(it: Comparison) -> Faults:
     refusals = [run for run in it.client.runs if run.ending == "is refused" and it.client.refusal_interrupts]
     interruptions = [(run.session, "lead", "interruption", run.turn, None) for run in refusals]
     compaction = ("work", "lead", "compaction", 1, it.logged("compaction time", True))
-    outages = [] if "api errors" in it.client.lacks else [("work", it.client.child_agent, "api-error", 1, None)]
+    failed = {e.served.play: e for e in it.events if it.client.children.get(e.served.play) == "failed"}.values()
+    outages = [(e.session, e.agent, "api-error", 1, None) for e in failed if "api errors" not in it.client.lacks]
     return it.same_rows(
         "select session_id, agent, kind, turn, duration_s > 0, file, line from session_events where kind <> 'hook'",
         [*prompts, compaction, *outages, *interruptions],

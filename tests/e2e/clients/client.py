@@ -20,7 +20,14 @@ CHILDREN: Mapping[str, Outcome] = {"survey": "ok", "doomed": "failed"}
 
 # A fact that is nowhere in some clients' files. The checks then expect no value for it.
 Lack = Literal[
-    "branch", "version", "api errors", "compaction time", "approval time", "hook output", "counts of open calls"
+    "branch",
+    "version",
+    "api errors",
+    "compaction time",
+    "approval time",
+    "hook output",
+    "system prompt",
+    "counts of open calls",
 ]
 
 
@@ -82,7 +89,7 @@ class Client:
     child_agent: str
     children: Mapping[str, Outcome] = field(default_factory=lambda: CHILDREN)
     other_agents: Mapping[str, str] = field(default_factory=dict)
-    """The plays of the children that another agent than `child_agent` takes, and that agent."""
+    """The plays that another agent than `child_agent` takes, and that agent. An errand among them is in no turn."""
     configure: Callable[[Path, str], dict[str, str]]
     """Writes its settings into a home, for the mock at a URL, and gives its environment."""
     moves: Callable[[Path], Moves]

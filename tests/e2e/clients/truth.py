@@ -68,7 +68,7 @@ def events(client: Client, kept: Path) -> list[Event]:
         # A client may compact only when it is resumed, but does so before it takes in the next prompt.
         run = runs["work" if response.play == "summary" else response.run]
         child = client.other_agents.get(response.play, client.child_agent)
-        agent = child if response.play in client.children else "lead"
+        agent = child if response.play in {*client.children, *client.other_agents} else "lead"
         is_open = any(row.outcome == "unfinished" for call in reply.calls for row in call.rows)
         is_counted = not (is_open and "counts of open calls" in client.lacks)
         event = Event(
@@ -78,7 +78,7 @@ def events(client: Client, kept: Path) -> list[Event]:
             run.session,
             run.turn,
             agent,
-            is_errand=response.play in ["summary", *client.errands.values()],
+            is_errand=agent == "lead" and response.play in ["summary", *client.errands.values()],
             is_logged=response.play not in client.unlogged,
             is_exported=is_named(response, telemetry),
             is_counted=is_counted,
