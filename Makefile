@@ -90,7 +90,8 @@ e2e-dist: dist
 	tests/e2e/dist.sh dist "$(CARGO_TARGET_DIR)/e2e-dist/bin/uv" "$(DUCKDB_LIB_DIR)"
 
 # Not part of `e2e`, since it needs user namespaces, which many containers forbid.
-# CLIENTS picks some, such as CLIENTS="claude codex". RECHECK=1 checks the homes of the last run, and runs no client.
+# CLIENTS picks some, such as CLIENTS="claude codex"; with `latest` among them, their newest versions run.
+# RECHECK=1 checks the homes of the last run, and runs no client.
 e2e-clients: build
 	@scripts/need.sh python3 npm git
 	python3 -B tests/e2e/clients/main.py "$(DEBUG_BINARY)" "$(CARGO_TARGET_DIR)/e2e-clients" $(CLIENTS) $(if $(RECHECK),--recheck)

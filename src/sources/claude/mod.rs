@@ -36,7 +36,7 @@ pub(crate) static SOURCE: Source = Source {
     name: "claude",
     title: "Claude Code",
     noun: "transcript",
-    parser_version: 6,
+    parser_version: 7,
     logs_work: true,
     usual_places: |places| projects_folders(places).chain(cowork::usual_places(places)).collect(),
     find: |places, search| {
@@ -81,6 +81,7 @@ const IRRELEVANT_TYPES: &[&str] = &[
     "started",
     "bridge-session",
     "tools-used",
+    "declined-call",
     "api-request",
     "api-request-blob",
     "api-request-route",

@@ -28,7 +28,7 @@ pub(super) static SOURCE: Source = Source {
     name: "copilot",
     title: "Copilot CLI",
     noun: "session",
-    parser_version: 4,
+    parser_version: 5,
     logs_work: true,
     usual_places: |places| vec![own_folder(places).join(DATABASE), own_folder(places).join("session-state")],
     find: |places, search| {
@@ -208,11 +208,12 @@ impl Parser for Session {
             }
             "assistant.turn_start" => state.conversation.hear(0, place.ts),
             "session.usage_record" => self.record(&data.usage, &id, place, sink)?,
+            "assistant.message" if self.pending.takes_as_clients(data) => {}
             "assistant.message" => self.answer(data, &id, place, sink)?,
             "tool.execution_start" => self.pending.start(data, key(&[&id]), state, place, sink),
             "tool.execution_complete" => self.pending.complete(data, state, place, sink),
             "permission.requested" => self.pending.ask_permission(data),
-            "permission.completed" => self.pending.decide(data, place.ts),
+            "permission.completed" => self.pending.decide(data, state, place, sink),
             "subagent.started" => {
                 let thread = sink.thread_at(place);
                 (thread.agent, thread.kind) =

@@ -1,6 +1,6 @@
 //! Reads tool calls, their results and the permissions that they waited for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use chrono::{DateTime, Utc};
@@ -39,6 +39,8 @@ pub(super) struct Pending {
     calls: BTreeMap<u64, Call>,
     /// The call that each request for permission is about.
     permissions: BTreeMap<u64, u64>,
+    /// The calls that the client has made in the model's name.
+    clients_own: BTreeSet<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -54,6 +56,17 @@ struct Call {
 }
 
 impl Pending {
+    /// When a background agent ends, the client fetches its answer with a message that no model wrote.
+    pub(super) fn takes_as_clients(&mut self, message: &Data) -> bool {
+        let of_a_model = [message.model, message.api_call_id, message.output_tokens, message.interaction_id];
+        let requests = &*message.tool_requests;
+        let only_fetches = !requests.is_empty() && requests.iter().all(|request| request.name.is("read_agent"));
+        let is_clients = only_fetches && !of_a_model.iter().any(|field| field.exists());
+        let ids = requests.iter().filter(|_| is_clients).filter_map(|request| request.tool_call_id.text());
+        self.clients_own.extend(ids.map(|id| key(&[&id])));
+        is_clients
+    }
+
     /// Adds a call that a message asks for. `scope` is the message's key.
     pub(super) fn request(
         &mut self,
@@ -99,6 +112,9 @@ impl Pending {
         sink: &mut Sink,
     ) {
         let id = data.tool_call_id.text().unwrap_or_default();
+        if self.clients_own.remove(&key(&[&id])) {
+            return;
+        }
         let asked = self.calls.get(&key(&[&id])).filter(|_| thread.is_open(&id));
         if asked.is_none() || data.mcp_server_name.exists() {
             let keys = asked.map_or((line_key, None), |call| (call.scope, call.response_key));
@@ -123,17 +139,21 @@ impl Pending {
         }
     }
 
-    pub(super) fn decide(&mut self, data: &Data, ts: DateTime<Utc>) {
+    pub(super) fn decide(&mut self, data: &Data, thread: &mut ThreadState, place: Place, sink: &mut Sink) {
         let asked = self.permissions.remove(&key(&[&data.request_id.text().unwrap_or_default()]));
         let id_hash = data.tool_call_id.text().map(|id| key(&[&id])).or(asked);
         if let Some(call) = id_hash.and_then(|id_hash| self.calls.get_mut(&id_hash)) {
             let kind = data.result.kind.text().unwrap_or_default();
-            call.decided_at = Some(ts);
+            call.decided_at = Some(place.ts);
             let is_persons = !data.decision_source.exists() || data.decision_source.is("human_response");
             // Older builds do not say who decided.
             call.was_asked = data.decision_source.exists().then_some(is_persons);
             call.is_refused = is_persons && kind == "denied-interactively-by-user";
             call.is_blocked = kind.starts_with("denied");
+            // A person who answers by ending the turn leaves the call without a result.
+            if let Some(id) = data.tool_call_id.text().filter(|_| kind == "cancelled") {
+                thread.finish(&id, &Returned { outcome: Outcome::Refused, ..Returned::new(true, "") }, &TOOLS, place, sink);
+            }
         }
     }
 

@@ -11,7 +11,7 @@ wire! {
         session_id, copilot_version, selected_model, new_model, chosen_model, title, info_type,
         context: Object<Context<'a>>, cwd, branch,
         content, transformed_content, source, is_autopilot_continuation,
-        model, message_id, api_call_id, chunk_index, chunk_count, output_tokens, reasoning_text, parent_tool_call_id,
+        interaction_id, model, message_id, api_call_id, chunk_index, chunk_count, output_tokens, reasoning_text, parent_tool_call_id,
         tool_requests: List<Request<'a>>,
         tool_call_id, tool_name, arguments, mcp_server_name, mcp_tool_name, success, agent_name, cancelled,
         result: Object<Reply<'a>>,

@@ -380,3 +380,20 @@ fn a_command_in_the_background_gets_its_polls_and_its_end_and_a_hook_its_time() 
         ["agentStop 3", "make 21", "pytest 15"]
     );
 }
+
+#[test]
+fn the_clients_own_fetch_of_an_answer_is_no_call_and_ending_the_turn_at_a_question_refuses() {
+    let tag = "0000";
+    let fetch = json!({"toolCallId": "f", "name": "read_agent", "toolName": "read_agent"});
+    let lines = [
+        event(tag, 0, "user.message", json!({"content": PRIVATE})),
+        event(tag, 1, "assistant.message", json!({"content": "", "toolRequests": [fetch]})),
+        event(tag, 2, "tool.execution_start", fetch),
+        event(tag, 3, "tool.execution_complete", json!({"toolCallId": "f", "result": {"content": "12345"}})),
+        answer(tag, 4, json!([{"toolCallId": "a", "name": "bash", "arguments": {"command": "make"}}])),
+        event(tag, 11, "permission.completed", json!({"toolCallId": "a", "result": {"kind": "cancelled"}})),
+    ];
+    let scratch = home(&vec![("~/.copilot/session-state/c/events.jsonl".into(), jsonl(&lines))]);
+    assert_eq!(rows(&scratch, "select output_tokens from model_calls"), ["4"]);
+    assert_eq!(rows(&scratch, "select tool, outcome, waited_s from tool_calls"), ["bash refused 7"]);
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Files, assert_facts, home, ms, time};
 use crate::every_source::{PRIVATE, SECRET};
 use crate::logs::lines::{Edit, jsonl};
-use crate::scratch::Scratch;
+use crate::logs::rows;
 
 fn header(tag: &str, id: &str, second: i64) -> Value {
     json!({"type": "session", "id": format!("{id}{tag}"), "timestamp": time(tag, second), "cwd": "/p/café"})
@@ -107,10 +107,6 @@ fn session(more: &[Value]) -> Files {
     vec![(format!("{LEAD}.jsonl"), jsonl(&start) + &jsonl(more))]
 }
 
-fn rows(scratch: &Scratch, sql: &str) -> String {
-    scratch.query(sql).join("\n")
-}
-
 fn told(second: i64, details: Value) -> Value {
     entry("0000", [second - 1, second], json!({"role": "toolResult", "toolCallId": "call_0"}).with(details))
 }
@@ -155,14 +151,14 @@ fn a_childs_usage_counts_from_its_parent_until_its_own_file_is_read() {
     ]));
     let dispatches = "select outcome, output_tokens from dispatches order by started_at";
     let childs = "select is_total, output_tokens from usage where agent = 'scout'";
-    assert_eq!(rows(&scratch, dispatches), "ok,9\nunfinished,");
-    assert_eq!(rows(&scratch, childs), "true,9");
-    assert_eq!(rows(&scratch, "select purpose from model_calls order by ts"), "dispatch\ndispatch\nwait\nwait\nwait");
+    assert_eq!(rows(&scratch, dispatches), ["ok 9", "unfinished -"]);
+    assert_eq!(rows(&scratch, childs), ["true 9"]);
+    assert_eq!(rows(&scratch, "select purpose from model_calls order by ts"), ["dispatch", "dispatch", "wait", "wait", "wait"]);
 
     scratch.write(file, jsonl(&[header("0000", "kid", 3), answer("0000", [8, 9], json!({"stopReason": "stop"}))]));
-    assert_eq!(rows(&scratch, dispatches), "ok,9\nunfinished,");
-    assert_eq!(rows(&scratch, childs), "false,9");
-    assert_eq!(rows(&scratch, "select sum(output_tokens)::int from usage"), "40");
+    assert_eq!(rows(&scratch, dispatches), ["ok 9", "unfinished -"]);
+    assert_eq!(rows(&scratch, childs), ["false 9"]);
+    assert_eq!(rows(&scratch, "select sum(output_tokens)::int from usage"), ["40"]);
 }
 
 #[test]
@@ -175,7 +171,7 @@ fn each_child_of_one_call_is_a_dispatch_even_if_it_saves_no_session() {
     ]));
     let dispatches =
         rows(&scratch, "select agent, outcome, duration_s::int, output_tokens from dispatches order by agent");
-    assert_eq!(dispatches, "planner,failed,6,8\nscout,ok,6,7");
+    assert_eq!(dispatches, ["planner failed 6 8", "scout ok 6 7"]);
 }
 
 #[test]
@@ -201,7 +197,7 @@ fn a_script_gives_a_row_for_each_call_in_it_and_a_call_that_never_ran_was_stoppe
     scratch.append(format!("{LEAD}.jsonl"), jsonl(&more));
     assert_eq!(
         rows(&scratch, "select tool, outcome, exit_code from tool_calls order by line, tool"),
-        "bash,failed,2\nmcp__ledger__post,failed,\nbash,blocked,\nbash,refused,\nshel,failed,"
+        ["bash failed 2", "mcp__ledger__post failed -", "bash blocked -", "bash refused -", "shel failed -"]
     );
 }
 
@@ -224,5 +220,5 @@ fn reading_an_installed_skill_uses_it_until_the_next_prompt() {
         answer("0000", [9, 10], json!({})),
     ]));
     let used = rows(&scratch, "select output_tokens, skill from model_calls where skill is not null order by ts");
-    assert_eq!(used, "6,pruning\n10,grafting");
+    assert_eq!(used, ["6 pruning", "10 grafting"]);
 }

@@ -196,3 +196,17 @@ fn a_session_keeps_its_branch_prompts_tasks_and_sizes_and_its_title_only_when_as
     let label = scratch.ok(&["sql", "--db", ":memory:", "select label from sessions"]);
     crate::scratch::assert_has(label, "Mend the cart · fix-cart");
 }
+
+#[test]
+fn reading_an_installed_skill_uses_it_unless_it_is_then_edited() {
+    let scratch = Scratch::new();
+    let mut lead = Transcript::lead("s", "/p/shop", 0);
+    let file = |folder: &str| json!({"file_path": format!("/p/shop/{folder}/SKILL.md")});
+    lead.uses("Read", file("src/skills/draft"), None).uses("Read", file(".claude/skills/prune"), None);
+    lead.uses("Grep", json!({}), None).uses("Edit", file(".claude/skills/prune"), None).uses("Glob", json!({}), None);
+    lead.save(&scratch);
+    assert_eq!(
+        rows(&scratch, "select tool, skill from tool_calls order by line"),
+        ["Read -", "Read prune", "Grep prune", "Edit -", "Glob -"]
+    );
+}
