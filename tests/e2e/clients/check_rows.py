@@ -7,6 +7,7 @@ from itertools import dropwhile
 
 import orchard
 from comparison import Comparison, Faults
+from scenario import prompt
 from truth import Event
 
 COUNTS = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"]
@@ -93,20 +94,23 @@ def skills(it: Comparison) -> Faults:
     )
 
 
+def launches(it: Comparison) -> dict[str, str]:
+    """The play of each child that the logs tell of, with its session. A child's own calls may be unlogged."""
+    found = {event.served.play: event.session for event in it.events if event.served.play in it.client.children}
+    for play in it.client.children.keys() & it.client.unlogged:
+        found |= {play: event.session for event in it.events if prompt(play) in " ".join(event.served.calls)}
+    return found
+
+
 def dispatches(it: Comparison) -> Faults:
+    def expected(play: str, session: str) -> list[object]:
+        agent, outcome = it.client.other_agents.get(play, it.client.child_agent), it.client.children[play]
+        counts = totals(event for event in it.events if event.served.play == play) or [None] * len(COUNTS)
+        return [session, agent, outcome, *counts, None if outcome == "unfinished" else True]
+
     return it.same_rows(
         f"select session_id, agent, outcome, {', '.join(COUNTS)}, duration_s > 0, file, line from dispatches",
-        [
-            (
-                events[0].session,
-                events[0].agent,
-                outcome,
-                *totals(events),
-                None if outcome == "unfinished" else True,
-            )
-            for play, outcome in it.client.children.items()
-            if (events := [event for event in it.events if event.served.play == play])
-        ],
+        [expected(play, session) for play, session in launches(it).items()],
     )
 
 
@@ -143,7 +147,7 @@ def sessions(it: Comparison) -> Faults:
         events = it.of_session(name)
         rows = [row for event in events for row in event.rows]
         failures = sum(row.outcome == "failed" for row in rows)
-        children = {event.served.play for event in events} & it.client.children.keys()
+        children = [play for play, session in launches(it).items() if session == name]
         counts = [len({event.turn for event in events}), len(events), len(rows), failures, len(children)]
         version, branch = it.logged("version", it.client.version), it.logged("branch", orchard.BRANCH)
         return [name, it.client.source, version, orchard.NAME, branch, *counts, *totals(events)]

@@ -100,7 +100,7 @@ class Client:
     errands: Mapping[str, str] = field(default_factory=dict)
     """A phrase of each request that the client makes for itself, and the play that it counts as."""
     unlogged: Sequence[str] = ()
-    """The errands that its transcripts leave out."""
+    """The errands, and the plays of children, that its transcripts leave out."""
     side_threads: Mapping[str, str] = field(default_factory=dict)
     """The errands that it logs in a thread of their own, outside any turn, and that thread's name as an agent."""
     start_parts: Sequence[tuple[str, str]] = ()
