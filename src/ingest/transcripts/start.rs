@@ -1,10 +1,16 @@
 //! Notes the sizes of what a thread's context holds before its first call.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::facts::{StartPart, key};
 use super::sink::MAX_NAME_CHARS;
 use super::{Conversation, Place, Sink};
-use crate::base::text;
+use crate::base::text::{self, pattern};
 pub(crate) use crate::profile::start::PartKind;
+
+static TAGGED_SKILL: LazyLock<Regex> = pattern!(r"(?s)<skill>\s*<name>([^<\s]+)</name>.*?</skill>");
 
 /// Takes the parts of one record.
 pub(crate) struct Start<'s, 'a> {
@@ -70,6 +76,11 @@ impl Start<'_, '_> {
         }
         servers.into_iter().for_each(|(server, bytes)| self.add(PartKind::Mcp, Some(server), bytes));
     }
+}
+
+/// The names and sizes of the skills that a prompt lists in `<skill>` tags.
+pub(crate) fn tagged_skills(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    TAGGED_SKILL.captures_iter(text).map(|found| found.extract()).map(|(whole, [name])| (name, whole.len()))
 }
 
 /// The names and sizes in a list whose entries open with `- NAME: ` or are `- NAME`, and may run over several lines.

@@ -3,6 +3,7 @@
 mod calls;
 mod controls;
 mod database;
+mod start;
 mod tools;
 mod totals;
 mod wire;
@@ -20,6 +21,7 @@ use self::wire::Line;
 use crate::ingest::discover::{file_name, log_stem};
 use crate::ingest::json::{self, Raw, Reason};
 use crate::ingest::transcripts::facts::{ChildKind, Disturbance, EventKind, NameKind, Outcome, Thread, key};
+use crate::ingest::transcripts::start::PartKind;
 use crate::ingest::transcripts::{Parser, Sink, ThreadState};
 use crate::ingest::{Advice, Reader, Source, agent_name};
 use crate::settings::Places;
@@ -39,7 +41,11 @@ pub(super) static SOURCE: Source = Source {
     variables: &["COPILOT_HOME"],
     is_named_like: |path| is_session(path) || is_database(path),
     is_sidecar: |_| false,
-    lacks: &["the input of each call, in old versions", "money spent"],
+    lacks: &[
+        "the input of each call, in old versions",
+        "the size of its tools and the names of its instruction files in a start",
+        "money spent",
+    ],
     advice: Advice { instruction_file: Some("AGENTS.md"), ..Advice::NONE },
     controls: controls::CONTROLS,
     resembles: Some("claude"),
@@ -191,6 +197,9 @@ impl Parser for Session {
             }
             "user.message" => {
                 let bytes = data.transformed_content.size().max(data.content.size());
+                if let Some(mut start) = state.conversation.start(place, sink) {
+                    start.add(PartKind::Prompt, None, bytes);
+                }
                 let is_persons =
                     !data.is_autopilot_continuation.is_true() && (!data.source.exists() || data.source.is("user"));
                 if is_persons && !place.in_child {
@@ -198,6 +207,9 @@ impl Parser for Session {
                 } else {
                     state.conversation.hear(bytes, place.ts);
                 }
+            }
+            "system.message" => {
+                start::read(&data.content.text().unwrap_or_default(), &self.id, &state.conversation, place, sink)
             }
             "session.resume" => state.conversation.disturb(Disturbance::Resume),
             "system.notification" | "skill.invoked" => {

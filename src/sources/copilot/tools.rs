@@ -152,7 +152,13 @@ impl Pending {
             call.is_blocked = kind.starts_with("denied");
             // A person who answers by ending the turn leaves the call without a result.
             if let Some(id) = data.tool_call_id.text().filter(|_| kind == "cancelled") {
-                thread.finish(&id, &Returned { outcome: Outcome::Refused, ..Returned::new(true, "") }, &TOOLS, place, sink);
+                thread.finish(
+                    &id,
+                    &Returned { outcome: Outcome::Refused, ..Returned::new(true, "") },
+                    &TOOLS,
+                    place,
+                    sink,
+                );
             }
         }
     }

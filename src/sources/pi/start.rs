@@ -8,12 +8,11 @@ use super::wire::Message;
 use crate::base::text::pattern;
 use crate::ingest::json::{Entries, Raw};
 use crate::ingest::transcripts::facts::NameKind;
-use crate::ingest::transcripts::start::PartKind;
+use crate::ingest::transcripts::start::{PartKind, tagged_skills};
 use crate::ingest::transcripts::{Conversation, Place, Sink};
 
 static INSTRUCTIONS: LazyLock<Regex> =
     pattern!(r#"(?s)<project_instructions path="([^"\n]+)">.*?</project_instructions>"#);
-static SKILL: LazyLock<Regex> = pattern!(r"(?s)<skill>\s*<name>([^<\s]+)</name>.*?</skill>");
 
 /// A later message changes some sections or tools, and enters the context like any other text.
 pub(super) fn read(
@@ -31,13 +30,13 @@ pub(super) fn read(
     let text_bytes = message.size() + sections.0.iter().map(|(_, text)| text.size()).sum::<usize>();
     let bytes = text_bytes + message.tools_added.size();
 
-    SKILL.captures_iter(&skills).for_each(|skill| sink.name(session_id, NameKind::OfferedSkill, &skill[1], place));
+    tagged_skills(&skills).for_each(|(name, _)| sink.name(session_id, NameKind::OfferedSkill, name, place));
     for (name, _) in tools.iter().filter(|(name, _)| name.starts_with("mcp__")) {
         sink.name(session_id, NameKind::OfferedMcpTool, name, place);
     }
     let Some(mut start) = conversation.start(place, sink) else { return conversation.hear(bytes, place.ts) };
     INSTRUCTIONS.captures_iter(&context).for_each(|file| start.add_instructions(&file[1], file[0].len()));
-    SKILL.captures_iter(&skills).for_each(|skill| start.add(PartKind::Skill, Some(&skill[1]), skill[0].len()));
+    tagged_skills(&skills).for_each(|(name, bytes)| start.add(PartKind::Skill, Some(name), bytes));
     start.add_rest(PartKind::System, None, text_bytes);
     start.add_mcp_tools(tools.iter().map(|(name, bytes)| (name.as_str(), *bytes)));
     start.add_rest(PartKind::Tools, None, bytes);

@@ -55,8 +55,9 @@ pub(super) fn began_at(ended_at: DateTime<Utc>, ms: Raw) -> Option<DateTime<Utc>
     ended_at.checked_sub_signed(duration(ms)?)
 }
 
-/// A failed command's text ends with its exit code.
+/// A failed command's text ends with its exit code, and a subagent's opens with a line on how many more may start.
 fn returned(has_failed: bool, text: &str, bytes: usize) -> Returned<'_> {
+    let text = text.strip_prefix("Run fan-out: ").and_then(|rest| rest.split_once('\n')).map_or(text, |(_, rest)| rest);
     let exited = text.rsplit_once("Command exited with code ").filter(|_| has_failed);
     let (output, exit_code) =
         exited.and_then(|(output, code)| Some((output.trim_end(), code.trim().parse().ok()?))).unzip();

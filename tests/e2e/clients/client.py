@@ -103,7 +103,7 @@ class Client:
     """The errands, and the plays of children, that its transcripts leave out."""
     side_threads: Mapping[str, str] = field(default_factory=dict)
     """The errands that it logs in a thread of their own, outside any turn, and that thread's name as an agent."""
-    start_parts: Sequence[tuple[str, str]] = ()
+    start_parts: Sequence[tuple[str, str | None]] = ()
     """The kinds and names of the project's parts that it itemises in a session's start."""
     plan_windows: Sequence[tuple[int, int]] = ()
     """The length in seconds and the use in percent of each of the plan's windows that it logs."""

@@ -382,6 +382,27 @@ fn a_command_in_the_background_gets_its_polls_and_its_end_and_a_hook_its_time() 
 }
 
 #[test]
+fn the_system_prompt_gives_the_parts_of_a_start_and_the_skills_on_offer() {
+    let skill = format!("<skill>\n <name>prune</name>{PRIVATE}</skill>");
+    let file = format!("<custom_instruction>\n{PRIVATE}\n</custom_instruction>");
+    let content = format!("Help.<skill><available_skills>{skill}</available_skills></skill>{file}{file}");
+    let usage = json!({"model": "gpt-5-mini", "inputTokens": 900, "outputTokens": 2});
+    let lines = [
+        event("0000", 0, "system.message", json!({"content": content})),
+        event("0000", 1, "session.usage_record", json!({"usage": usage})),
+    ];
+    let scratch = home(&vec![("~/.copilot/session-state/c/events.jsonl".into(), jsonl(&lines))]);
+    assert_eq!(
+        rows(
+            &scratch,
+            "select kind, name, bytes from start_parts where kind in ('instructions', 'skill') order by kind"
+        ),
+        [format!("instructions - {}", 2 * PRIVATE.len()), format!("skill prune {}", skill.len())]
+    );
+    assert_eq!(rows(&scratch, "select name from offered_tools"), ["prune"]);
+}
+
+#[test]
 fn the_clients_own_fetch_of_an_answer_is_no_call_and_ending_the_turn_at_a_question_refuses() {
     let tag = "0000";
     let fetch = json!({"toolCallId": "f", "name": "read_agent", "toolName": "read_agent"});

@@ -153,7 +153,10 @@ fn a_childs_usage_counts_from_its_parent_until_its_own_file_is_read() {
     let childs = "select is_total, output_tokens from usage where agent = 'scout'";
     assert_eq!(rows(&scratch, dispatches), ["ok 9", "unfinished -"]);
     assert_eq!(rows(&scratch, childs), ["true 9"]);
-    assert_eq!(rows(&scratch, "select purpose from model_calls order by ts"), ["dispatch", "dispatch", "wait", "wait", "wait"]);
+    assert_eq!(
+        rows(&scratch, "select purpose from model_calls order by ts"),
+        ["dispatch", "dispatch", "wait", "wait", "wait"]
+    );
 
     scratch.write(file, jsonl(&[header("0000", "kid", 3), answer("0000", [8, 9], json!({"stopReason": "stop"}))]));
     assert_eq!(rows(&scratch, dispatches), ["ok 9", "unfinished -"]);
@@ -184,7 +187,7 @@ fn a_script_gives_a_row_for_each_call_in_it_and_a_call_that_never_ran_was_stoppe
         answer("0000", [second - 1, second], calls(tool, json!({"command": "rm x"})).with(json!({"durationMs": 9})))
     };
     let scratch = home(&session(&[asks(2, "codemode")]));
-    assert_eq!(rows(&scratch, "select tool, outcome from tool_calls"), "codemode,unfinished");
+    assert_eq!(rows(&scratch, "select tool, outcome from tool_calls"), ["codemode unfinished"]);
     let more = [
         told(3, json!({"toolName": "codemode", "durationMs": 5, "nestedCalls": {"calls": nested}})),
         asks(4, "bash"),
