@@ -1,6 +1,5 @@
 //! Cline's sessions, and the tasks of its older extension and of Roo and Kilo, which grew out of that.
 
-mod results;
 mod sessions;
 mod tasks;
 mod wire;
@@ -11,8 +10,7 @@ use self::wire::Record;
 use crate::ingest::controls::Controls;
 use crate::ingest::discover::{Search, file_name};
 use crate::ingest::reader::Document;
-use crate::ingest::transcripts::facts::{Outcome, ToolKind};
-use crate::ingest::transcripts::{DocumentFormat, Sink, Toolset};
+use crate::ingest::transcripts::{DocumentFormat, Sink};
 use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
@@ -30,10 +28,20 @@ pub(super) static SOURCE: Source = Source {
     is_sidecar: |path| {
         let name = file_name(path);
         TASK_SIDECARS.contains(&name)
+            || name.ends_with(COMPACTION_ENDING)
             || name.strip_suffix(".json") == path.parent().map(file_name)
-                && path.with_extension("messages.json").exists()
+                // A child that was killed gets a folder with nothing but this file in it.
+                && (name.contains("__") || path.with_extension("messages.json").exists())
     },
-    lacks: &["the branch", "the client's version", "money spent"],
+    lacks: &[
+        "money spent",
+        "a compaction's call",
+        "the time of approvals and hooks",
+        "one-hour cache writes",
+        "the tools, rules and skills in a start",
+        "timeouts",
+        "the branch in the extensions' tasks",
+    ],
     advice: Advice::NONE,
     controls: Controls::NONE,
     resembles: Some("yakos"),
@@ -45,45 +53,13 @@ pub(super) static SOURCE: Source = Source {
     reader: Reader::Document(DocumentFormat { read, depends_on }),
 };
 
-/// The names in sessions, then those in tasks.
-static TOOLS: Toolset = Toolset {
-    kinds: &[
-        (ToolKind::Read, &["read_files", "read_file", "readFile"]),
-        (ToolKind::Edit, &["editor", "apply_patch", "replace_in_file", "write_to_file"]),
-        (
-            ToolKind::Edit,
-            &[
-                "editedExistingFile",
-                "newFileCreated",
-                "fileDeleted",
-                "appliedDiff",
-                "insertContent",
-                "searchAndReplace",
-            ],
-        ),
-        (ToolKind::Shell, &["run_commands", "execute_command", "command"]),
-        (ToolKind::Search, &["search_codebase", "search_files", "list_files"]),
-        (
-            ToolKind::Search,
-            &["searchFiles", "codebaseSearch", "listFilesTopLevel", "listFilesRecursive", "listCodeDefinitionNames"],
-        ),
-        (ToolKind::Web, &["fetch_web_content", "webFetch", "webSearch", "browser_action_launch"]),
-        (ToolKind::Dispatch, &["spawn_agent", "newTask", "use_subagents"]),
-        (ToolKind::Skill, &["skills", "useSkill", "skill"]),
-        (ToolKind::Plan, &["updateTodoList", "switchMode"]),
-    ],
-    stops: &[
-        ("The user denied this operation", Outcome::Refused),
-        ("Skipping tool", Outcome::Killed),
-        ("disabled by policy", Outcome::Blocked),
-    ],
-};
-
+const MESSAGES_ENDING: &str = ".messages.json";
+const COMPACTION_ENDING: &str = ".compaction.json";
 const TASK_FILE: &str = "ui_messages.json";
 const TASK_HISTORY: &str = "api_conversation_history.json";
 const TASK_ITEM: &str = "history_item.json";
-const TASK_SIDECARS: &[&str] =
-    &[TASK_HISTORY, TASK_ITEM, "task_metadata.json", "context_history.json", "taskHistory.json"];
+const TASK_METADATA: &str = "task_metadata.json";
+const TASK_SIDECARS: &[&str] = &[TASK_HISTORY, TASK_ITEM, TASK_METADATA, "context_history.json", "taskHistory.json"];
 
 const EXTENSIONS: [&str; 3] = ["saoudrizwan.claude-dev", "rooveterinaryinc.roo-cline", "kilocode.kilo-code"];
 const EDITORS: [&str; 8] =
@@ -124,12 +100,16 @@ fn find(places: &Places, search: &mut Search) {
 }
 
 fn is_session(path: &Path) -> bool {
-    file_name(path) == TASK_FILE || file_name(path).ends_with(".messages.json")
+    file_name(path) == TASK_FILE || file_name(path).ends_with(MESSAGES_ENDING)
 }
 
-/// A task's history has the results of its tools, and may be written after the entries.
+/// A task's history has the results of its tools, and a session's latest compaction has a file of its own. Either may be
+/// written after the conversation.
 fn depends_on(path: &Path) -> Vec<PathBuf> {
-    (file_name(path) == TASK_FILE).then(|| path.with_file_name(TASK_HISTORY)).into_iter().collect()
+    match file_name(path).strip_suffix(MESSAGES_ENDING) {
+        Some(stem) => vec![path.with_file_name(format!("{stem}{COMPACTION_ENDING}"))],
+        None => vec![path.with_file_name(TASK_HISTORY)],
+    }
 }
 
 fn read(document: &Document, sink: &mut Sink) {
@@ -138,7 +118,7 @@ fn read(document: &Document, sink: &mut Sink) {
         Some((line, session)) if session.session_id.exists() || !session.messages.is_empty() => {
             sessions::read(document, *line, session, sink);
         }
-        Some(_) => tasks::read(document, &records, sink),
+        Some(_) => tasks::read(document, records, sink),
         None => {}
     }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use chrono::{DateTime, Utc};
+
 use crate::ingest::json::{List, Loose, Object, wire};
 use crate::ingest::transcripts::IMAGE_BYTES;
 
@@ -10,7 +12,9 @@ wire! {
     /// A session's messages, one entry of a task's `ui_messages.json`, or one of its history for the model.
     struct Record {
         session_id, agent, messages: List<Record<'a>>,
+        origin: Object<Origin<'a>>,
         #[serde(rename = "updated_at")] updated_at,
+        #[serde(rename = "system_prompt")] system_prompt,
         id, role, ts,
         content: Loose<'a, Block<'a>>,
         model_info: Object<ModelInfo<'a>>,
@@ -18,13 +22,28 @@ wire! {
         metadata: Object<Metadata<'a>>,
         say, ask, text, partial,
     }
-    struct ModelInfo { id, model_id }
+    struct Origin { parent_thread_id, subagent, version }
+    struct ModelInfo { id, model_id, provider_id }
     struct Metrics { input_tokens, output_tokens, cache_read_tokens, cache_write_tokens }
-    struct Metadata { kind, title }
+    /// Of a message, or of a whole session.
+    struct Metadata { kind, reason, display_role, user_run_span, generated_at, title, git: Object<Git<'a>> }
+    struct Git { branch }
+    /// A session's tool result, or one item of it.
+    struct Item {
+        #[serde(rename = "type")] kind,
+        text, result, error, success, content, is_error, finish_reason, mode,
+    }
     /// The text of an entry that stands for a call, or for several.
     struct Request { request, tokens_in, tokens_out, cache_reads, cache_writes, cancel_reason, api_protocol }
     /// The text of an entry that stands for a tool call.
-    struct ToolEntry { tool, path, server_name, tool_name }
+    struct ToolEntry {
+        tool, path, content, server_name, tool_name,
+        batch_files: List<ToolEntry<'a>>,
+        diff_stats: Object<DiffStats<'a>>,
+    }
+    struct DiffStats { added, removed }
+    /// The text of an entry that says how a hook, a retry or some subagents stand, or a tool's result in Roo's JSON.
+    struct Status { status, hook_name, has_json_response, failed, #[serde(rename = "type")] kind, message, error }
     /// What the extension lists of a task.
     struct HistoryItem { id, workspace, cwd_on_task_initialization, parent_task_id, mode, model_id }
 }
@@ -32,9 +51,10 @@ wire! {
 wire! {
     "snake_case";
     struct Block { #[serde(rename = "type")] kind, id, name, input, text, thinking, tool_use_id, is_error, content }
-    /// One item of a tool's result.
-    struct Item { text, result, error, success }
-    struct Manifest { cwd, started_at, metadata: Object<Metadata<'a>> }
+    struct Manifest { cwd, started_at, interactive, metadata: Object<Metadata<'a>> }
+    /// Each list has an item for each time that its values changed.
+    struct TaskMetadata { model_usage: List<Setting<'a>>, environment_history: List<Setting<'a>> }
+    struct Setting { ts, model_id, model_provider_id, cline_version }
 }
 
 impl Block<'_> {
@@ -48,9 +68,23 @@ impl Block<'_> {
     }
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
     pub(super) fn size(&self) -> usize {
         self.content.text().map_or_else(|| self.content.items().map(Block::size).sum(), str::len)
+    }
+
+    /// The blocks of one type.
+    pub(super) fn blocks(&self, kind: &str) -> impl Iterator<Item = &Block<'a>> {
+        self.content.items().filter(move |block| block.kind.is(kind))
+    }
+
+    /// What an entry of a task is.
+    pub(super) fn entry_kind(&self) -> Cow<'a, str> {
+        self.say.or(self.ask).text().unwrap_or_default()
+    }
+
+    pub(super) fn time(&self) -> Option<DateTime<Utc>> {
+        self.ts.time("ts").ok()
     }
 
     pub(super) fn first_text(&self) -> Option<Cow<'_, str>> {
