@@ -41,6 +41,8 @@ table_row! {
 pub(super) struct Changes {
     /// True when every session counts as changed. No key is gathered then.
     pub(super) is_everything: bool,
+    /// True while the rows of an older parser wait to be replaced or restored.
+    pub(super) has_rows_aside: bool,
     /// True when yakOS's lines or the projects have changed, by which its runs are matched with sessions.
     pub(super) alters_runs: bool,
     /// The hooks' lines after this `log_order` are new.

@@ -203,7 +203,7 @@ pub(super) fn plan(
         .filter(|log| hashes.contains(&log.file_hash) || log.file.as_ref().is_some_and(|file| !file.exists()))
         .for_each(|log| displaced.add(log));
 
-    let (mut jobs, mut outdated) = (Vec::new(), Vec::new());
+    let (mut jobs, mut outdated, mut reparsed) = (Vec::new(), Vec::new(), Vec::new());
     for (file, own) in changed.into_iter().zip(own) {
         let earlier = own.or_else(|| file.source.is_none_or(Source::rotates).then(|| displaced.take(&file))?);
         let read_as = earlier.and_then(|earlier| sources.iter().copied().find(|source| source.name == earlier.format));
@@ -226,9 +226,10 @@ pub(super) fn plan(
             health: Health::default(),
         };
         if let Reader::Document(_) | Reader::Database(_) = reader {
-            // It may no longer hold all that it did, so its rows stay even for a corrected parser.
+            // It may no longer hold all that it did, so a corrected parser replaces only the rows that it reads again.
             if let Some(before) = by_name.get(&file_hash(&job.file.path)).filter(|known| known.format == source.name) {
                 job.source_id = before.source_id;
+                reparsed.extend((before.parser_version != source.parser_version).then_some(before.source_id));
                 job.state = before.parser_state.clone().filter(|_| before.parser_version == source.parser_version);
                 job.health = Health { passed_over: 0, without_usage: None, ..before.health.clone() };
             }
@@ -255,6 +256,11 @@ pub(super) fn plan(
         store.fill_keys("outdated_sources", outdated)?;
         super::logs::drop_outdated(store, sources)?;
         store.script(queries::text("ingest/drop_outdated_rows.sql"))?;
+    }
+    if !reparsed.is_empty() {
+        (changes.is_everything, changes.has_rows_aside) = (true, true);
+        store.fill_keys("reparsed_sources", reparsed)?;
+        store.script(queries::text("ingest/set_rows_aside.sql"))?;
     }
     if held.has_rejects {
         // A file that is read afresh shows its bad lines again, unless they have been mended.

@@ -146,6 +146,9 @@ impl<'a> Merger<'a> {
 
     pub(super) fn finish(mut self) -> Result<()> {
         self.merge_rivals()?;
+        if std::mem::take(&mut self.changes.has_rows_aside) {
+            self.store.script(queries::text("ingest/restore_unread_rows.sql"))?;
+        }
         self.changes.relink(forgotten::resume_threads(self.store, &self.forgotten_threads)?);
         if self.may_approve {
             self.changes.touch(affected_by(self.store, "approve_plans")?);

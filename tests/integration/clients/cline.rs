@@ -455,3 +455,24 @@ fn a_subtask_that_never_returns_is_unfinished_and_the_time_until_a_resume_is_no_
     );
     assert_eq!(rows(&scratch, "select duration_s::int from tool_calls where kind = 'edit'"), ["0"]);
 }
+
+#[test]
+fn a_corrected_parser_replaces_what_it_reads_again_and_keeps_the_calls_that_are_gone() {
+    let says = |second, kind, text: &str| says("0000", second, kind, text);
+    let launch = says(6, "tool", r#"{"tool":"newTask","mode":"Code"}"#);
+    let end = [request("0000", 5, ""), launch, says(8, "resume_task", ""), request("0000", 9, "")];
+    let file = format!("{CLINE}/tasks/t/ui_messages.json");
+    let scratch = home(&vec![(file.clone(), json!([task("0000"), end.to_vec()].concat()).to_string())]);
+    scratch.ok(&["ingest"]);
+    let misread = "
+        insert into raw.session_events select * replace (key // 2 as key, 7 as turn) from raw.session_events;
+        insert into raw.tool_results by name
+        select key, ts, 'ok' as outcome, false as in_background, 0 as result_bytes, 0 as revision, source_id
+        from raw.tool_uses where kind = 'dispatch';
+        update raw.sources set parser_version = 0, stamp = 0";
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch(misread).unwrap();
+    scratch.write(&file, json!([&task("0000")[..1], &end].concat()).to_string());
+    assert_eq!(rows(&scratch, "select output_tokens from model_calls order by ts"), ["1", "4", "5", "9"]);
+    assert_eq!(rows(&scratch, "select outcome from tool_calls order by ts"), ["failed", "unfinished"]);
+    assert_eq!(rows(&scratch, "select turn from session_events"), ["1"]);
+}
