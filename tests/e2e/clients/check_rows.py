@@ -97,15 +97,16 @@ def skills(it: Comparison) -> Faults:
 def launches(it: Comparison) -> dict[str, str]:
     """The play of each child that the logs tell of, with its session. A child's own calls may be unlogged."""
     found = {event.served.play: event.session for event in it.events if event.served.play in it.client.children}
-    for play in it.client.children.keys() & it.client.unlogged:
-        found |= {play: event.session for event in it.events if prompt(play) in " ".join(event.served.calls)}
+    unlogged = it.client.children.keys() & it.client.unlogged
+    found |= {play: e.session for play in unlogged for e in it.events if prompt(play) in " ".join(e.served.calls)}
     return found
 
 
 def dispatches(it: Comparison) -> Faults:
     def expected(play: str, session: str) -> list[object]:
         agent, outcome = it.client.other_agents.get(play, it.client.child_agent), it.client.children[play]
-        counts = totals(event for event in it.events if event.served.play == play) or [None] * len(COUNTS)
+        own = [event for event in it.events if event.served.play == play]
+        counts: Iterable[int | None] = totals(own) if own else [None] * len(COUNTS)
         return [session, agent, outcome, *counts, None if outcome == "unfinished" else True]
 
     return it.same_rows(
