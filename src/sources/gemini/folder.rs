@@ -1,28 +1,62 @@
 //! Finds a session's working folder, which no record has as a field.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use serde::Deserialize;
+use regex::Regex;
 use sha2::{Digest, Sha256};
 
 use super::history::{History, Step};
-use super::parts;
+use super::reply::Reply;
 use crate::base::files;
-use crate::ingest::json::Entries;
+use crate::base::text::pattern;
+use crate::ingest::discover::file_name;
+use crate::ingest::json::{Entries, Raw};
 
 /// How many of a session's paths are tried against its hash.
 const MAX_PATHS: usize = 200;
 
-#[derive(Deserialize)]
-struct Registry {
-    projects: BTreeMap<String, String>,
+/// The file in a project's folder of sessions that holds the project's path.
+const MARKER: &str = ".project_root";
+
+/// The client's files that name folders in which it has worked.
+const REGISTRIES: &[&str] = &["projects.json", "trustedFolders.json", "trusted_hooks.json"];
+
+/// A JSON string that is an absolute path. The registries may have comments, so they are not parsed.
+static QUOTED_PATH: LazyLock<Regex> = pattern!(r#""(?:/|[A-Za-z]:)(?:[^"\\]|\\.)*""#);
+
+/// The folder that holds the sessions of one project.
+fn sessions_of(file: &Path) -> Option<&Path> {
+    file.ancestors().find(|folder| folder.ends_with("chats"))?.parent()
+}
+
+fn client_folder(file: &Path) -> Option<&Path> {
+    sessions_of(file)?.parent()?.parent()
+}
+
+/// The files that may come to name the folder of a session that lies under its hash.
+pub(super) fn registries(file: &Path) -> Vec<PathBuf> {
+    let is_hash = |name: &str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let client = client_folder(file).filter(|_| sessions_of(file).map(file_name).is_some_and(is_hash));
+    client.into_iter().flat_map(|client| REGISTRIES.iter().map(|name| client.join(name))).collect()
+}
+
+fn marked(folder: &Path) -> Option<String> {
+    let text = files::read_text(&folder.join(MARKER)).ok()??;
+    Some(text.trim().to_owned()).filter(|root| !root.is_empty())
+}
+
+/// Every folder that the client's own files name.
+fn known_folders(client: &Path) -> impl Iterator<Item = String> {
+    let registered = REGISTRIES.iter().filter_map(|name| files::read_text(&client.join(name)).ok()?).flat_map(|text| {
+        QUOTED_PATH.find_iter(&text).filter_map(|quoted| Raw::of(quoted.as_str()).string()).collect::<Vec<_>>()
+    });
+    let projects = ["tmp", "history"].into_iter().flat_map(|name| fs::read_dir(client.join(name))).flatten().flatten();
+    registered.chain(projects.filter_map(|project| marked(&project.path())))
 }
 
 pub(super) fn of(file: &Path, history: &History) -> Option<String> {
-    let project = file.ancestors().find(|folder| folder.ends_with("chats")).and_then(Path::parent);
-    let read = |path: &Path| files::read_text(path).ok().flatten();
-    let marked = project.and_then(|project| read(&project.join(".project_root")));
     let messages = || {
         history
             .steps
@@ -37,21 +71,21 @@ pub(super) fn of(file: &Path, history: &History) -> Option<String> {
     // Old sessions have only the folder's SHA-256, which still proves a guess right.
     let by_hash = || {
         let hash = history.header.project_hash.text()?;
-        let registry = project.and_then(|project| read(&project.parent()?.with_file_name("projects.json")));
-        let registry = registry.and_then(|text| serde_json::from_str::<Registry>(&text).ok());
+        let listed: Vec<String> = history.header.directories.parse().unwrap_or_default();
         let mentioned = messages().flat_map(|message| message.tool_calls.iter()).flat_map(|call| {
             let arguments =
                 Entries::of(call.args).unwrap_or_default().0.into_iter().filter_map(|(_, value)| value.string());
-            let (reply, _) = parts::reply(&call.result);
+            let (reply, _) = Reply::logged(&call.result);
             let words: Vec<_> = reply.lines().next().unwrap_or_default().split([' ', '"']).map(String::from).collect();
             arguments.chain(words).filter(|text| text.starts_with('/') && !text.contains('\n'))
         });
-        let mut guesses =
-            registry.into_iter().flat_map(|registry| registry.projects.into_keys()).chain(mentioned.take(MAX_PATHS));
-        guesses
-            .find_map(|guess| Path::new(&guess).ancestors().map(files::path_text).find(|folder| sha256(folder) == hash))
+        let known = client_folder(file).into_iter().flat_map(known_folders);
+        listed.into_iter().chain(mentioned.take(MAX_PATHS)).chain(known).find_map(|guess| {
+            let without_last_slash = Path::new(&guess).components().as_path();
+            without_last_slash.ancestors().map(files::path_text).find(|folder| sha256(folder) == hash)
+        })
     };
-    marked.map(|text| text.trim().to_owned()).filter(|root| !root.is_empty()).or_else(in_context).or_else(by_hash)
+    sessions_of(file).and_then(marked).or_else(in_context).or_else(by_hash)
 }
 
 fn sha256(text: &str) -> String {

@@ -1,8 +1,12 @@
 //! Puts a session's records in order: each message once, as it was last written, and none dropped by a rewind.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::wire::Record;
+use crate::ingest::transcripts::facts::key;
+
+/// The answer that the client puts after its summary.
+const SUMMARY_ANSWER: &str = "Got it. Thanks for the additional context!";
 
 /// One thing that happened in a session.
 pub(super) enum Step<'a> {
@@ -11,6 +15,10 @@ pub(super) enum Step<'a> {
     Compaction(Box<Record<'a>>),
     /// The conversation went back to just before the message with this id.
     Rewind(String),
+    /// The client has opened the file again.
+    Resume,
+    /// This turned out to be a part of writing the history anew.
+    Restated,
 }
 
 #[derive(Default)]
@@ -20,14 +28,25 @@ pub(super) struct History<'a> {
     pub(super) steps: Vec<(u64, Step<'a>)>,
     pub(super) passed_over: i64,
     positions: HashMap<String, usize>,
+    /// The hashes of the summaries so far, since a history that is written anew repeats its summary too.
+    summaries: HashSet<u64>,
 }
 
 impl<'a> History<'a> {
     pub(super) fn add(&mut self, line: u64, mut record: Record<'a>) {
         if let Some(set) = record.set.take() {
             self.header.summary = set.summary.or(self.header.summary);
-            let is_opening = self.steps.is_empty();
+            let is_opening = self.positions.is_empty();
+            if set.session_id.exists() {
+                self.steps.push((line, Step::Resume));
+            }
             set.messages.into_iter().for_each(|message| self.restate(line, message, is_opening));
+        } else if let Some(patch) = record.patch {
+            let removed: Vec<String> = patch.remove_ids.parse().unwrap_or_default();
+            let places = || removed.iter().filter_map(|id| self.positions.get(id).copied());
+            if places().any(|at| matches!(&self.steps[at].1, Step::Message(message) if message.role.is("user"))) {
+                self.take_back(places().max().map_or(0, |last| last + 1), false);
+            }
         } else if let Some(id) = record.rewind_to.string() {
             self.steps.push((line, Step::Rewind(id)));
         } else if record.session_id.exists() {
@@ -51,9 +70,35 @@ impl<'a> History<'a> {
                 **earlier = message;
             }
             Some(_) => {}
+            None if message.is_made_up_answer() => {
+                self.take_back(0, message.text() == SUMMARY_ANSWER);
+                self.steps.push((line, Step::Restated));
+            }
             None => {
                 self.positions.insert(id, self.steps.len());
                 self.steps.push((line, Step::Message(message.into())));
+            }
+        }
+    }
+
+    /// Marks the user's messages at the end, from the step `first` on, as copies.
+    ///
+    /// The client writes a new history as ordinary messages under new ids, and then removes the old ones. So a copy shows
+    /// only by what follows it: an answer that no model gave, or that removal.
+    fn take_back(&mut self, first: usize, ends_in_summary: bool) {
+        let is_users = |step: &Step| matches!(step, Step::Message(it) if it.role.is("user") && !it.is_tool_result());
+        let end = self.steps.len();
+        let start = end - self.steps[first..].iter().rev().take_while(|(_, step)| is_users(step)).count();
+        for at in start..end {
+            if let Step::Message(message) = std::mem::replace(&mut self.steps[at].1, Step::Restated)
+                && (message.has_snapshot() || ends_in_summary && at + 1 == end)
+                && self.summaries.insert(key(&[&message.text()]))
+            {
+                self.steps[at].1 = Step::Compaction(message);
+                // A compaction opens the file again too.
+                if let [.., (_, before @ Step::Resume)] = &mut self.steps[..start] {
+                    *before = Step::Restated;
+                }
             }
         }
     }
@@ -71,9 +116,10 @@ impl<'a> History<'a> {
                 }
             }
             Some(_) => {}
-            None if message.role.is("user") && message.text().contains("<state_snapshot>") => {
+            None if message.has_snapshot() => {
                 self.positions.insert(id, self.steps.len());
-                self.steps.push((line, Step::Compaction(message.into())));
+                self.steps.push((line, Step::Message(message.into())));
+                self.take_back(self.steps.len() - 1, true);
             }
             None if is_opening || message.tokens.input.exists() => self.write(line, message),
             // A compaction repeats the turns that it keeps under new ids.

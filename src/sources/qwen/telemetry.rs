@@ -1,20 +1,156 @@
-//! Reads the telemetry events in a session: every model call, and the tool calls of children.
+//! Reads the telemetry events in a session: every model call, and the tool calls of children and of scripts.
+
+use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
 
+use super::child::{self, CallKeys};
+use super::lead::Ended;
+use super::tools::{self, Asked};
 use super::wire::{ChildMeta, Event};
-use super::{SOURCE, Session, TOOLS, blocked_if_denied, tokens};
+use super::{SOURCE, Session};
 use crate::ingest::agent_name;
 use crate::ingest::json::Reason;
 use crate::ingest::reader::Document;
-use crate::ingest::transcripts::facts::{EventKind, Outcome, Response, Thread, key};
-use crate::ingest::transcripts::{Place, Sink, ToolCall};
-use crate::sources::gemini::parts;
+use crate::ingest::transcripts::facts::{EventKind, Outcome, Response, Thread, ToolKind, ToolResult, key};
+use crate::ingest::transcripts::{Place, Sink, ThreadState};
+use crate::sources::gemini::reply::Reply;
+
+/// A call in a script says more than any line about the script itself.
+const NESTED_REVISION: i64 = 2;
+
+/// The lead or a child.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Worker {
+    pub(super) thread: ThreadState,
+    pub(super) last_call: Option<u64>,
+    /// By the hash of its id, the key of each running script whose row a call in it has taken.
+    scripts: BTreeMap<u64, u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Child {
+    worker: Worker,
+    keys: CallKeys,
+    /// True while an API error is its last word.
+    has_failed: bool,
+}
 
 /// A prompt's id is `SESSION########NUMBER` for the lead, and `SESSION#CHILD#ROUND` for a child.
 fn child_of(prompt_id: &str) -> Option<&str> {
     let (_, rest) = prompt_id.split_once('#')?;
     Some(rest.rsplit_once('#')?.0).filter(|child| !child.is_empty() && !child.starts_with('#'))
+}
+
+impl Event<'_> {
+    /// The client's own compaction has the id of the prompt during which it happens, so only its text tells it.
+    fn is_compaction(&self) -> bool {
+        self.prompt_id.text().is_some_and(|id| id.starts_with("compress-"))
+            || self.response_text.text().is_some_and(|text| text.trim_end().ends_with("</state_snapshot>"))
+    }
+
+    /// A person who allows a tool for good is logged like a rule, so only these decisions are certain.
+    fn was_asked(&self) -> Option<bool> {
+        ["accept", "modify", "reject"].iter().any(|decision| self.decision.is(decision)).then_some(true)
+    }
+
+    /// The place at which it began.
+    fn began(&self, place: Place) -> Result<Option<Place>, Reason> {
+        let duration = self.duration_ms.count("duration_ms")?.map(TimeDelta::milliseconds);
+        Ok(duration.and_then(|duration| place.ts.checked_sub_signed(duration)).map(|ts| Place { ts, ..place }))
+    }
+}
+
+impl Worker {
+    /// Gives the size of a script's output to the call that has taken its row, if one has.
+    pub(super) fn close_script(&mut self, id: &str, bytes: usize, place: Place, sink: &mut Sink) -> bool {
+        let Some(key) = self.scripts.remove(&key(&[id])) else { return false };
+        let result = ToolResult { outcome: Outcome::Unknown.name(), ..sink.tool_result(key, bytes, place) };
+        sink.facts.tool_results.push(result);
+        self.thread.conversation.hear_result(place.ts);
+        true
+    }
+
+    /// Adds a call together with its result. The first call in a script takes the script's row.
+    fn use_tool(
+        &mut self,
+        event: &Event,
+        line_id: &str,
+        scope_of: impl Fn(&str) -> u64,
+        place: Place,
+        sink: &mut Sink,
+    ) -> Result<(), Reason> {
+        let is_nested = event.parent_call_id.exists();
+        let script = event.parent_call_id.text().filter(|id| !self.scripts.contains_key(&key(&[id])));
+        let id = script.clone().or_else(|| event.call_id.text()).unwrap_or(line_id.into());
+        // The model sees only what the script prints.
+        let bytes = event.content_length.count("content_length")?.filter(|_| !is_nested).unwrap_or(0) as usize;
+        if self.close_script(&id, bytes, place, sink) {
+            return Ok(());
+        }
+        let (asked, began) = (Asked::of(event.function_name, event.function_args), event.began(place)?);
+        let revision = if is_nested { NESTED_REVISION } else { 0 };
+        let tool_use = asked.open(&id, (scope_of(&id), self.last_call), &mut self.thread, began.unwrap_or(place), sink);
+        tool_use.revision = revision;
+        if script.is_some() {
+            self.scripts.insert(tool_use.id_hash, tool_use.key);
+        }
+        let (status, error) = (event.status.text().unwrap_or_default(), event.error.text().unwrap_or_default());
+        let Some(mut reply) = Reply::read(&status, asked.kind, (error, bytes)) else { return Ok(()) };
+        if event.decision.is("reject") {
+            reply.outcome = Outcome::Refused;
+        } else if reply.outcome == Outcome::Ok && asked.kind == ToolKind::Shell && asked.runs_in_background() {
+            reply.outcome = Outcome::Running;
+        }
+        if let Some(result) = tools::close(&id, reply, event.error_type, &mut self.thread, place, sink) {
+            (result.revision, result.was_asked) = (revision, result.was_asked.or(event.was_asked()));
+        }
+        Ok(())
+    }
+}
+
+impl Child {
+    fn event(&mut self, event: &Event, id: &str, child: &str, place: Place, sink: &mut Sink) -> Result<(), Reason> {
+        let own_key = key(&[SOURCE.name, id]);
+        let conversation = &mut self.worker.thread.conversation;
+        let has_failed = match &*event.kind() {
+            "api_response" if event.is_compaction() => {
+                conversation.respond_aside(response(event, own_key, place, sink)?, sink);
+                false
+            }
+            "api_response" => {
+                let key = self.keys.next(child, event.tokens()?).unwrap_or(own_key);
+                let output_bytes = event.response_text.size() as i64;
+                conversation.respond(Response { output_bytes, ..response(event, key, place, sink)? }, sink);
+                self.worker.last_call = Some(key);
+                false
+            }
+            "api_error" => {
+                conversation.note(EventKind::ApiError, id, place, sink);
+                true
+            }
+            "tool_call" => return self.worker.use_tool(event, id, |id| child::shared_scope(id).unwrap_or(own_key), place, sink),
+            _ => return Ok(()),
+        };
+        // Nothing else tells that the child of a child has failed.
+        if std::mem::replace(&mut self.has_failed, has_failed) != has_failed {
+            sink.end_child(place.thread_key, if has_failed { Outcome::Failed } else { Outcome::Ok }, true, place.ts);
+        }
+        Ok(())
+    }
+}
+
+fn response(event: &Event, key: u64, place: Place, sink: &mut Sink) -> Result<Response, Reason> {
+    let tokens = event.tokens()?;
+    sink.without_usage += i64::from(tokens.sum() == 0);
+    if place.is_relayed {
+        sink.facts.copied_responses.push(key);
+    }
+    let response = sink.response(key, event.model.text().as_deref(), place).with(tokens);
+    Ok(Response { started_at: event.began(place)?.map(|began| began.ts), ..response })
 }
 
 impl Session {
@@ -27,63 +163,40 @@ impl Session {
         sink: &mut Sink,
     ) -> Result<(), Reason> {
         let prompt_id = event.prompt_id.text().unwrap_or_default();
-        let began_at = event
-            .duration_ms
-            .count("duration_ms")?
-            .and_then(|ms| place.ts.checked_sub_signed(TimeDelta::milliseconds(ms)));
-        let child = child_of(&prompt_id);
-        let place = match child {
-            Some(child) => {
-                let thread = self.child(event, session_id, child);
-                sink.visit(&thread, began_at.unwrap_or(place.ts), place.line as u64);
-                sink.visit(&thread, place.ts, place.line as u64)
-            }
-            None => place,
-        };
+        if let Some(child) = child_of(&prompt_id) {
+            let thread = self.child(event, session_id, child);
+            sink.visit(&thread, event.began(place)?.unwrap_or(place).ts, place.line as u64);
+            let place = Place { is_relayed: place.is_relayed, ..sink.visit(&thread, place.ts, place.line as u64) };
+            return self.state.children.entry(key(&[child])).or_default().event(event, id, child, place, sink);
+        }
         let (state, own_key) = (&mut self.state, key(&[SOURCE.name, id]));
-        let child = child.map(|child| key(&[child]));
-        match (event.name.text().unwrap_or_default().trim_start_matches("qwen-code."), child) {
-            ("api_response", _) => {
-                let (input, cached) = (event.input_token_count, event.cached_content_token_count);
-                let tokens = tokens(input, event.output_token_count, cached, event.total_token_count)?;
-                sink.without_usage += i64::from(tokens.sum() == 0);
-                let (own_key, is_news) =
-                    if child.is_some() { (own_key, true) } else { state.pair(own_key, tokens, true) };
-                let response = sink.response(own_key, event.model.text().as_deref(), place).with(tokens);
-                let response = Response { started_at: began_at, ..response };
+        let lead = &mut state.lead;
+        match &*event.kind() {
+            "api_response" => {
+                let (key, is_news) = lead.pair(own_key, event.tokens()?, true);
+                let response = response(event, key, place, sink)?;
                 let is_numbered = prompt_id.contains("########");
                 state.numbers_prompts |= is_numbered;
-                if let Some(child) = child {
-                    let (thread, last_call) = state.children.entry(child).or_default();
-                    *last_call = Some(own_key);
-                    thread
-                        .conversation
-                        .respond(Response { output_bytes: event.response_text.size() as i64, ..response }, sink);
-                } else if !is_news {
+                let conversation = &mut lead.worker.thread.conversation;
+                if !is_news {
                     // Its message came first, and was counted.
+                } else if event.is_compaction() {
+                    state.compaction_s = response.started_at.map(|began| (place.ts - began).as_seconds_f64());
+                    conversation.respond_aside(response, sink);
                 } else if state.numbers_prompts && !is_numbered {
-                    state.lead.conversation.respond_aside(response, sink);
+                    conversation.respond_aside(response, sink);
                 } else {
-                    state.lead.conversation.respond(response, sink);
+                    state.compaction_s = None;
+                    conversation.respond(response, sink);
                 }
             }
-            ("api_error", _) => state.lead.conversation.note(EventKind::ApiError, id, place, sink),
-            ("tool_call", Some(child)) => {
-                let (thread, last_call) = state.children.entry(child).or_default();
-                let (id, tool) =
-                    (event.call_id.text().unwrap_or(id.into()), event.function_name.text().unwrap_or_default());
-                let (kind, input) = (TOOLS.kind_of(&tool), event.function_args);
-                let call = ToolCall { id: &id, tool: &tool, kind, input, scope: own_key, response_key: *last_call };
-                thread.call(&call, Place { ts: began_at.unwrap_or(place.ts), ..place }, sink);
-                let (error, bytes) =
-                    (event.error.text().unwrap_or_default(), event.content_length.count("content_length")?);
-                let status = event.status.text().unwrap_or_default();
-                if let Some(mut returned) = parts::returned(&status, &error, bytes.unwrap_or(0) as usize) {
-                    if event.decision.is("reject") {
-                        returned.outcome = Outcome::Refused;
-                    }
-                    thread.finish(&id, &blocked_if_denied(returned, event.error_type), &TOOLS, place, sink);
-                }
+            "api_error" => lead.worker.thread.conversation.note(EventKind::ApiError, id, place, sink),
+            "tool_call" if event.parent_call_id.exists() => {
+                let scope = lead.last_answer;
+                lead.worker.use_tool(event, id, |_| scope, place, sink)?;
+            }
+            "tool_call" if let Some(call_id) = event.call_id.text() => {
+                lead.ended.insert(key(&[&call_id]), Ended { at: place.ts, was_asked: event.was_asked() });
             }
             _ => {}
         }
@@ -111,7 +224,7 @@ impl Session {
         thread.launch_key = meta.tool_use_id.text().map(|id| key(&[&id]));
         thread.agent = thread.agent.or_else(|| meta.agent_type.string());
         let agent_hash = name.map(|name| key(&[&name]));
-        let launch = self.state.launches.iter_mut().find(|launch| match thread.launch_key {
+        let launch = self.state.lead.launches.iter_mut().find(|launch| match thread.launch_key {
             Some(named) => launch.id_hash == named,
             None => !launch.has_child && Some(launch.agent_hash) == agent_hash,
         });

@@ -14,8 +14,8 @@ CHILD_AGENT = "generalist"
 # Later models get no tool for a to-do list.
 MODEL = "gemini-2.5-pro"
 
-# The client compacts only between two prompts, and `/compress` does nothing without a terminal.
-EARLY_COMPACTION = ".gemini/early-compaction.json"
+# `/compress` needs a terminal, so the run that resumes sets this variable to make the client compact by itself.
+THRESHOLD_VARIABLE = "COMPACT_AT"
 
 HOOKED_COMMAND = "echo hooked"
 POLICY = f"""
@@ -49,7 +49,6 @@ def configure(home: Path, url: str) -> dict[str, str]:
     orchard.write_script(home, "guard", f"if grep -q '{HOOKED_COMMAND}'; then echo PRIVATE reason >&2; exit 2; fi")
     greeting = {"hookSpecificOutput": {"additionalContext": orchard.GREETING}}
     orchard.write_script(home, "greet", f"echo '{json.dumps(greeting)}'")
-    orchard.write(home / EARLY_COMPACTION, {"model": {"compressionThreshold": 0.001}})
     hooks = {
         event: [{"hooks": [{"type": "command", "command": command}]}]
         for event, command in [("SessionStart", "greet"), ("BeforeTool", "guard"), ("AfterAgent", "sweep")]
@@ -58,7 +57,7 @@ def configure(home: Path, url: str) -> dict[str, str]:
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "model": {"name": MODEL},
+        "model": {"name": MODEL, "compressionThreshold": f"${{{THRESHOLD_VARIABLE}:-0.5}}"},
         "mcpServers": {orchard.MCP_SERVER: orchard.MCP_COMMAND},
         "hooks": hooks,
     }
@@ -100,10 +99,9 @@ def moves(project: Path) -> Moves:
 
 
 def runs() -> list[Run]:
-    compacting = {"GEMINI_CLI_SYSTEM_SETTINGS_PATH": f"../{EARLY_COMPACTION}"}
     return [
         Run("work", "work", 1, ["-y", "-p", prompt("work")]),
-        Run("resumed", "work", 2, ["-y", "-r", "latest", "-p", prompt("resumed")], env=compacting),
+        Run("resumed", "work", 2, ["-y", "-r", "latest", "-p", prompt("resumed")], env={THRESHOLD_VARIABLE: "0.001"}),
         Run("open", "open", 1, ["-y", "-p", prompt("open")], "stays open"),
         Run("stranded", "stranded", 1, ["-y", "-p", prompt("stranded")], "stays open"),
         Run("approval", "approval", 1, ["-i", prompt("approval")], "is approved"),
@@ -136,8 +134,10 @@ CLIENT = Client(
     children={**CHILDREN, "lost": "unfinished"},
     errands={"distilling chat history": "summary", "Summarize the user's primary intent": "title"},
     unlogged=["summary", "title"],
-    lacks=["branch", "version", "compaction time", "approval time"],
+    start_parts=[("instructions", "GEMINI.md")],
+    lacks=["branch", "version", "compaction time", "approval time", "system prompt"],
     approval_question="Allow execution of",
+    refusal_interrupts=True,
     quit_command="/quit",
     configure=configure,
     moves=moves,

@@ -1,14 +1,28 @@
 """Alibaba's Qwen Code."""
 
+import json
+import re
 from pathlib import Path
 
 import orchard
 from client import CHILDREN, Client, Moves, Run
-from replies import Call, Json, Outcome, Play, Reply, Row, call, reply
+from replies import Call, Json, Outage, Outcome, Play, Reply, Row, call, reply
 from scenario import prompt
 
 CHILD_AGENT = "general-purpose"
 HOOKED_COMMAND = "echo hooked"
+
+# The subagents that the lead waits for. Any other runs in the background.
+AWAITED: dict[str, Outcome] = {"awaited": "ok", "broken": "failed"}
+
+# The run that sets this variable calls its tools from scripts.
+SCRIPT_VARIABLE = "IN_SCRIPTS"
+
+FAILING = call(
+    "run_shell_command",
+    {"command": orchard.FAILING_COMMAND},
+    Row("run_shell_command", "shell", "failed", 3, orchard.FAILING_SHAPE, signature=orchard.FAILING_SIGNATURE),
+)
 
 
 def shell(command: str, outcome: Outcome = "ok", exit_code: int | None = 0, **more: bool) -> Call:
@@ -21,6 +35,15 @@ def agent(play: str, outcome: Outcome, **more: bool) -> Call:
     return call("agent", input, Row("agent", "dispatch", outcome))
 
 
+def script(*calls: Call) -> Call:
+    source = "\n".join(f"text(await tools.{inner.name}({json.dumps(inner.input)}));" for inner in calls)
+    return call("exec", {"source": source}, *(row for inner in calls for row in inner.rows))
+
+
+def status_file(conversation: str) -> Json:
+    return {"file_path": re.findall(r"status file: (\S+?\.status)", conversation)[-1]}
+
+
 def configure(home: Path, url: str) -> dict[str, str]:
     project = home / orchard.NAME
     orchard.write(project / "QWEN.md", orchard.INSTRUCTIONS)
@@ -30,7 +53,7 @@ def configure(home: Path, url: str) -> dict[str, str]:
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "openai"}},
-        "tools": {"todoWrite": {"enabled": True}},
+        "tools": {"todoWrite": {"enabled": True}, "codeModeOnly": f"${{{SCRIPT_VARIABLE}:-false}}"},
         "permissions": {"deny": [f"Bash({orchard.DENIED_COMMAND.split()[0]} *)"]},
         "mcpServers": {orchard.MCP_SERVER: orchard.MCP_COMMAND},
         "hooks": {**orchard.HOOKS, "PreToolUse": [{"hooks": [{"type": "command", "command": "guard"}]}]},
@@ -51,23 +74,25 @@ def moves(project: Path) -> Moves:
     todos: Json = {"todos": [{"id": "a", "content": "PRIVATE", "status": "pending"}]}
     change: Json = {"file_path": str(project / "old.txt"), "old_string": "old", "new_string": "PRIVATE\nnew"}
     edited = Row("edit", "edit", file="old.txt", lines_added=2, lines_removed=1)
-    failed = Row("run_shell_command", "shell", "failed", 3, orchard.FAILING_SHAPE, signature=orchard.FAILING_SIGNATURE)
     post = f"mcp__{orchard.MCP_SERVER}__post"
     posted = Row(post, "mcp", "failed", signature=orchard.MCP_ERROR)
+    search = call("tool_search", {"query": f"select:{post}"}, Row("tool_search", "search"))
+    sleep = f"sleep {orchard.SLOW_S + 1}"
+    slept = Row("run_shell_command", "shell", "ok", 0, sleep)
     return Moves(
         plan=[reply("plan", call("todo_write", todos, Row("todo_write", "plan")))],
         read=[reply("read", read("old.txt"), read("trees.txt"))],
         edit=[reply("edit", call("edit", change, edited), shell("ls"))],
-        failing_command=[reply("shell", call("run_shell_command", {"command": orchard.FAILING_COMMAND}, failed))],
+        failing_command=[reply("shell", FAILING)],
         denied_command=[
             reply("shell", shell(orchard.DENIED_COMMAND, "blocked", None), shell(HOOKED_COMMAND, "blocked", None))
         ],
-        failing_mcp_call=[reply("other", call("tool_search", {"query": f"select:{post}"}, Row("tool_search", "search"))),
-            reply("other", call("tool_call", {"name": post, "arguments": {}}, posted))],
+        failing_mcp_call=[reply("read", search), reply("other", call("tool_call", {"name": post, "arguments": {}}, posted))],
         skill=[reply("other", call("skill", {"skill": orchard.SKILL}, Row("skill", "skill")))],
         slow_command=[
             reply("shell", shell(orchard.SLOW_COMMAND, "failed", 2, is_background=True)),
-            reply("shell", shell("sleep 5 # intentional-sleep: wait for the fruit")),
+            reply("shell", call("run_shell_command", {"command": f"{sleep} # intentional-sleep: let it ripen"}, slept)),
+            reply("wait", call("read_file", status_file, Row("read_file", "read", file="*.status"))),
         ],
         delegate=[reply("dispatch", *(agent(play, "ok") for play in CHILDREN))],
         child_command=[reply("shell", shell(orchard.CHILD_COMMAND))],
@@ -84,6 +109,7 @@ def runs() -> list[Run]:
         Run("resumed", "work", 2, ["-y", "-c", "-p", prompt("resumed")]),
         Run("forked", "forked", 3, ["-y", "-c", "--fork-session", "-p", prompt("forked")]),
         Run("waiting", "waiting", 1, ["-y", "-p", prompt("waiting")]),
+        Run("scripted", "scripted", 1, ["-y", "-p", prompt("scripted")], env={SCRIPT_VARIABLE: "true"}),
         Run("open", "open", 1, ["-y", "-p", prompt("open")], "stays open"),
         Run("stranded", "stranded", 1, ["-y", "-p", prompt("stranded")], "stays open"),
         Run("approval", "approval", 1, [*asking, prompt("approval")], "is approved"),
@@ -92,12 +118,15 @@ def runs() -> list[Run]:
 
 
 def own_plays() -> dict[str, Play]:
-    from replies import Outage
+    in_foreground = [agent(play, outcome, run_in_background=False) for play, outcome in AWAITED.items()]
+    denied = shell(orchard.DENIED_COMMAND, "blocked", None)
     return {
         "summary": [Reply(text="<state_snapshot>PRIVATE</state_snapshot>")],
-        "waiting": [reply("dispatch", agent("awaited", "ok", run_in_background=False), agent("broken", "failed", run_in_background=False))],
-        "awaited": [reply("shell", shell("ls missing", "failed", 2), shell("grep x old.txt", "ok", 1), shell(orchard.DENIED_COMMAND, "blocked", None))],
-        "broken": [reply("shell", shell("ls")), Outage()],
+        "waiting": [reply("dispatch", *in_foreground)],
+        "awaited": [reply("shell", FAILING, shell("grep x old.txt", "ok", 1), denied)],
+        "broken": [reply("shell", shell(orchard.CHILD_COMMAND)), Outage()],
+        # The logs have the exit code of a command in a script only if it has failed.
+        "scripted": [reply("shell", script(shell("ls", exit_code=None), FAILING))],
         "stranded": [reply("dispatch", agent("lost", "ok"))],
         "lost": [reply("shell", shell(orchard.ENDLESS_COMMAND, "unfinished", None))],
         "refusal": [reply("shell", shell(orchard.APPROVED_COMMAND, "refused", None))],
@@ -112,8 +141,15 @@ CLIENT = Client(
     program="@qwen-code/qwen-code/cli-entry.js",
     logs=[".qwen/projects/*/chats/*.jsonl", ".qwen/projects/*/subagents/*/*.json*"],
     child_agent=CHILD_AGENT,
-    children={**CHILDREN, "lost": "unfinished", "awaited": "ok", "broken": "failed"},
-    errands={"You are the component that summarizes a conversation": "summary"},
+    children={**CHILDREN, "lost": "unfinished", **AWAITED},
+    errands={
+        "You are the component that summarizes a conversation": "summary",
+        "the managed memory extraction subagent": "memory",
+        "[SUGGESTION MODE:": "suggestion",
+    },
+    unlogged=["suggestion"],
+    own_agents={"memory": "managed-auto-memory-extractor"},
+    lacks=["approval time"],
     approval_question="Allow execution of",
     quit_command="/quit",
     configure=configure,

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use super::{Files, assert_facts, home, time};
 use crate::every_source::{PRIVATE, SECRET};
 use crate::logs::lines::{Edit, jsonl};
+use crate::logs::rows;
+use crate::scratch::Scratch;
 
 /// The SHA-256 of `/p/café`.
 const HASH: &str = "86ce3feee8fb9122632963207fba01a02a965c9f3ec7c7cee13fd8347eaf9ff2";
@@ -123,4 +125,191 @@ fn rewinds_compactions_children_and_rewritten_documents_add_up() {
         reject the file is cut short, so the JSON that starts here does not end
         ",
     );
+}
+
+const SESSION: &str = "~/.gemini/tmp/café/chats/session-s.jsonl";
+
+fn session(lines: &[Value]) -> Scratch {
+    let lines = [&[header("0000", "s")], lines].concat();
+    home(&vec![(SESSION.into(), jsonl(&lines)), ("~/.gemini/tmp/café/.project_root".into(), "/p/café".into())])
+}
+
+fn ran(second: i64, name: &str, args: Value, output: &str) -> Value {
+    call(time("0000", second), name, args, "success", json!({"output": output})).with(json!({"id": second}))
+}
+
+#[test]
+fn a_history_that_is_written_anew_has_no_prompts_and_each_summary_counts_once() {
+    let tag = "0000";
+    let user = |second, text| message(tag, second, "user", text);
+    let copied = |second, text| message(tag, second, "gemini", text);
+    let removal = |seconds: &[i64]| {
+        json!({"$patch": {"removeIds": seconds.iter().map(|second| format!("{tag}-{second}")).collect::<Vec<_>>()}})
+    };
+    let reopened = json!({"$set": {"sessionId": "s0000"}});
+    let scratch = session(&[
+        user(1, "what is a <state_snapshot>?"),
+        answer(tag, 2),
+        reopened.clone(),
+        user(10, "<scratchpad/><state_snapshot>one"),
+        copied(11, "noted"),
+        user(12, "what is a state snapshot?"),
+        removal(&[1, 2]),
+        user(13, PRIVATE),
+        answer(tag, 14),
+        // Shortening the outputs copies everything, the summary too.
+        user(20, "<scratchpad/><state_snapshot>one"),
+        copied(21, "noted"),
+        user(22, PRIVATE),
+        copied(23, PRIVATE),
+        removal(&[10, 11, 12, 13, 14]),
+        message(tag, 24, "info", PRIVATE),
+        user(25, "killed before its answer"),
+        reopened.clone(),
+        removal(&[24]),
+        user(30, PRIVATE),
+        answer(tag, 31),
+        reopened,
+        user(40, "a summary without its tags"),
+        copied(41, "Got it. Thanks for the additional context!"),
+        removal(&[20, 21, 22, 23, 25, 30, 31]),
+        answer(tag, 42).without("model"),
+    ]);
+    assert_facts(
+        &scratch,
+        "
+        call #1 s0000 lead gemini-2.5-pro 41/102/60/0 turn 1 1s
+        call #2 s0000 lead gemini-2.5-pro 41/114/60/0 turn 2 after #1 1s compacted
+        call #3 s0000 lead gemini-2.5-pro 41/131/60/0 turn 4 after #2 1s
+        call #4 s0000 lead gemini-2.5-pro 41/142/60/0 turn 4 after #3 2s compacted
+        event compaction
+        event compaction
+        session s0000 /p/café 4 turns
+        ",
+    );
+    assert_eq!(rows(&scratch, "select output_tokens || disturbance from raw.responses where disturbance <> ''"), ["131resume"]);
+}
+
+#[test]
+fn the_clients_own_texts_are_no_prompts_and_the_start_is_itemised() {
+    let tag = "0000";
+    let user = |second, text| message(tag, second, "user", text);
+    let rules = "--- Context from: /p/café/GEMINI.md ---\nrules\n--- End of Context from: /p/café/GEMINI.md ---";
+    let scratch = session(&[
+        user(0, &format!("<session_context>\n{rules}\n</session_context>")),
+        user(1, "<hook_context>one</hook_context>"),
+        user(2, "<hook_context>three</hook_context>\n\nprune"),
+        answer(tag, 3),
+        user(4, "Here is the user's editor context as a JSON object."),
+        user(5, "[System: You returned an empty response.]"),
+        user(6, "Please continue."),
+        message(tag, 7, "warning", "Agent execution blocked: run the tests"),
+        user(8, "run the tests"),
+        user(9, "Please continue. Plums next."),
+    ]);
+    assert_eq!(rows(&scratch, "select second(ts)::varchar from session_events order by ts"), ["2", "9"]);
+    assert_eq!(
+        rows(&scratch, "select concat_ws(' ', kind, name, bytes) from start_parts where bytes > 0 order by 1"),
+        ["hook SessionStart 68", "instructions GEMINI.md 94", "prompt 5"]
+    );
+}
+
+#[test]
+fn results_are_read_inside_their_wrappers() {
+    let tag = "0000";
+    let shell = |second, command: &str, output: &str| {
+        let wrapped = format!("<untrusted_context>\n{output}\n</untrusted_context>\n\n<hook_context>a\nb\nc</hook_context>");
+        ran(second, "run_shell_command", json!({"command": command}), &wrapped)
+    };
+    let error = |name, text: &str| call(time(tag, 2), name, json!({}), "error", json!({"error": text}));
+    let quoted = json!([{"functionResponse": {"response": {"content": [{"text": "the ledger is locked"}]}}}]);
+    let asked = json!({"args": {"note": PRIVATE}});
+    let mcp_error = format!("MCP tool 'post' reported tool error for function call: {asked} with response: {quoted}");
+    let calls = [
+        error("mcp_ledger_post", &mcp_error),
+        error("write_file", &format!("Tool execution blocked: {PRIVATE}")),
+        shell(3, "make", "Output: error: no pears\nExit Code: 3\nProcess Group PGID: 7"),
+        shell(4, "ls", "Output: a\nExit Code: 1\nb\nProcess Group PGID: 8"),
+        shell(5, "yes", "Output: y\nSignal: 9\nProcess Group PGID: 9"),
+        shell(6, "vim", "Command was automatically cancelled because it exceeded the timeout."),
+        shell(7, "ripen", "Command moved to background (PID: 60). Output hidden."),
+        shell(8, "serve", "Command is running in background. PID: 61. Initial output:\n"),
+    ];
+    let listed = "- [PID 60] EXITED: `ripen` (Exit Code: 2)\n- [PID 61] RUNNING: `serve`";
+    let polls = [
+        ran(12, "read_background_output", json!({"pid": 60}), "Log is empty."),
+        ran(13, "list_background_processes", json!({}), listed),
+    ];
+    let scratch =
+        session(&[answer(tag, 1).with(json!({"toolCalls": calls})), answer(tag, 10).with(json!({"toolCalls": polls}))]);
+    assert_eq!(
+        rows(
+            &scratch,
+            "select concat_ws(' ', coalesce(command, tool), outcome, exit_code, error, error_signature) from tool_calls order by 1"
+        ),
+        [
+            "list_background_processes ok",
+            "ls ok 0",
+            "make failed 3 exit code 3 error: no pears",
+            "mcp__ledger__post failed the ledger is locked the ledger is locked",
+            "read_background_output ok",
+            "ripen failed 2 exit code 2",
+            "serve running",
+            "vim killed",
+            "write_file blocked blocked by a hook",
+            "yes killed",
+        ]
+    );
+    assert_eq!(rows(&scratch, "select purpose from model_calls order by ts offset 1"), ["wait"]);
+}
+
+#[test]
+fn a_subagent_has_ended_as_its_result_says_or_not_at_all() {
+    let tag = "0000";
+    let invoke = |second: i64, name: &str, output: &str| {
+        ran(second, "invoke_agent", json!({"agent_name": name, "prompt": name}), output).with(json!({"agentId": name}))
+    };
+    let finished = |reason| format!("Subagent 'x' finished.\nTermination Reason: {reason}\nResult:\nerror: {PRIVATE}");
+    let calls = [
+        invoke(3, "done", &finished("GOAL")),
+        invoke(4, "tired", &finished("MAX_TURNS")),
+        invoke(5, "stopped", &finished("ABORTED")),
+        invoke(6, "cut", r#"Subagent 'cut' failed. Error: {"error":{"code":429}}"#),
+        json!({"id": "open", "name": "invoke_agent", "args": {"agent_name": "lost", "prompt": "look"}, "status": "scheduled"}),
+    ];
+    let scratch = session(&[answer(tag, 1).with(json!({"toolCalls": calls}))]);
+    for (second, id) in [(2, "cut"), (3, "other")] {
+        let texts = json!({"content": [{"text": "\n<loaded_context>"}, {"text": if id == "cut" { id } else { "look" }}]});
+        let lines = [
+            header(tag, "").with(json!({"sessionId": id, "kind": "subagent"})),
+            message(tag, second, "user", "").with(texts),
+            answer(tag, second + 10),
+        ];
+        scratch.write(format!("~/.gemini/tmp/café/chats/s0000/{id}.jsonl"), jsonl(&lines));
+    }
+    assert_eq!(
+        rows(&scratch, "select concat_ws(' ', agent, outcome, output_tokens) from dispatches order by 1"),
+        ["cut failed 112", "done ok", "lost unfinished 113", "stopped killed", "tired failed"]
+    );
+    assert_eq!(rows(&scratch, "select agent || ' ' || kind from session_events"), ["cut api-error"]);
+    assert!(!rows(&scratch, "select t::varchar from tool_calls as t").concat().contains(PRIVATE));
+}
+
+#[test]
+fn any_of_the_clients_files_may_name_the_folder_behind_a_hash() {
+    let (_, text) = document("0000", &[answer("0000", 1)]);
+    let old = (format!("~/.gemini/tmp/{HASH}/chats/session-old.json"), text);
+    let project = |scratch: &Scratch| rows(scratch, "select coalesce(project, 'none') from model_calls");
+    for (file, text) in [
+        ("projects.json", r#"{"projects": {"/p/caf\u00e9": "cafe"}}"#),
+        ("trusted_hooks.json", r#"{"/p/café/": ["greet"]}"#),
+        ("history/cafe/.project_root", "/p/café\n"),
+        ("tmp/src/.project_root", "/p/café/src"),
+    ] {
+        assert_eq!(project(&home(&vec![old.clone(), (format!("~/.gemini/{file}"), text.into())])), ["/p/café"], "{file}");
+    }
+    let scratch = home(&vec![old, ("~/.gemini/trustedFolders.json".into(), r#"{"/p/bar": "TRUST_FOLDER"}"#.into())]);
+    assert_eq!(project(&scratch), ["none"]);
+    scratch.write("~/.gemini/trustedFolders.json", "{\n// mine\n\"/p/café/src\": \"TRUST_PARENT\"}");
+    assert_eq!(project(&scratch), ["/p/café"]);
 }
