@@ -48,7 +48,6 @@ fn itemise(context: &str, mut start: Start) {
     for found in SERVER_INSTRUCTIONS.captures_iter(context) {
         start.add(PartKind::Mcp, Some(&found[1]), found[0].len());
     }
-    start.add_rest(PartKind::Notes, None, context.len());
 }
 
 impl Session {
@@ -75,9 +74,6 @@ impl Session {
                 has_clients_text |= !whole.is_empty();
             } else {
                 said.get_or_insert(key(&[text]));
-                if let Some(mut start) = conversation.start(place, sink) {
-                    start.add(PartKind::Prompt, None, text.len());
-                }
             }
         }
         if place.in_child {

@@ -123,7 +123,7 @@ def own_plays() -> dict[str, Play]:
     return {
         "summary": [Reply(text="<state_snapshot>PRIVATE</state_snapshot>")],
         "waiting": [reply("dispatch", *in_foreground)],
-        "awaited": [reply("shell", FAILING, shell("grep x old.txt", "ok", 1), denied)],
+        "awaited": [reply("shell", FAILING, shell("grep x old.txt", "failed", 1), denied)],
         "broken": [reply("shell", shell(orchard.CHILD_COMMAND)), Outage()],
         # The logs have the exit code of a command in a script only if it has failed.
         "scripted": [reply("shell", script(shell("ls", exit_code=None), FAILING))],

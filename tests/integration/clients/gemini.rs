@@ -210,7 +210,7 @@ fn the_clients_own_texts_are_no_prompts_and_the_start_is_itemised() {
     assert_eq!(rows(&scratch, "select second(ts)::varchar from session_events order by ts"), ["2", "9"]);
     assert_eq!(
         rows(&scratch, "select concat_ws(' ', kind, name, bytes) from start_parts where bytes > 0 order by 1"),
-        ["hook SessionStart 68", "instructions GEMINI.md 94", "prompt 5"]
+        ["hook SessionStart 68", "instructions GEMINI.md 94"]
     );
 }
 
@@ -254,13 +254,14 @@ fn results_are_read_inside_their_wrappers() {
             "mcp__ledger__post failed the ledger is locked the ledger is locked",
             "read_background_output ok",
             "ripen failed 2 exit code 2",
-            "serve running",
+            "serve",
             "vim killed",
             "write_file blocked blocked by a hook",
             "yes killed",
         ]
     );
     assert_eq!(rows(&scratch, "select purpose from model_calls order by ts offset 1"), ["wait"]);
+    assert_eq!(rows(&scratch, "select command from tool_calls where kept_running order by 1"), ["ripen", "serve"]);
 }
 
 #[test]

@@ -186,7 +186,7 @@ fn a_childs_own_file_adds_to_the_telemetry_in_either_order() {
         let scratch = home(&vec![first.clone()]);
         scratch.ok(&["ingest"]);
         scratch.write(&second.0, &second.1);
-        assert_eq!(rows(&scratch, TOOL_CALLS), ["edit blocked of 3", "grep x ok 1 of 3", "serve unfinished of 7"]);
+        assert_eq!(rows(&scratch, TOOL_CALLS), ["edit blocked of 3", "grep x failed 1 of 3", "serve unfinished of 7"]);
         assert_eq!(rows(&scratch, "select count(*)::varchar from model_calls"), ["2"]);
     }
 }
@@ -223,7 +223,7 @@ fn calls_are_found_in_scripts_and_bridges_and_commands_end_in_the_background() {
             "mcp__ledger__post ok of 3",
             "read_file ok of 7",
             "ripen failed 2 of 1",
-            "serve running of 1",
+            "serve of 1",
             "web_fetch failed no such host of 3",
         ]
     );
