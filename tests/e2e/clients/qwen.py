@@ -15,8 +15,8 @@ HOOKED_COMMAND = "echo hooked"
 # The subagents that the lead waits for. Any other runs in the background.
 AWAITED: dict[str, Outcome] = {"awaited": "ok", "broken": "failed"}
 
-# The run that sets this variable calls its tools from scripts.
-SCRIPT_VARIABLE = "IN_SCRIPTS"
+# With the settings in this file, the model calls its tools from scripts.
+SCRIPT_SETTINGS = ".qwen/scripts.json"
 
 FAILING = call(
     "run_shell_command",
@@ -53,12 +53,13 @@ def configure(home: Path, url: str) -> dict[str, str]:
         "general": {"enableAutoUpdate": False},
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "openai"}},
-        "tools": {"todoWrite": {"enabled": True}, "codeModeOnly": f"${{{SCRIPT_VARIABLE}:-false}}"},
+        "tools": {"todoWrite": {"enabled": True}},
         "permissions": {"deny": [f"Bash({orchard.DENIED_COMMAND.split()[0]} *)"]},
         "mcpServers": {orchard.MCP_SERVER: orchard.MCP_COMMAND},
         "hooks": {**orchard.HOOKS, "PreToolUse": [{"hooks": [{"type": "command", "command": "guard"}]}]},
     }
     orchard.write(home / ".qwen/settings.json", settings)
+    orchard.write(home / SCRIPT_SETTINGS, {"tools": {"codeModeOnly": True}})
     return {
         "OPENAI_BASE_URL": f"{url}/v1",
         "OPENAI_API_KEY": "dummy",
@@ -102,6 +103,7 @@ def moves(project: Path) -> Moves:
 
 
 def runs() -> list[Run]:
+    scripting = {"QWEN_CODE_SYSTEM_SETTINGS_PATH": f"../{SCRIPT_SETTINGS}"}
     asking = ["--approval-mode", "default", "-i"]
     return [
         Run("work", "work", 1, ["-y", "-p", prompt("work")]),
@@ -109,7 +111,7 @@ def runs() -> list[Run]:
         Run("resumed", "work", 2, ["-y", "-c", "-p", prompt("resumed")]),
         Run("forked", "forked", 3, ["-y", "-c", "--fork-session", "-p", prompt("forked")]),
         Run("waiting", "waiting", 1, ["-y", "-p", prompt("waiting")]),
-        Run("scripted", "scripted", 1, ["-y", "-p", prompt("scripted")], env={SCRIPT_VARIABLE: "true"}),
+        Run("scripted", "scripted", 1, ["-y", "-p", prompt("scripted")], env=scripting),
         Run("open", "open", 1, ["-y", "-p", prompt("open")], "stays open"),
         Run("stranded", "stranded", 1, ["-y", "-p", prompt("stranded")], "stays open"),
         Run("approval", "approval", 1, [*asking, prompt("approval")], "is approved"),
@@ -148,7 +150,7 @@ CLIENT = Client(
         "[SUGGESTION MODE:": "suggestion",
     },
     unlogged=["suggestion"],
-    own_agents={"memory": "managed-auto-memory-extractor"},
+    other_agents={"memory": "managed-auto-memory-extractor"},
     lacks=["approval time"],
     approval_question="Allow execution of",
     quit_command="/quit",
