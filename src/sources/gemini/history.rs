@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::wire::Record;
+use crate::ingest::transcripts::Compaction;
 use crate::ingest::transcripts::facts::key;
 
 /// The answer that the client puts after its summary.
@@ -12,7 +13,7 @@ const SUMMARY_ANSWER: &str = "Got it. Thanks for the additional context!";
 pub(super) enum Step<'a> {
     Message(Box<Record<'a>>),
     /// The history was replaced by this summary.
-    Compaction(Box<Record<'a>>),
+    Compaction(Box<Record<'a>>, Compaction),
     /// The conversation went back to just before the message with this id.
     Rewind(String),
     /// The client has opened the file again.
@@ -75,6 +76,9 @@ impl<'a> History<'a> {
                 self.steps.push((line, Step::Restated));
             }
             None => {
+                if message.role.is("info") {
+                    self.explain_compaction(&message.text());
+                }
                 self.positions.insert(id, self.steps.len());
                 self.steps.push((line, Step::Message(message.into())));
             }
@@ -90,16 +94,29 @@ impl<'a> History<'a> {
         let end = self.steps.len();
         let start = end - self.steps[first..].iter().rev().take_while(|(_, step)| is_users(step)).count();
         for at in start..end {
-            if let Step::Message(message) = std::mem::replace(&mut self.steps[at].1, Step::Restated)
-                && (message.has_snapshot() || ends_in_summary && at + 1 == end)
-                && self.summaries.insert(key(&[&message.text()]))
-            {
-                self.steps[at].1 = Step::Compaction(message);
-                // A compaction opens the file again too.
-                if let [.., (_, before @ Step::Resume)] = &mut self.steps[..start] {
-                    *before = Step::Restated;
-                }
+            let Step::Message(message) = std::mem::replace(&mut self.steps[at].1, Step::Restated) else { continue };
+            if !(message.has_snapshot() || ends_in_summary && at + 1 == end) {
+                continue;
             }
+            let is_new = self.summaries.insert(key(&[&message.text()]));
+            // A compaction opens the file again, which a mere copy of its summary does not.
+            if let [.., (_, before @ Step::Resume)] = &mut self.steps[..start] {
+                *before = Step::Restated;
+            } else if !is_new {
+                continue;
+            }
+            self.steps[at].1 = Step::Compaction(message, Compaction::default());
+        }
+    }
+
+    /// In a terminal, the client's own compaction is followed by a note, and one that a person asked for by an empty one.
+    fn explain_compaction(&mut self, note: &str) {
+        let is_copy =
+            |step: &Step| matches!(step, Step::Restated) || matches!(step, Step::Message(it) if it.is_tool_result());
+        if let Some((_, Step::Compaction(_, compaction))) = self.steps.iter_mut().rfind(|(_, step)| !is_copy(step))
+            && (note.is_empty() || note.starts_with("Context compressed"))
+        {
+            compaction.is_manual = Some(note.is_empty());
         }
     }
 

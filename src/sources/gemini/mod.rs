@@ -18,7 +18,7 @@ use crate::ingest::discover::{file_name, is_document, log_stem};
 use crate::ingest::json::{Raw, Reason};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{ChildKind, Disturbance, EventKind, NameKind, Response, Thread, key};
-use crate::ingest::transcripts::{Compaction, Conversation, DocumentFormat, Place, Sink, ThreadState, Tokens};
+use crate::ingest::transcripts::{Conversation, DocumentFormat, Place, Sink, ThreadState, Tokens};
 use crate::ingest::{Advice, Reader, Source};
 use crate::settings::Places;
 
@@ -101,9 +101,9 @@ impl Session {
         let conversation = &mut self.state.conversation;
         match step {
             Step::Message(message) => return self.message(message, line, sink),
-            Step::Compaction(summary) => {
+            Step::Compaction(summary, compaction) => {
                 let place = sink.visit(&self.thread, summary.timestamp.time("timestamp")?, line);
-                conversation.compact(&summary.id.text().unwrap_or_default(), Compaction::default(), place, sink);
+                conversation.compact(&summary.id.text().unwrap_or_default(), *compaction, place, sink);
             }
             Step::Rewind(id) => self.before_prompts.get(id).into_iter().for_each(|it| conversation.rewind_to(it)),
             Step::Resume => conversation.disturb(Disturbance::Resume),

@@ -32,8 +32,9 @@ const NUDGE: &str = "Please continue.";
 
 static INSTRUCTIONS: LazyLock<Regex> =
     pattern!(r"(?s)--- Context from: ([^\n]+) ---\n.*?\n--- End of Context from: [^\n]+ ---");
-static SERVER_INSTRUCTIONS: LazyLock<Regex> =
-    pattern!(r"(?s)The following are instructions provided by the tool server '([^'\n]+)':.*?\[end of server instructions\]---");
+static SERVER_INSTRUCTIONS: LazyLock<Regex> = pattern!(
+    r"(?s)The following are instructions provided by the tool server '([^'\n]+)':.*?\[end of server instructions\]---"
+);
 
 /// Splits off what a hook has put before a text.
 fn after_hook(text: &str) -> &str {

@@ -11,7 +11,7 @@ use super::wire::Line;
 use super::{SOURCE, notices};
 use crate::ingest::agent_name;
 use crate::ingest::json::Reason;
-use crate::ingest::transcripts::facts::{Outcome, Response, Thread, ToolKind, key};
+use crate::ingest::transcripts::facts::{EventKind, Outcome, Response, Thread, ToolKind, key};
 use crate::ingest::transcripts::{Place, Sink, Tokens};
 use crate::sources::gemini::parts::Part;
 
@@ -111,6 +111,11 @@ impl Lead {
             if self.worker.close_script(&id, reply.bytes, place, sink) {
                 continue;
             }
+            if reply.outcome == Outcome::Killed && reply.text.contains("User intentionally cancelled") {
+                // One interruption ends all the calls of an answer.
+                let conversation = &self.worker.thread.conversation;
+                conversation.note(EventKind::Interruption, &self.last_answer.to_string(), place, sink);
+            }
             notices::read_status(&reply.text, &mut self.worker.thread, place, sink);
 
             // The client calls a dispatch a success however its subagent has ended.
@@ -123,7 +128,8 @@ impl Lead {
                     Some(Outcome::Ok) => {}
                     Some(outcome) => reply.overrule(outcome, &shown.terminate_reason.text().unwrap_or_default()),
                     None => {
-                        child_key = launched(&reply.text).map(|child| Thread::child(SOURCE.name, session_id, child).key);
+                        child_key =
+                            launched(&reply.text).map(|child| Thread::child(SOURCE.name, session_id, child).key);
                         in_background = launch.in_background || shown.status.is("background") || child_key.is_some();
                     }
                 }

@@ -35,7 +35,7 @@ pub(super) static SOURCE: Source = Source {
     find_in_project: None,
     variables: &["QWEN_RUNTIME_DIR", "QWEN_HOME"],
     is_named_like: is_session,
-    is_sidecar: |_| false,
+    is_sidecar: is_draft,
     lacks: &[
         "the calls that suggest a prompt or write a title",
         "the time of hooks and approvals",
@@ -62,7 +62,12 @@ fn projects_folder(places: &Places) -> PathBuf {
 
 fn is_session(path: &Path) -> bool {
     let is_in_chats = path.ancestors().skip(1).take(2).any(|folder| folder.ends_with("chats"));
-    log_stem(path).is_some() && (is_in_chats || is_childs(path))
+    log_stem(path).is_some() && !is_draft(path) && (is_in_chats || is_childs(path))
+}
+
+/// A child that is still answering keeps its text so far in such a file.
+fn is_draft(path: &Path) -> bool {
+    file_name(path).ends_with(".jsonl.stream")
 }
 
 fn is_childs(path: &Path) -> bool {

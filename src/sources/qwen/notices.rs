@@ -4,18 +4,29 @@ use super::SOURCE;
 use super::wire::ShellStatus;
 use crate::ingest::json;
 use crate::ingest::transcripts::facts::{Outcome, Thread};
-use crate::ingest::transcripts::outcome::{self, tagged};
-use crate::ingest::transcripts::{Place, Sink, ThreadState};
+use crate::ingest::transcripts::outcome::{self, Failure, tagged};
+use crate::ingest::transcripts::{Place, RunState, Sink, ThreadState};
 
 /// The outcome that a status stands for; `None` while the work goes on.
 pub(super) fn ending(status: &str) -> Option<Outcome> {
     outcome::of_status(status).or((status == "cancelled").then_some(Outcome::Killed))
 }
 
-/// The exit code of a command that has ended. That of a failed one may be only in the words of its error.
-fn exit_code(outcome: Outcome, logged: Option<&str>, error: Option<&str>) -> Option<i64> {
-    let code = logged.or_else(|| error?.strip_prefix("exited with code "));
-    code.and_then(|code| code.parse().ok()).or((outcome == Outcome::Ok).then_some(0))
+/// How a command has ended. The exit code of a failed one may be only in the words of its error.
+fn ended(outcome: Outcome, exit_code: Option<&str>, error: Option<&str>) -> RunState {
+    let code = exit_code.or_else(|| error?.strip_prefix("exited with code ")).and_then(|code| code.parse().ok());
+    RunState::Ended(match (outcome, code) {
+        (Outcome::Ok, _) => None,
+        (Outcome::Failed, Some(code)) => Some(Failure::exited(code)),
+        _ => Some(Failure::of(outcome, None)),
+    })
+}
+
+/// The end of a command's output, as a notification quotes it.
+fn output_tail(notice: &str) -> Option<String> {
+    let (_, quoted) = notice.split_once("<output-tail ")?.1.split_once("</output-tail>")?.0.split_once('>')?;
+    let escapes = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
+    Some(escapes.iter().fold(quoted.to_owned(), |text, (escape, sign)| text.replace(escape, sign)))
 }
 
 /// One text holds all the notifications that have waited for the lead.
@@ -25,8 +36,8 @@ pub(super) fn notify(text: &str, session_id: &str, lead: &mut ThreadState, place
             continue;
         };
         if tagged(notice, "kind") == Some("shell") {
-            let exit_code = exit_code(outcome, tagged(notice, "exit-code"), tagged(notice, "result"));
-            lead.end_running(id, exit_code, place, sink);
+            let state = ended(outcome, tagged(notice, "exit-code"), tagged(notice, "result"));
+            lead.tell_of_running(id, state, &output_tail(notice).unwrap_or_default(), place, sink);
         } else {
             sink.end_child(Thread::child(SOURCE.name, session_id, id).key, outcome, false, place.ts);
             let duration_ms = tagged(notice, "duration_ms").and_then(|ms| ms.parse::<u32>().ok());
@@ -44,7 +55,8 @@ pub(super) fn read_status(text: &str, thread: &mut ThreadState, place: Place, si
         return;
     };
     if let (Some(id), Some(outcome)) = (file.id.text(), file.status.text().as_deref().and_then(ending)) {
-        let exit_code = exit_code(outcome, file.exit_code.text().as_deref(), file.error.text().as_deref());
-        thread.end_running(&id, exit_code, Place { ts: file.end_time.time("endTime").unwrap_or(place.ts), ..place }, sink);
+        let state = ended(outcome, file.exit_code.text().as_deref(), file.error.text().as_deref());
+        let ts = file.end_time.time("endTime").unwrap_or(place.ts);
+        thread.tell_of_running(&id, state, "", Place { ts, ..place }, sink);
     }
 }

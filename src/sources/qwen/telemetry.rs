@@ -132,7 +132,9 @@ impl Child {
                 conversation.note(EventKind::ApiError, id, place, sink);
                 true
             }
-            "tool_call" => return self.worker.use_tool(event, id, |id| child::shared_scope(id).unwrap_or(own_key), place, sink),
+            "tool_call" => {
+                return self.worker.use_tool(event, id, |id| child::shared_scope(id).unwrap_or(own_key), place, sink);
+            }
             _ => return Ok(()),
         };
         // Nothing else tells that the child of a child has failed.

@@ -51,7 +51,12 @@ fn tokens(input: Raw, output: Raw, cached: Raw, total: Raw) -> Result<Tokens, Re
 
 impl Usage<'_> {
     pub(super) fn tokens(&self) -> Result<Tokens, Reason> {
-        tokens(self.prompt_token_count, self.candidates_token_count, self.cached_content_token_count, self.total_token_count)
+        tokens(
+            self.prompt_token_count,
+            self.candidates_token_count,
+            self.cached_content_token_count,
+            self.total_token_count,
+        )
     }
 }
 

@@ -143,9 +143,7 @@ fn a_history_that_is_written_anew_has_no_prompts_and_each_summary_counts_once() 
     let tag = "0000";
     let user = |second, text| message(tag, second, "user", text);
     let copied = |second, text| message(tag, second, "gemini", text);
-    let removal = |seconds: &[i64]| {
-        json!({"$patch": {"removeIds": seconds.iter().map(|second| format!("{tag}-{second}")).collect::<Vec<_>>()}})
-    };
+    let removal = |seconds: &[i64]| json!({"$patch": {"removeIds": seconds.iter().map(|second| format!("{tag}-{second}")).collect::<Vec<_>>()}});
     let reopened = json!({"$set": {"sessionId": "s0000"}});
     let scratch = session(&[
         user(1, "what is a <state_snapshot>?"),
@@ -169,11 +167,16 @@ fn a_history_that_is_written_anew_has_no_prompts_and_each_summary_counts_once() 
         removal(&[24]),
         user(30, PRIVATE),
         answer(tag, 31),
-        reopened,
+        reopened.clone(),
         user(40, "a summary without its tags"),
         copied(41, "Got it. Thanks for the additional context!"),
         removal(&[20, 21, 22, 23, 25, 30, 31]),
+        message(tag, 39, "info", "Context compressed from 60% to 5%."),
         answer(tag, 42).without("model"),
+        reopened,
+        user(50, "a summary without its tags"),
+        copied(51, "Got it. Thanks for the additional context!"),
+        message(tag, 52, "info", ""),
     ]);
     assert_facts(
         &scratch,
@@ -183,11 +186,15 @@ fn a_history_that_is_written_anew_has_no_prompts_and_each_summary_counts_once() 
         call #3 s0000 lead gemini-2.5-pro 41/131/60/0 turn 4 after #2 1s
         call #4 s0000 lead gemini-2.5-pro 41/142/60/0 turn 4 after #3 2s compacted
         event compaction
-        event compaction
+        event compaction automatic
+        event compaction manual
         session s0000 /p/café 4 turns
         ",
     );
-    assert_eq!(rows(&scratch, "select output_tokens || disturbance from raw.responses where disturbance <> ''"), ["131resume"]);
+    assert_eq!(
+        rows(&scratch, "select output_tokens || disturbance from raw.responses where disturbance <> ''"),
+        ["131resume"]
+    );
 }
 
 #[test]
@@ -218,7 +225,8 @@ fn the_clients_own_texts_are_no_prompts_and_the_start_is_itemised() {
 fn results_are_read_inside_their_wrappers() {
     let tag = "0000";
     let shell = |second, command: &str, output: &str| {
-        let wrapped = format!("<untrusted_context>\n{output}\n</untrusted_context>\n\n<hook_context>a\nb\nc</hook_context>");
+        let wrapped =
+            format!("<untrusted_context>\n{output}\n</untrusted_context>\n\n<hook_context>a\nb\nc</hook_context>");
         ran(second, "run_shell_command", json!({"command": command}), &wrapped)
     };
     let error = |name, text: &str| call(time(tag, 2), name, json!({}), "error", json!({"error": text}));
@@ -280,7 +288,8 @@ fn a_subagent_has_ended_as_its_result_says_or_not_at_all() {
     ];
     let scratch = session(&[answer(tag, 1).with(json!({"toolCalls": calls}))]);
     for (second, id) in [(2, "cut"), (3, "other")] {
-        let texts = json!({"content": [{"text": "\n<loaded_context>"}, {"text": if id == "cut" { id } else { "look" }}]});
+        let texts =
+            json!({"content": [{"text": "\n<loaded_context>"}, {"text": if id == "cut" { id } else { "look" }}]});
         let lines = [
             header(tag, "").with(json!({"sessionId": id, "kind": "subagent"})),
             message(tag, second, "user", "").with(texts),
@@ -307,7 +316,11 @@ fn any_of_the_clients_files_may_name_the_folder_behind_a_hash() {
         ("history/cafe/.project_root", "/p/café\n"),
         ("tmp/src/.project_root", "/p/café/src"),
     ] {
-        assert_eq!(project(&home(&vec![old.clone(), (format!("~/.gemini/{file}"), text.into())])), ["/p/café"], "{file}");
+        assert_eq!(
+            project(&home(&vec![old.clone(), (format!("~/.gemini/{file}"), text.into())])),
+            ["/p/café"],
+            "{file}"
+        );
     }
     let scratch = home(&vec![old, ("~/.gemini/trustedFolders.json".into(), r#"{"/p/bar": "TRUST_FOLDER"}"#.into())]);
     assert_eq!(project(&scratch), ["none"]);

@@ -132,7 +132,8 @@ const TOOL_CALLS: &str = "
 #[test]
 fn a_subagent_has_ended_as_its_notification_or_its_result_says() {
     let agent = |name| (name, "agent", json!({"subagent_type": name}));
-    let shown = |status| json!({"status": "success", "resultDisplay": {"status": status, "terminateReason": "MAX_TURNS"}});
+    let shown =
+        |status| json!({"status": "success", "resultDisplay": {"status": status, "terminateReason": "MAX_TURNS"}});
     let launched = |id| {
         let output = format!("Background agent launched successfully.\ntask_id: {id}-1 (internal)");
         returns(2, id, json!({"output": output}), shown("background"))
@@ -140,7 +141,8 @@ fn a_subagent_has_ended_as_its_notification_or_its_result_says() {
     let notice = |id, status, more| {
         format!("<task-notification><task-id>{id}-1</task-id><status>{status}</status>{more}</task-notification>")
     };
-    let notices = notice("good", "completed", "<usage><duration_ms>7000</duration_ms></usage>") + &notice("bad", "failed", "");
+    let notices =
+        notice("good", "completed", "<usage><duration_ms>7000</duration_ms></usage>") + &notice("bad", "failed", "");
     let scratch = session(&[
         asks(1, &["good", "bad", "lost", "tired", "quick"].map(agent)),
         tool_event(4, "q########0", "quick", json!({})),
@@ -150,7 +152,8 @@ fn a_subagent_has_ended_as_its_notification_or_its_result_says() {
         returns(9, "tired", json!({"output": format!("error: {PRIVATE}")}), shown("failed")),
         returns(9, "quick", json!({"output": PRIVATE}), shown("completed")),
     ]);
-    let dispatches = || rows(&scratch, "select concat_ws(' ', agent, outcome, duration_s::int) from dispatches order by 1");
+    let dispatches =
+        || rows(&scratch, "select concat_ws(' ', agent, outcome, duration_s::int) from dispatches order by 1");
     assert_eq!(dispatches(), ["bad unfinished", "good unfinished", "lost unfinished", "quick ok 3", "tired failed 8"]);
     let told = line(TAG, 31, "user", json!([{"text": notices}])).with(json!({"subtype": "notification"}));
     let reminder = line(TAG, 32, "user", json!([{"text": "<system-reminder>Go on.</system-reminder>"}]));
@@ -162,10 +165,12 @@ fn a_subagent_has_ended_as_its_notification_or_its_result_says() {
 
 #[test]
 fn a_childs_own_file_adds_to_the_telemetry_in_either_order() {
-    let [child, found, hooked, open] = ["scout", "found", "hooked", "open"].map(|id| format!("{id}-a1b2c3d4e5f6a7b8c9d0e1"));
+    let [child, found, hooked, open] =
+        ["scout", "found", "hooked", "open"].map(|id| format!("{id}-a1b2c3d4e5f6a7b8c9d0e1"));
     let prompt_id = format!("q0000#{child}#0");
     let grep = json!({"command": "grep x"});
-    let denial = json!({"function_name": "edit", "status": "error", "error": PRIVATE, "error_type": "execution_denied"});
+    let denial =
+        json!({"function_name": "edit", "status": "error", "error": PRIVATE, "error_type": "execution_denied"});
     let parents = [
         response(TAG, 3, &prompt_id),
         tool_event(4, &prompt_id, &found, json!({"function_name": "run_shell_command", "function_args": grep})),
@@ -175,37 +180,49 @@ fn a_childs_own_file_adds_to_the_telemetry_in_either_order() {
     let own = [
         asks(3, &[]).with(json!({"agentRound": 1})),
         asks(3, &[(&found, "run_shell_command", grep), (&hooked, "edit", json!({}))]).without("usageMetadata"),
-        returns(5, &found, json!({"output": "Command: grep x\nOutput: (empty)\nError: (none)\nExit Code: 1"}), json!({})),
+        returns(
+            5,
+            &found,
+            json!({"output": "Command: grep x\nOutput: (empty)\nError: (none)\nExit Code: 1"}),
+            json!({}),
+        ),
         returns(5, &hooked, json!({"error": PRIVATE}), json!({})),
         asks(7, &[(&open, "run_shell_command", json!({"command": "serve"}))]).with(json!({"agentRound": 2})),
     ]
     .map(|line| line.with(json!({"isSidechain": true, "agentId": child})));
     let own = (format!("~/.qwen/projects/-p/subagents/q0000/agent-{child}.jsonl"), jsonl(&own));
     let parents = (SESSION.to_owned(), jsonl(&parents));
+    let draft = (format!("{}.stream", own.0), jsonl(&[json!({"text": PRIVATE})]));
     for (first, second) in [(&own, &parents), (&parents, &own)] {
-        let scratch = home(&vec![first.clone()]);
+        let scratch = home(&vec![first.clone(), draft.clone()]);
         scratch.ok(&["ingest"]);
         scratch.write(&second.0, &second.1);
         assert_eq!(rows(&scratch, TOOL_CALLS), ["edit blocked of 3", "grep x failed 1 of 3", "serve unfinished of 7"]);
         assert_eq!(rows(&scratch, "select count(*)::varchar from model_calls"), ["2"]);
+        assert_eq!(rows(&scratch, "select count(*)::varchar from sources"), ["2"]);
     }
 }
 
 #[test]
 fn calls_are_found_in_scripts_and_bridges_and_commands_end_in_the_background() {
     let background = |command| (command, "run_shell_command", json!({"command": command, "is_background": true}));
-    let started = |id| returns(2, id, json!({"output": format!("Background shell started.\nid: bg_{id}\n")}), json!({}));
+    let started =
+        |id| returns(2, id, json!({"output": format!("Background shell started.\nid: bg_{id}\n")}), json!({}));
     let nested = |second, more: Value| {
         tool_event(second, "q########0", &format!("js:{second}"), more.with(json!({"parent_call_id": "js"})))
     };
     let status = "{\n  \"id\": \"bg_ripen\",\n  \"status\": \"failed\",\n  \"error\": \"exited with code 2\"\n}";
-    let notice = "<task-notification><task-id>bg_dry</task-id><kind>shell</kind><status>completed</status></task-notification>";
+    let notice = "<task-notification><task-id>bg_dry</task-id><kind>shell</kind><status>failed</status><exit-code>4</exit-code>\
+        <output-tail truncated=\"false\">error: wet &amp; cold</output-tail></task-notification>";
     let scratch = session(&[
         asks(1, &["ripen", "dry", "serve"].map(background)),
         started("ripen"),
         started("dry"),
         started("serve"),
-        asks(3, &[("js", "exec", json!({})), ("post", "tool_call", json!({"name": "mcp__ledger__post", "arguments": {}}))]),
+        asks(
+            3,
+            &[("js", "exec", json!({})), ("post", "tool_call", json!({"name": "mcp__ledger__post", "arguments": {}}))],
+        ),
         nested(4, json!({"function_name": "glob", "content_length": 900})),
         nested(5, json!({"function_name": "web_fetch", "status": "error", "error": "no such host"})),
         tool_event(6, "q########0", "post", json!({"decision": "accept"})),
@@ -218,7 +235,7 @@ fn calls_are_found_in_scripts_and_bridges_and_commands_end_in_the_background() {
     assert_eq!(
         rows(&scratch, TOOL_CALLS),
         [
-            "dry ok of 1",
+            "dry failed 4 error: wet & cold of 1",
             "glob ok of 3",
             "mcp__ledger__post ok of 3",
             "read_file ok of 7",
@@ -258,4 +275,14 @@ fn a_fork_pays_for_what_it_adds_and_a_summary_is_no_link_of_the_chain() {
         ",
     );
     assert_eq!(rows(&scratch, "select duration_s::varchar from session_events where kind = 'compaction'"), ["1.0"]);
+}
+
+#[test]
+fn one_interruption_ends_all_the_calls_of_an_answer() {
+    let error = json!({"error": "[Operation Cancelled] Reason: User intentionally cancelled. Stop."});
+    let cancelled = |id| returns(2, id, error.clone(), json!({"status": "cancelled"}));
+    let calls = ["a", "b"].map(|id| (id, "run_shell_command", json!({"command": "make", "timeout": 9000})));
+    let scratch = session(&[asks(1, &calls), cancelled("a"), cancelled("b")]);
+    assert_eq!(rows(&scratch, "select outcome || ' ' || timeout_s::int from tool_calls"), ["killed 9", "killed 9"]);
+    assert_eq!(rows(&scratch, "select kind from session_events"), ["interruption"]);
 }
