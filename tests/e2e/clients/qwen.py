@@ -88,7 +88,10 @@ def moves(project: Path) -> Moves:
         denied_command=[
             reply("shell", shell(orchard.DENIED_COMMAND, "blocked", None), shell(HOOKED_COMMAND, "blocked", None))
         ],
-        failing_mcp_call=[reply("read", search), reply("other", call("tool_call", {"name": post, "arguments": {}}, posted))],
+        failing_mcp_call=[
+            reply("read", search),
+            reply("other", call("tool_call", {"name": post, "arguments": {}}, posted)),
+        ],
         skill=[reply("other", call("skill", {"skill": orchard.SKILL}, Row("skill", "skill")))],
         slow_command=[
             reply("shell", shell(orchard.SLOW_COMMAND, "failed", 2, is_background=True)),

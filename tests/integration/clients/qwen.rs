@@ -283,6 +283,7 @@ fn one_interruption_ends_all_the_calls_of_an_answer() {
     let cancelled = |id| returns(2, id, error.clone(), json!({"status": "cancelled"}));
     let calls = ["a", "b"].map(|id| (id, "run_shell_command", json!({"command": "make", "timeout": 9000})));
     let scratch = session(&[asks(1, &calls), cancelled("a"), cancelled("b")]);
-    assert_eq!(rows(&scratch, "select outcome || ' ' || timeout_s::int from tool_calls"), ["killed 9", "killed 9"]);
+    assert_eq!(rows(&scratch, "select outcome from tool_calls"), ["killed", "killed"]);
+    assert_eq!(rows(&scratch, "select distinct timeout_s::varchar from raw.tool_uses"), ["9.0"]);
     assert_eq!(rows(&scratch, "select kind from session_events"), ["interruption"]);
 }
