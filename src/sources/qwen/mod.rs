@@ -11,6 +11,7 @@ mod wire;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use self::child::OwnFile;
@@ -74,6 +75,14 @@ fn is_childs(path: &Path) -> bool {
     file_name(path).starts_with("agent-") && path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("subagents"))
 }
 
+/// Makes what a fork has copied give way to the parent's own file.
+fn as_copy(place: Place, sink: &mut Sink) -> Place {
+    // The store names the file that has a thread's latest moment, so the copy must end just before the original.
+    let thread = sink.thread_at(place);
+    thread.last_at = thread.last_at.map(|last_at| last_at - TimeDelta::microseconds(1)).max(thread.started_at);
+    Place { is_relayed: true, ..place }
+}
+
 struct Session {
     path: PathBuf,
     state: State,
@@ -127,7 +136,7 @@ impl Parser for Session {
         let session_id =
             origin.or(line.session_id).string().unwrap_or_else(|| log_stem(&self.path).unwrap_or_default().into());
         let place = sink.visit(&Thread::lead(SOURCE.name, &session_id), line.timestamp.time("timestamp")?, number);
-        let place = Place { is_relayed: origin.exists(), ..place };
+        let place = if origin.exists() { as_copy(place, sink) } else { place };
         let id = line.uuid.string().unwrap_or_else(|| format!("{session_id} {number}"));
         let (payload, lead) = (&line.system_payload, &mut self.state.lead);
         match (&*kind, line.subtype.text().as_deref()) {

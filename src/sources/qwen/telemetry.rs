@@ -9,7 +9,7 @@ use super::child::{self, CallKeys};
 use super::lead::Ended;
 use super::tools::{self, Asked};
 use super::wire::{ChildMeta, Event};
-use super::{SOURCE, Session};
+use super::{SOURCE, Session, as_copy};
 use crate::ingest::agent_name;
 use crate::ingest::json::Reason;
 use crate::ingest::reader::Document;
@@ -168,7 +168,8 @@ impl Session {
         if let Some(child) = child_of(&prompt_id) {
             let thread = self.child(event, session_id, child);
             sink.visit(&thread, event.began(place)?.unwrap_or(place).ts, place.line as u64);
-            let place = Place { is_relayed: place.is_relayed, ..sink.visit(&thread, place.ts, place.line as u64) };
+            let in_child = sink.visit(&thread, place.ts, place.line as u64);
+            let place = if place.is_relayed { as_copy(in_child, sink) } else { in_child };
             return self.state.children.entry(key(&[child])).or_default().event(event, id, child, place, sink);
         }
         let (state, own_key) = (&mut self.state, key(&[SOURCE.name, id]));

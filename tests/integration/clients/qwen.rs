@@ -275,6 +275,7 @@ fn a_fork_pays_for_what_it_adds_and_a_summary_is_no_link_of_the_chain() {
         ",
     );
     assert_eq!(rows(&scratch, "select duration_s::varchar from session_events where kind = 'compaction'"), ["1.0"]);
+    assert!(scratch.ok(&["show", "q0000"]).contains("q0000.jsonl"));
 }
 
 #[test]
