@@ -222,3 +222,46 @@ fn a_shallow_clone_is_named_as_the_reason_that_nothing_could_be_proved() {
     assert_has(&run.stdout, "n/a      the git history is incomplete: this is a shallow clone");
     assert_has(&run.stderr, "nothing to examine: the git history is incomplete");
 }
+
+/// Lines of a hundred bytes each.
+fn rules(count: usize) -> String {
+    format!("{:.<99}\n", "- Be gentle").repeat(count)
+}
+
+fn cuts(scratch: &Scratch) -> Vec<String> {
+    let audit = scratch.audit(&["instructions"]);
+    let cut =
+        |it: &&Value| format!("{} {} {}", it["subject"].as_str().unwrap(), it["line"], it["evidence"]["lost_bytes"]);
+    audit.findings("instructions/cut-short").iter().map(cut).collect()
+}
+
+#[test]
+fn codex_stops_reading_where_the_files_down_to_a_folder_pass_its_limit() {
+    let scratch = Scratch::new();
+    git(&scratch, &["init", "-q"]);
+    scratch.write("~/.codex/AGENTS.md", rules(400));
+    scratch.write("AGENTS.md", rules(300));
+    scratch.write("fits/AGENTS.md", rules(27) + &"\n".repeat(500));
+    scratch.write("press/AGENTS.md", rules(60));
+    scratch.write("press/oil/AGENTS.md", "Cold.\r\n");
+    scratch.write("press/juice/TEAM.md", rules(1));
+    assert_eq!(cuts(&scratch), ["press/AGENTS.md 28 3232", "press/oil/AGENTS.md 1 7"]);
+    let audit = scratch.audit(&["instructions"]);
+    let first = audit.findings("instructions/cut-short")[0];
+    let said = "A Codex session in press/ loses the last 3,232 bytes, from line 28, of press/AGENTS.md: its instruction \
+                files have 36,000 bytes, and Codex stops at 32,768";
+    assert_eq!(first["message"], said);
+    assert_has(&first["fix"], "set project_doc_max_bytes = 49152");
+
+    scratch
+        .write("~/.codex/config.toml", "project_doc_max_bytes = 36050\nproject_doc_fallback_filenames = ['TEAM.md']");
+    assert_eq!(cuts(&scratch), ["press/juice/TEAM.md 1 50"]);
+    scratch.write(".codex/config.toml", "project_doc_max_bytes = 29000");
+    assert_eq!(cuts(&scratch)[0], "AGENTS.md 291 1000");
+    scratch.write("AGENTS.override.md", rules(1));
+    assert_eq!(cuts(&scratch), [""; 0]);
+    scratch.write("press/.codex/config.toml", "project_doc_max_bytes = 6000");
+    assert_eq!(cuts(&scratch)[0], "press/AGENTS.md 60 100");
+    scratch.write("press/.codex/config.toml", "project_doc_max_bytes = 0");
+    assert_eq!(cuts(&scratch), [""; 0]);
+}

@@ -6,6 +6,7 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use self::Client::{Claude, Codex, Copilot, Cursor, Gemini};
+use super::codex::Chains;
 use crate::audits::anchors::{Ignores, is_worktree, sources};
 use crate::settings::{Places, projects};
 
@@ -97,9 +98,13 @@ pub(super) fn find(places: &Places, root: &Path, ignores: &Ignores, looks_above:
     add(first_of(&places.codex_folder(), &["AGENTS.override.md", "AGENTS.md"]), Codex, Role::Instructions, root);
     add(first_of(&places.home, &[".gemini/GEMINI.md"]), Gemini, Role::Instructions, root);
 
+    let codex_names = Chains::new(places, root, looks_above).names(root);
+    let codex_names: Vec<&str> = codex_names.iter().map(String::as_str).collect();
+    let files = FILES.map(|(names, clients)| (if clients == [Codex] { &codex_names[..] } else { names }, clients));
+
     let checkout = projects::checkout_of(root).unwrap_or(root);
     for folder in root.ancestors().skip(1).filter(|_| looks_above) {
-        for (names, clients) in FILES {
+        for (names, clients) in files {
             // Claude Code alone looks further up than the top of the repository.
             for &client in clients.iter().filter(|client| **client == Claude || folder.starts_with(checkout)) {
                 add(first_of(folder, names), client, Role::Instructions, root);
@@ -108,7 +113,7 @@ pub(super) fn find(places: &Places, root: &Path, ignores: &Ignores, looks_above:
     }
     let bounds = places.bounds(root);
     for folder in folders(places, root, ignores) {
-        for (names, clients) in FILES {
+        for (names, clients) in files {
             let paths = first_of(&folder, names);
             clients.iter().for_each(|client| add(paths.clone(), *client, Role::Instructions, &folder));
         }

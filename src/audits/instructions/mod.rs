@@ -1,6 +1,7 @@
 //! The instructions audit: which files each client loads, and whether what they say still holds. It changes nothing.
 
 mod clients;
+mod codex;
 mod growth;
 mod imports;
 mod snapshot;
@@ -11,7 +12,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use self::clients::{Client, Role};
+use self::clients::{Client, Found, Role};
+use self::codex::Chains;
 pub(crate) use self::growth::growth;
 use self::imports::Loaded;
 use super::anchors::shapes::{self, Kind, Subject};
@@ -52,13 +54,15 @@ struct AnchorRow {
 
 /// Fills `instruction_files`, and checks nothing.
 pub(super) fn list_files(context: &Context) -> Result<()> {
-    load_files(context, &Ignores::new(&context.project.root), &mut Inspection::default()).map(drop)
+    load_files(context, find_files(context, &Ignores::new(&context.project.root)), &mut Inspection::default()).map(drop)
 }
 
-fn load_files(context: &Context, ignores: &Ignores, inspection: &mut Inspection) -> Result<Vec<Loaded>> {
-    let (root, places) = (&context.project.root, &context.settings.places);
-    let found = clients::find(places, root, ignores, !context.flags.is_demo);
-    let loaded = imports::load(found, places, &context.bounds(), inspection);
+fn find_files(context: &Context, ignores: &Ignores) -> Vec<Found> {
+    clients::find(&context.settings.places, &context.project.root, ignores, !context.flags.is_demo)
+}
+
+fn load_files(context: &Context, found: Vec<Found>, inspection: &mut Inspection) -> Result<Vec<Loaded>> {
+    let loaded = imports::load(found, &context.settings.places, &context.bounds(), inspection);
     let rows = loaded.iter().map(|file| FileRow {
         file: files::path_text(&file.found.path),
         client: file.found.client,
@@ -76,7 +80,9 @@ fn inspect(context: &Context) -> Result<Inspection> {
     let (root, places) = (&context.project.root, &context.settings.places);
     let mut inspection = Inspection::default();
     let ignores = Ignores::new(root);
-    let loaded = load_files(context, &ignores, &mut inspection)?;
+    let found = find_files(context, &ignores);
+    measure_chains(context, &found, &mut inspection)?;
+    let loaded = load_files(context, found, &mut inspection)?;
     let texts = texts(&loaded, root);
     let (home, config) = (&places.home, &context.config.memory);
     let survey = Survey { root, home, config, ignores: &ignores, wiki_link: &|_, _| Outcome::skipped("it is no path") };
@@ -107,6 +113,19 @@ fn inspect(context: &Context) -> Result<Inspection> {
     inspection.notes.extend(gap.map(|gap| format!("Unverified anchors may be stale, because {gap}.")));
     inspection.notes.push(format!("{count} in {}: {tally}.", counted(texts.len(), "instruction file")));
     Ok(inspection)
+}
+
+/// Looks at a session in each folder that has a file for Codex.
+fn measure_chains(context: &Context, found: &[Found], inspection: &mut Inspection) -> Result<()> {
+    let places = &context.settings.places;
+    let is_link_of_chain = |file: &&Found| {
+        (file.client, file.role) == (Client::Codex, Role::Instructions) && file.folder() != places.codex_folder()
+    };
+    let folders: Vec<&Path> = found.iter().filter(is_link_of_chain).map(|file| file.home.as_path()).collect();
+    let input = if folders.is_empty() { Input::Absent("the project has no AGENTS.md".into()) } else { Input::Ready };
+    inspection.set("codex_instructions", input);
+    let chains = Chains::new(places, &context.project.root, !context.flags.is_demo);
+    context.replace("inspected.instruction_cuts", &chains.cuts(&folders))
 }
 
 /// Each file once, however many clients load it and under whatever names.
