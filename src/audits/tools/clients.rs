@@ -8,6 +8,7 @@ use super::entry::{Client, Entry, Scope, State};
 use super::faults::Faults;
 use super::plugins::{self, Wish};
 use super::server::{self, Source};
+use super::strays::Strays;
 use crate::base::files;
 use crate::settings::Places;
 use crate::settings::projects::Project;
@@ -22,7 +23,8 @@ pub(super) struct Declared {
 
 /// `looks_above` allows the files in the folders above the project to be read.
 pub(super) fn read(places: &Places, project: &Project, looks_above: bool, faults: &mut Faults) -> Declared {
-    let mut reader = Reader { places, root: &project.root, faults, declared: Declared::default() };
+    let mut reader =
+        Reader { places, root: &project.root, faults, declared: Declared::default(), strays: Strays::default() };
     reader.claude(&project.name, looks_above);
     let (home, config) = (&places.home, places.config_folder());
     let vscode_profile = config.parent().unwrap_or(home).join("Code/User/mcp.json");
@@ -48,6 +50,8 @@ pub(super) fn read(places: &Places, project: &Project, looks_above: bool, faults
             reader.credit_user(Source { client, scope: Scope::User, file }, users.get(key));
         }
     }
+    reader.strays.in_unread_files(places, &project.root);
+    reader.strays.report(&reader.declared.servers, reader.faults);
     reader.declared
 }
 
@@ -93,6 +97,7 @@ struct Reader<'a> {
     root: &'a Path,
     faults: &'a mut Faults,
     declared: Declared,
+    strays: Strays,
 }
 
 impl Reader<'_> {
@@ -149,20 +154,14 @@ impl Reader<'_> {
                 |(id, node): &(String, Node)| Wish { id: id.clone(), is_on: node.boolean() != Some(false), scope };
             switches.plugins.extend(entries("enabledPlugins").iter().map(wish));
             self.declared.claude_variables.extend(entries("env").iter().map(|(name, _)| name.clone()));
-            for (name, node) in entries("mcpServers") {
-                let name = super::redact::tidy(name);
-                let message = format!("{name} is declared in a settings file, where Claude Code ignores mcpServers");
-                let fix = "Move it to the project's .mcp.json, or add it with `claude mcp add`.";
-                self.faults.add(&file, node.line, Some(&name), &message, fix);
-            }
+            self.strays.in_claude_settings(Source { client: Client::Claude, scope, file: &file }, &settings);
         }
         switches
     }
 
     fn servers(&mut self, source: Source, root: &Node, key: &str, switches: &Switches) {
-        let Some(table) = root.get(key) else {
-            return self.note_misplaced_servers(source, root, key);
-        };
+        self.strays.under_other_keys(source, root, key);
+        let Some(table) = root.get(key) else { return };
         let Some(entries) = table.entries() else {
             let fix = "Write each server under its own name.";
             return self.faults.add(source.file, table.line, None, &format!("{key} must map names to servers"), fix);
@@ -195,22 +194,6 @@ impl Reader<'_> {
             if own.is_some_and(|own| own.state == State::Enabled && own.launch == merged.launch) {
                 merged.decided_in = Scope::User;
             }
-        }
-    }
-
-    /// Snippets get pasted from one client's instructions into another's file.
-    fn note_misplaced_servers(&mut self, source: Source, root: &Node, key: &str) {
-        let is_for_servers = source.file.to_string_lossy().ends_with("mcp.json");
-        let is_server = |node: &Node| ["command", "url"].iter().any(|field| node.get(field).is_some());
-        for (name, node) in root.entries().unwrap_or_default() {
-            let message = if ["mcpServers", "mcp_servers", "servers"].contains(&name.as_str()) && !node.is_null() {
-                format!("the servers are under {name}, but this client reads {key}")
-            } else if is_for_servers && is_server(node) {
-                format!("{name} is at the top level, but this client reads servers under {key}")
-            } else {
-                continue;
-            };
-            self.faults.add(source.file, node.line, None, &message, &format!("Put the servers under {key}."));
         }
     }
 }

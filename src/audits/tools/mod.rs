@@ -16,6 +16,7 @@ mod probe;
 mod redact;
 mod sample;
 mod server;
+mod strays;
 mod template;
 
 use anyhow::Result;

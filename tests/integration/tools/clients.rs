@@ -110,3 +110,33 @@ fn the_servers_of_enabled_plugins_are_read() {
     probed.expect("inline", "unknown not-checked", "is not approved");
     assert_eq!(scratch.query(SERVERS), ["claude bare plugin enabled", "claude inline plugin enabled"]);
 }
+
+#[test]
+fn servers_where_their_client_does_not_look_are_reported_and_not_listed() {
+    let scratch = Scratch::new();
+    let run = json!({"command": "run"});
+    let mixed = json!({"mcpServers": {"read": run}, "servers": {"read": run}, "beside": run});
+    scratch.write(".mcp.json", mixed.to_string());
+    declare(&scratch, "~/.claude/mcp.json", json!({"home": run, "read": run}));
+    declare(&scratch, "~/.claude/settings.json", json!({"settings": run}));
+    scratch.write(".claude/.mcp.json", json!({"bare": run}).to_string());
+    scratch.write(".claude/mcp.json", "{ not JSON");
+    declare(&scratch, ".codex/mcp.json", json!({"json": run}));
+    scratch.write("~/.codex/config.toml", "[mcp_servers.docs]\ncommand = 'run'\n[mcp.servers.dotted]\ncommand = 'run'");
+    declare(&scratch, "~/.gemini/mcp.json", json!({"read": run}));
+    let audit = scratch.audit(&["tools"]);
+    let mut said: Vec<&str> =
+        audit.findings("tools/bad-config").iter().map(|it| it["message"].as_str().unwrap()).collect();
+    said.sort_unstable();
+    let expected = [
+        "bare is declared in .mcp.json, which Claude Code does not read in that folder",
+        "beside is at the top level, but Claude Code reads servers under mcpServers",
+        "home is declared in mcp.json, which Claude Code does not read in that folder",
+        "json is declared in mcp.json, which Codex does not read in that folder",
+        "read is declared in mcp.json, which Gemini CLI does not read in that folder",
+        "settings is declared in a settings file, where Claude Code ignores servers",
+        "the servers are under mcp.servers, but Codex reads mcp_servers",
+    ];
+    assert_eq!((said, audit.status), (expected.into(), 0));
+    assert_eq!(scratch.query(SERVERS), ["claude read project enabled", "codex docs user enabled"]);
+}
