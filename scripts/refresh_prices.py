@@ -34,8 +34,8 @@ class Card(NamedTuple):
     valid_from: str
 
     @property
-    def period(self) -> tuple[str, bool, str]:
-        return (self.model, self.speed != "standard", self.valid_from)
+    def period(self) -> tuple[str, bool, str, str]:
+        return (self.model, self.speed != "standard", self.speed, self.valid_from)
 
 
 def read_cards(lines: Iterable[str]) -> list[Card]:

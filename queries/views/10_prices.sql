@@ -1,7 +1,7 @@
 -- One row per rate card that applies today, in US dollars per million tokens.
 --
 -- model: The model's name, without provider prefix or date.
--- speed: standard or fast.
+-- speed: standard, fast, ultrafast or flex.
 -- above_prompt_tokens: The card applies to prompts longer than this.
 -- up_to_prompt_tokens: The card applies to prompts up to this length; NULL for no limit.
 -- input: Price of uncached input.

@@ -4,17 +4,28 @@
 --
 -- A placeholder is the output count that a client logs when a response begins, and never corrects. No text packs more
 -- than about five bytes into a token. The estimate takes 2.8, which docs/sources.md explains.
-with cards as (
+with speeds as (
+    -- Claude's logs have the speed that was served. Any other log has the tier that was asked for, which a model without
+    -- rates for it does not offer.
+    select
+        names.model, price_model, region_factor, logged.speed,
+        coalesce(names.speed, offered.speed, if(logged.speed = 'fast' and price_model like 'claude-%', 'fast', 'standard'))
+            as billed_speed
+    from raw.model_names as names
+    cross join (values ('standard'), ('fast'), ('ultrafast'), ('flex')) as logged(speed)
+    left join (select distinct model, speed from raw.prices) as offered
+        on offered.model = price_model and offered.speed = logged.speed
+),
+cards as (
     -- A rate in the config is what the user pays, so no region adds to it.
     select
-        names.model, speeds.speed, above_prompt_tokens, up_to_prompt_tokens,
+        speeds.model, speeds.speed, above_prompt_tokens, up_to_prompt_tokens,
         input, output, cache_read, cache_write_5m, cache_write_1h,
         if(origin = 'config', 1, region_factor) as region_factor,
         coalesce(make_timestamptz(epoch_us(valid_from)), '-infinity') as applies_from,
         coalesce(make_timestamptz(epoch_us(valid_to + 1)), 'infinity') as applies_until
-    from raw.model_names as names
-    cross join (values ('standard'), ('fast')) as speeds(speed)
-    join raw.prices on prices.model = names.price_model and prices.speed = coalesce(names.speed, speeds.speed)
+    from speeds
+    join raw.prices on prices.model = price_model and prices.speed = billed_speed
 ),
 -- `own` is the card of the project's own config, if this run has one for the response.
 responses as (

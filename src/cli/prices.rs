@@ -36,6 +36,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     if let Some(source) = &args.update {
         let settings = Settings::resolve_for_user(flags, Defaults::Everything)?;
         super::warn(&settings.warnings);
+        super::warn(&prices::warnings(&settings)?);
         print(&render::prices::update(&app::prices::update(source, &settings, args.dry_run)?, Terminal::stdout()))?;
         if !args.dry_run {
             tell(&format!("They are kept in {}; remove that file to go back.", updates_file(&settings).display()));

@@ -2,7 +2,7 @@
 
 use super::terminal::Terminal;
 use crate::analysis::prices::{AgedCard, Prices, Unpriced};
-use crate::base::text::{counted, grouped};
+use crate::base::text::{counted, grouped, listed};
 use crate::ingest::prices::{Card, Change, Origin, Update};
 
 const CARD_COLUMNS: [&str; 8] =
@@ -26,6 +26,7 @@ pub(crate) fn list(prices: &Prices, terminal: Terminal) -> String {
         let age = counted(age_days.unwrap_or_default(), "day");
         let age = match card.origin {
             Origin::BuiltIn => age,
+            Origin::Update if age_days.is_none() => "from your prices.csv".into(),
             Origin::Update => format!("{age}, from your update"),
             Origin::Config => "from the config".into(),
         };
@@ -63,5 +64,13 @@ pub(crate) fn update(update: &Update, terminal: Terminal) -> String {
     }
     let new = update.changes.iter().filter(|change| change.before.is_empty()).count();
     let table = if rows.is_empty() { String::new() } else { card_table(&rows, "applies", terminal) + "\n\n" };
-    format!("{table}Prices: {new} new, {} changed, {} the same.\n", update.changes.len() - new, update.unchanged)
+    let changed = update.changes.len() - new;
+    let mut text = format!("{table}Prices: {new} new, {changed} changed, {} the same.\n", update.unchanged);
+    if !update.outdated.is_empty() {
+        let models = listed(&update.outdated, "and");
+        text +=
+            &terminal.wrap(&format!("For {models}, the list still has rates that have ended. They were left out."), 0);
+        text.push('\n');
+    }
+    text
 }

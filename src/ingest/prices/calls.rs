@@ -54,7 +54,7 @@ impl Tariffs {
     pub(crate) fn of(&self, billing: &Billing) -> Option<Tariff> {
         let (list, name) =
             (if billing.is_projects { &self.projects } else { &self.users }, self.names.resolve(&billing.model));
-        let cards = list.on(billing.day, &name.price_model, name.speed.unwrap_or(billing.speed));
+        let cards = list.on(billing.day, &name.price_model, list.billed_speed(&name, billing.speed));
         // A rate in the config is what the user pays, so no region adds to it.
         let region_factor = if cards.first()?.origin == Origin::Config { 1.0 } else { name.region_factor };
         let tiers = cards.iter().take(if billing.is_total { 1 } else { cards.len() }).map(tier).collect();
@@ -114,6 +114,9 @@ mod tests {
                         cache_write_1h: 100,
                     };
                     calls.push((model.clone(), card.speed, [1.0, 0.5][more as usize], at, usage));
+                    if more == 0 && model == card.model {
+                        calls.extend(Speed::ALL.map(|speed| (model.clone(), speed, 1.0, at, usage)));
+                    }
                 }
             }
         }

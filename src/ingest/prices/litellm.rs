@@ -13,7 +13,7 @@ use crate::base::text::pattern;
 
 /// The makers of models, and how the names of their own begin. The list also has hundreds of
 /// resellers, whose prices for the same models differ.
-const VENDORS: [(&str, &[&str]); 11] = [
+const VENDORS: [(&str, &[&str]); 13] = [
     ("anthropic", &[""]),
     ("openai", &[""]),
     ("gemini", &[""]),
@@ -25,12 +25,18 @@ const VENDORS: [(&str, &[&str]); 11] = [
     ("xai", &[""]),
     ("mistral", &["mistral", "codestral", "devstral", "magistral"]),
     ("xiaomi_mimo", &[""]),
+    ("meta", &["muse"]),
+    ("github_copilot", &["mai-"]),
 ];
 
 /// Models that no coding agent runs on.
 static NOT_FOR_AGENTS: LazyLock<Regex> = pattern!(
     r"^ft:|^chat$|audio|realtime|search|tts|image|vision|-vl-|omni|robotics|computer-use|lyria|genie|gemma|healthcare|-law$|rosalind|-beta|experimental"
 );
+
+/// How the keys of the rates of OpenAI's service tiers end.
+const TIERS: [(Speed, &str); 3] =
+    [(Speed::Fast, "_priority"), (Speed::Ultrafast, "_ultrafast"), (Speed::Flex, "_flex")];
 
 static LONG_PROMPT: LazyLock<Regex> = pattern!(r"^input_cost_per_token_above_([0-9]{1,6})k_tokens$");
 
@@ -82,15 +88,18 @@ fn cards_of(model: &str, entry: &Entry) -> Vec<Card> {
     if !standard.iter().any(|card| card.above_prompt_tokens == 0 && card.output != 0.0) {
         return Vec::new();
     }
-    let fast = match entry.get("provider_specific_entry").and_then(|more| more["fast"].as_f64()) {
-        Some(factor) => standard
-            .iter()
-            .map(|card| with_rates(card.above_prompt_tokens, card.rates().map(|rate| rate * factor)))
-            .collect(),
-        None if entry.get("litellm_provider").is_some_and(|vendor| vendor == "openai") => sized("_priority"),
+    let at = |speed, cards: Vec<Card>| cards.into_iter().map(move |card| Card { speed, ..card });
+    let others: Vec<Card> = match entry.get("provider_specific_entry").and_then(|more| more["fast"].as_f64()) {
+        Some(factor) => {
+            let scaled = |card: &Card| with_rates(card.above_prompt_tokens, card.rates().map(|rate| rate * factor));
+            at(Speed::Fast, standard.iter().map(scaled).collect()).collect()
+        }
+        None if entry.get("litellm_provider").is_some_and(|vendor| vendor == "openai") => {
+            TIERS.into_iter().flat_map(|(speed, ending)| at(speed, sized(ending))).collect()
+        }
         None => Vec::new(),
     };
-    let cards = standard.into_iter().chain(fast.into_iter().map(|card| Card { speed: Speed::Fast, ..card }));
+    let cards = standard.into_iter().chain(others);
     cards.map(|card| Card { model: model.to_owned(), ..card }).collect()
 }
 
@@ -99,14 +108,14 @@ fn card(entry: &Entry, above_prompt_tokens: u64, ending: &str) -> Option<Card> {
     let rate = |name: &str| entry.get(&format!("{name}{ending}"))?.as_f64().map(|per_token| per_token * 1e6);
     let input = rate("input_cost_per_token")?;
     let write = rate("cache_creation_input_token_cost").filter(|rate| *rate != 0.0).unwrap_or(input);
-    let read = rate("cache_read_input_token_cost").unwrap_or(input);
+    let read =
+        rate("cache_read_input_token_cost").or_else(|| rate("explicit_cache_read_input_token_cost")).unwrap_or(input);
     let long_write = rate("cache_creation_input_token_cost_above_1hr").unwrap_or(write);
     Some(with_rates(above_prompt_tokens, [input, rate("output_cost_per_token")?, read, write, long_write]))
 }
 
 fn with_rates(above_prompt_tokens: u64, rates: [f64; 5]) -> Card {
-    let [input, output, cache_read, cache_write_5m, cache_write_1h] = rates.map(|rate| (rate * 1e6).round() / 1e6);
-    Card { above_prompt_tokens, input, output, cache_read, cache_write_5m, cache_write_1h, ..Card::default() }
+    Card::with_rates(above_prompt_tokens, rates.map(|rate| (rate * 1e6).round() / 1e6))
 }
 
 #[cfg(test)]
@@ -130,7 +139,7 @@ mod tests {
             ]},
             "note": "no model",
         });
-        for ending in ["_above_272k_tokens", "_priority"] {
+        for ending in ["_above_272k_tokens", "_priority", "_ultrafast", "_flex"] {
             list["gpt-9"][format!("input_cost_per_token{ending}")] = json!(2e-6);
             list["gpt-9"][format!("output_cost_per_token{ending}")] = json!(1e-5);
         }
@@ -146,6 +155,8 @@ mod tests {
             "gpt-9 standard 0 [1.0, 9.0, 1.0]",
             "gpt-9 standard 272000 [2.0, 10.0, 2.0]",
             "gpt-9 fast 0 [2.0, 10.0, 2.0]",
+            "gpt-9 ultrafast 0 [2.0, 10.0, 2.0]",
+            "gpt-9 flex 0 [2.0, 10.0, 2.0]",
             "claude-opus-9 standard 0 [3.0, 9.0, 0.3]",
             "claude-opus-9 fast 0 [6.0, 18.0, 0.6]",
         ];

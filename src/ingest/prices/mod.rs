@@ -4,47 +4,55 @@ mod calls;
 mod list;
 mod litellm;
 mod names;
+mod updates;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use self::calls::{Billing, Tariffs};
-use self::list::PriceList;
 pub(crate) use self::list::{Card, Origin, Speed};
+use self::list::{PriceList, have_same_rates};
 use self::names::Names;
 pub(super) use self::names::price_name;
+use self::updates::Updates;
+pub(crate) use self::updates::path as updates_file;
 use crate::base::{files, queries};
 use crate::settings::Settings;
 use crate::store::Store;
 
-/// Raise it when the rules of `names.rs` change, so that stored names are looked up again.
-const SPELLING_VERSION: u32 = 1;
+/// Raise it when the rules of `names.rs` or `updates` change, so that stored names are looked up again.
+const SPELLING_VERSION: u32 = 2;
 
-/// Holds what `prices --update` has taken in.
-pub(crate) fn updates_file(settings: &Settings) -> PathBuf {
-    settings.places.data_folder().join("prices.csv")
+/// The built-in list, and the user's file.
+fn lists(settings: &Settings) -> Result<(PriceList, Updates)> {
+    let built_in = PriceList::built_in()?;
+    let updates = Updates::read(settings, &built_in.names());
+    Ok((built_in, updates))
 }
 
-fn updates(settings: &Settings) -> Result<PriceList> {
-    let path = updates_file(settings);
-    PriceList::parse(&files::read_text(&path)?.unwrap_or_default(), Origin::Update)
-        .with_context(|| format!("cannot read the prices in {}, so mend or remove that file", path.display()))
+/// What is wrong with the user's file, and what follows from that.
+pub(crate) fn warnings(settings: &Settings) -> Result<Vec<String>> {
+    if updates_file(settings).exists() { Ok(lists(settings)?.1.warnings()) } else { Ok(Vec::new()) }
 }
 
 /// The built-in list with the user's updates, but for those that a later release has overtaken.
-fn published(settings: &Settings) -> Result<PriceList> {
-    let (built_in, updates) = (PriceList::built_in()?, updates(settings)?);
+///
+/// A period is as new as its newest row. One without `as_of` was typed in, and is never overtaken.
+fn published(built_in: PriceList, updates: &Updates) -> PriceList {
     let last_seen = built_in.last_seen();
-    let is_news = |card: &&Card| last_seen.get(&(&card.model, card.speed)).is_none_or(|seen| *seen <= card.as_of);
-    let news = updates.cards().iter().filter(is_news).cloned().collect();
-    Ok(built_in.with(news))
+    let is_news = |card: &Card| {
+        card.as_of.is_none() || last_seen.get(&(&card.model, card.speed)).is_none_or(|seen| *seen <= card.as_of)
+    };
+    let offered = PriceList::new(updates.cards().cloned().collect());
+    let news = offered.periods().filter(|period| period.iter().any(is_news)).flatten().cloned().collect();
+    built_in.with(news).withholding(&updates.withheld)
 }
 
 fn users_list(settings: &Settings) -> Result<PriceList> {
-    let mut list = published(settings)?;
+    let (built_in, updates) = lists(settings)?;
+    let mut list = published(built_in, &updates);
     for (name, rates) in &settings.config.prices {
         list.configure(name, rates, settings.clock.utc_day()).with_context(|| settings.config_origin())?;
     }
@@ -55,7 +63,7 @@ fn users_list(settings: &Settings) -> Result<PriceList> {
 fn with_projects_own(mut list: PriceList, settings: &Settings) -> Result<(PriceList, Vec<Card>)> {
     let mut cards = Vec::new();
     for (name, rates) in &settings.config.own.prices {
-        cards.push(list.configure(name, rates, settings.clock.utc_day()).with_context(|| settings.config_origin())?);
+        cards.extend(list.configure(name, rates, settings.clock.utc_day()).with_context(|| settings.config_origin())?);
     }
     cards.retain(|card| list.cards().contains(card));
     Ok((list, cards))
@@ -74,7 +82,7 @@ pub(super) struct NewPrices {
 
 impl NewPrices {
     pub(super) fn unless_stored(store: &Store, settings: &Settings) -> Result<Option<Self>> {
-        let updates = files::read_text(&updates_file(settings))?;
+        let updates = files::read_text(&updates_file(settings)).ok();
         let inputs =
             format!("{SPELLING_VERSION}{}{updates:?}{:?}", queries::text("prices.csv"), settings.config.prices);
         let digest = format!("{:x}", xxh3_64(inputs.as_bytes()));
@@ -117,9 +125,9 @@ impl ProjectPrices {
         let (names, mut by_logged_model) = (list.names(), BTreeMap::new());
         for model in store.column::<String>("select model from raw.model_names", &[])? {
             let name = names.resolve(&model);
-            for speed in [Speed::Standard, Speed::Fast] {
-                let applies =
-                    |card: &&Card| card.model == name.price_model && card.speed == name.speed.unwrap_or(speed);
+            for speed in Speed::ALL {
+                let billed = list.billed_speed(&name, speed);
+                let applies = |card: &&Card| card.model == name.price_model && card.speed == billed;
                 by_logged_model
                     .extend(cards.iter().find(applies).map(|card| (format!("{model}:{}", speed.name()), card.clone())));
             }
@@ -138,24 +146,29 @@ pub(crate) struct Change {
 pub(crate) struct Update {
     pub(crate) changes: Vec<Change>,
     pub(crate) unchanged: usize,
+    /// The models for which it still has rates that are known to have ended.
+    pub(crate) outdated: Vec<String>,
     cards: Vec<Card>,
 }
 
 impl Update {
     /// Compares LiteLLM's list with ours. It has no dates, so a changed rate counts from today.
     pub(crate) fn of(text: &str, settings: &Settings) -> Result<Self> {
-        let (known, today) = (published(settings)?, settings.clock.utc_day());
+        let ((built_in, updates), today) = (lists(settings)?, settings.clock.utc_day());
+        let known = published(built_in.clone(), &updates);
         let (names, last_seen) = (known.names(), known.last_seen());
         let spelled = |card: Card| Card { model: names.listed(card.model.clone()), ..card };
         let offered = PriceList::new(litellm::parse(text)?.into_iter().map(spelled).collect());
-        let mut update = Self { changes: Vec::new(), unchanged: 0, cards: Vec::new() };
-        for after in offered.periods() {
+        let mut update = Self { changes: Vec::new(), unchanged: 0, outdated: Vec::new(), cards: Vec::new() };
+        for after in offered.periods().filter(|after| !known.withholds(&after[0].model)) {
             let Card { model, speed, .. } = &after[0];
             let before = known.on(today, model, *speed);
-            let rates = |card: &Card| (card.above_prompt_tokens, card.rates());
-            let valid_from = if before.iter().map(rates).eq(after.iter().map(rates)) {
+            let valid_from = if have_same_rates(before, after) {
                 update.unchanged += 1;
                 before[0].valid_from
+            } else if built_in.has_ended(after, today) {
+                update.outdated.push(model.clone());
+                continue;
             } else {
                 update.changes.push(Change { before: before.to_vec(), after: after.to_vec() });
                 before.first().map(|_| today)
@@ -163,13 +176,13 @@ impl Update {
             let as_of = last_seen.get(&(model, *speed)).copied().flatten().max(Some(today));
             update.cards.extend(after.iter().map(|card| Card { valid_from, as_of, ..card.clone() }));
         }
+        update.outdated.dedup();
         Ok(update)
     }
 
     /// Keeps it with the earlier updates, whose periods still price the calls of their time.
     pub(crate) fn keep(&self, settings: &Settings) -> Result<()> {
-        let all = updates(settings)?.with(self.cards.clone());
         files::create_private_folder(&settings.places.data_folder())?;
-        files::write_atomically(&updates_file(settings), &all.to_csv()?)
+        lists(settings)?.1.write_with(&self.cards)
     }
 }

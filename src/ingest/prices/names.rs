@@ -23,10 +23,13 @@ static SUFFIX: LazyLock<Regex> = pattern!(
 static CLAUDE: LazyLock<Regex> =
     pattern!(r"^claude-(?:([a-z]+)-([0-9])(?:[.-]([0-9]))?|([0-9])(?:[.-]([0-9]))?-([a-z]+))(-.*)?$");
 
-/// Endings that choose an effort or a snapshot of a model, and leave its price alone.
+/// Endings that choose an effort, a snapshot or a free trial of a model, and leave its maker's price alone.
 static VARIANT: LazyLock<Regex> = pattern!(
-    r"-(?:thinking|none|minimal|low|medium|x?high|1m|internal|customtools|exp|preview|00[0-9]|[01][0-9]-?[0-3][0-9]|v2)$"
+    r"-(?:free|thinking|none|minimal|low|medium|x?high|1m|internal|customtools|exp|preview|00[0-9]|[01][0-9]-?[0-3][0-9]|v2)$"
 );
+
+/// Some hosts join the maker's name to the model's with dashes.
+static MAKER: LazyLock<Regex> = pattern!(r"^(?:anthropic|openai|zai)--?");
 
 /// A region in Bedrock's prefix, or as a part of a gateway's path.
 static REGION: LazyLock<Regex> = pattern!(r"(?:^|/)(us-gov|us|eu|apac|au|jp|ca|in)[./]");
@@ -84,7 +87,8 @@ impl Names {
     /// A name that is not listed loses one ending after another. No model is priced as a relative of it.
     pub(super) fn resolve(&self, model: &str) -> ModelName {
         let whole = price_name(model);
-        let (mut name, mut speed) = (whole.clone(), None);
+        let (mut name, mut speed) =
+            (MAKER.find(&whole).map_or_else(|| whole.clone(), |maker| price_name(&whole[maker.end()..])), None);
         let listed = loop {
             if let Some(listed) =
                 [name.clone(), format!("{name}-preview")].iter().find_map(|name| self.0.get(&lookup_key(name)))
@@ -143,6 +147,9 @@ mod tests {
             ("models/gemini-2.5-pro-preview-05-06", "gemini-2.5-pro", 1.0),
             ("gemini-3.1-pro", "gemini-3.1-pro-preview", 1.0),
             ("openrouter/z-ai/GLM-4.6:exacto", "glm-4.6", 1.0),
+            ("anthropic--claude-3.5-sonnet", "claude-3-5-sonnet", 1.0),
+            ("zai-glm-5-3", "glm-5.3", 1.0),
+            ("deepseek-v4.1-flash-free", "deepseek-v4.1-flash", 1.0),
             ("qwen3-coder-plus-2025-09-23", "qwen3-coder-plus", 1.0),
         ] {
             let found = names.resolve(model);

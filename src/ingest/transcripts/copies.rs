@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::facts::Response;
 use crate::base::rows::Record;
+use crate::ingest::prices::Speed;
 
 /// One telling of a response.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ impl StoredResponse {
     pub(super) fn of(mut row: Record) -> Result<Self> {
         row.retain(|_, value| !value.is_null());
         let is_old = !row.contains_key("output_bytes");
-        let speed = if row.get("speed").is_some_and(|speed| speed == "fast") { "fast" } else { "standard" };
+        let speed = Speed::named(row.get("speed").and_then(Json::as_str).unwrap_or_default()).name();
         Ok(Self { response: Response { speed, ..serde_json::from_value(Json::Object(row))? }, is_old })
     }
 

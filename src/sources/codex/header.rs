@@ -28,7 +28,7 @@ pub(super) struct Header {
     role: Option<String>,
     task_name_hash: Option<u64>,
     is_headless: bool,
-    version: Option<String>,
+    pub(super) version: Option<String>,
     branch: Option<String>,
     repository: Option<String>,
     /// True for a fork that points to its history instead of copying it.

@@ -18,6 +18,7 @@ mod responses;
 mod results;
 mod scripts;
 mod start;
+mod tier;
 mod tools;
 mod turn;
 mod usage;
@@ -45,7 +46,7 @@ pub(super) static SOURCE: Source = Source {
     name: "codex",
     title: "Codex",
     noun: "transcript",
-    parser_version: 6,
+    parser_version: 7,
     logs_work: true,
     usual_places,
     find: |places, search| {

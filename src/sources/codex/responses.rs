@@ -7,14 +7,12 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Rollout;
+use super::tier::Tier;
 use super::usage::{Call, Counter};
 use super::wire::Payload;
 use crate::ingest::json::Entries;
 use crate::ingest::transcripts::facts::{Disturbance, EventKind, Response, key};
 use crate::ingest::transcripts::{Compaction, Conversation, Place, Sink};
-
-/// The flex tier costs half as much as the standard one.
-const FLEX_PRICE_FACTOR: f64 = 0.5;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,14 +29,6 @@ pub(super) struct Responses {
     compacted: Option<Compacted>,
     /// The hash of the latest text that was sent as the user's, and whether an event told of it.
     pub(super) last_said: Option<(u64, bool)>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-enum Tier {
-    #[default]
-    Standard,
-    Fast,
-    Flex,
 }
 
 /// A compaction and its line, for the later lines that tell more of it.
@@ -86,11 +76,7 @@ impl Responses {
     /// The settings hold until they are logged again, which a resume does not do.
     pub(super) fn apply(&mut self, settings: &Entries) {
         self.model = self.model.take().or_else(|| settings.get("model").string());
-        self.tier = match settings.get("service_tier").text().as_deref() {
-            Some("priority" | "fast") => Tier::Fast,
-            Some("flex") => Tier::Flex,
-            _ => Tier::Standard,
-        };
+        self.tier = Tier::of(settings);
     }
 
     pub(super) fn has_begun(&self) -> bool {
@@ -169,8 +155,7 @@ impl Rollout {
         Response {
             finished_at: Some(counted.finished_at()),
             output_bytes: counted.output.map_or(0, |output| output.bytes as i64),
-            speed: if self.responses.tier == Tier::Fast { "fast" } else { "standard" },
-            price_factor: if self.responses.tier == Tier::Flex { FLEX_PRICE_FACTOR } else { 1.0 },
+            speed: self.responses.tier.sent(counted.call.model.as_deref(), self.header.version.as_deref()).name(),
             skill: self.turn.skill.clone(),
             ..counted.call.response(self.header.at(counted.ts, counted.line), sink)
         }

@@ -16,6 +16,7 @@ mod mutations;
 mod one_picture;
 mod partial_totals;
 pub mod pieces;
+mod price_file;
 mod prices;
 mod projects;
 pub mod properties;

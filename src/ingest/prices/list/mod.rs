@@ -1,46 +1,47 @@
 //! A list of rate cards. Each model and speed has periods, and each period a card per prompt size.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::names::{Names, price_name};
+use super::names::{ModelName, Names, lookup_key, price_name};
 use crate::base::queries;
 use crate::settings::config::Rates;
 
-const COLUMNS: [&str; 10] = [
-    "model",
-    "speed",
-    "above_prompt_tokens",
-    "input",
-    "output",
-    "cache_read",
-    "cache_write_5m",
-    "cache_write_1h",
-    "as_of",
-    "valid_from",
-];
+pub(super) const SANE_RATES: RangeInclusive<f64> = 0.0..=1e6;
 
+/// Claude's fast mode, or a service tier of OpenAI's, whose `priority` is `Fast`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Speed {
     #[default]
     Standard,
     Fast,
+    Ultrafast,
+    Flex,
 }
 
 impl Speed {
-    /// Any speed but the fast one is the standard.
+    pub(super) const ALL: [Self; 4] = [Self::Standard, Self::Fast, Self::Ultrafast, Self::Flex];
+
+    pub(super) fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|speed| speed.name().eq_ignore_ascii_case(name))
+    }
+
+    /// An unknown speed is the standard.
     pub(crate) fn named(name: &str) -> Self {
-        if name == Self::Fast.name() { Self::Fast } else { Self::Standard }
+        Self::parse(name).unwrap_or_default()
     }
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Standard => "standard",
             Self::Fast => "fast",
+            Self::Ultrafast => "ultrafast",
+            Self::Flex => "flex",
         }
     }
 }
@@ -76,26 +77,41 @@ pub(crate) struct Card {
 }
 
 impl Card {
+    pub(super) fn with_rates(above_prompt_tokens: u64, rates: [f64; 5]) -> Self {
+        let [input, output, cache_read, cache_write_5m, cache_write_1h] = rates;
+        Self { above_prompt_tokens, input, output, cache_read, cache_write_5m, cache_write_1h, ..Self::default() }
+    }
+
     pub(crate) fn rates(&self) -> [f64; 5] {
         [self.input, self.output, self.cache_read, self.cache_write_5m, self.cache_write_1h]
     }
 
     pub(super) fn has_sane_rates(&self) -> bool {
-        self.rates().iter().all(|rate| (0.0..=1e6).contains(rate))
+        self.rates().iter().all(|rate| SANE_RATES.contains(rate))
     }
 
     fn series(&self) -> (&str, Speed) {
         (&self.model, self.speed)
     }
 
-    fn period(&self) -> (&str, Speed, Option<NaiveDate>) {
+    pub(super) fn period(&self) -> (&str, Speed, Option<NaiveDate>) {
         (&self.model, self.speed, self.valid_from)
     }
 }
 
+/// Whether two periods give every prompt the same rates.
+pub(super) fn have_same_rates(one: &[Card], other: &[Card]) -> bool {
+    let rates = |card: &Card| (card.above_prompt_tokens, card.rates());
+    one.iter().map(rates).eq(other.iter().map(rates))
+}
+
 /// Cards in order, whose ranges of days and of prompt sizes never overlap.
 #[derive(Clone, Debug, Default)]
-pub(super) struct PriceList(Vec<Card>);
+pub(super) struct PriceList {
+    cards: Vec<Card>,
+    /// The lookup keys of the models whose published rates are in doubt, and which therefore have none.
+    withheld: BTreeSet<String>,
+}
 
 impl PriceList {
     /// Only the start of each range is given, and its end follows from the next, so none can overlap.
@@ -110,51 +126,26 @@ impl PriceList {
             };
             (cards[at].up_to_prompt_tokens, cards[at].valid_to) = ends;
         }
-        Self(cards)
+        Self { cards, withheld: BTreeSet::new() }
     }
 
     pub(super) fn built_in() -> Result<Self> {
-        Self::parse(queries::text("prices.csv"), Origin::BuiltIn)
-    }
-
-    pub(super) fn parse(text: &str, origin: Origin) -> Result<Self> {
-        let mut reader = csv::ReaderBuilder::new().comment(Some(b'#')).from_reader(text.as_bytes());
-        let card = |card: csv::Result<Card>| {
-            let card = card?;
-            ensure!(card.has_sane_rates(), "{} has a rate that is not between 0 and 1,000,000", card.model);
-            Ok(Card { origin, ..card })
-        };
-        reader.deserialize().map(card).collect::<Result<_>>().map(Self::new)
-    }
-
-    pub(super) fn to_csv(&self) -> Result<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(COLUMNS)?;
-        for card in &self.0 {
-            let rates = card.rates().map(|rate| rate.to_string());
-            writer.serialize((
-                &card.model,
-                card.speed,
-                card.above_prompt_tokens,
-                rates,
-                card.as_of,
-                card.valid_from,
-            ))?;
-        }
-        Ok(writer.into_inner()?)
+        let mut reader =
+            csv::ReaderBuilder::new().comment(Some(b'#')).from_reader(queries::text("prices.csv").as_bytes());
+        Ok(Self::new(reader.deserialize().collect::<csv::Result<_>>()?))
     }
 
     pub(super) fn cards(&self) -> &[Card] {
-        &self.0
+        &self.cards
     }
 
     pub(super) fn names(&self) -> Names {
-        Names::new(self.0.iter().map(|card| card.model.clone()).collect())
+        Names::new(self.cards.iter().map(|card| card.model.clone()).collect())
     }
 
     /// The cards of each period.
     pub(super) fn periods(&self) -> impl Iterator<Item = &[Card]> {
-        self.0.chunk_by(|a, b| a.period() == b.period())
+        self.cards.chunk_by(|a, b| a.period() == b.period())
     }
 
     /// A model's cards on one day, by the size of the prompt. There are none if it is not listed.
@@ -163,10 +154,34 @@ impl PriceList {
         self.periods().filter(has_begun).last().unwrap_or_default()
     }
 
+    /// Whether the model had these rates in a period that is over, and has others today.
+    pub(super) fn has_ended(&self, cards: &[Card], today: NaiveDate) -> bool {
+        let (model, speed) = cards[0].series();
+        let is_over = |period: &&[Card]| {
+            period[0].series() == (model, speed) && period[0].valid_to.is_some_and(|last| last < today)
+        };
+        self.periods().filter(is_over).any(|period| have_same_rates(period, cards))
+            && !have_same_rates(self.on(today, model, speed), cards)
+    }
+
+    /// The speed whose cards price a call that was logged at this one, as in the view `raw.priced_responses`.
+    ///
+    /// Claude's logs have the speed that was served. Any other log has the tier that was asked for, which a model without
+    /// rates for it does not offer.
+    pub(super) fn billed_speed(&self, name: &ModelName, logged: Speed) -> Speed {
+        let is_offered = || self.cards.iter().any(|card| card.series() == (&name.price_model, logged));
+        match name.speed {
+            Some(speed) => speed,
+            None if logged == Speed::Fast && name.price_model.starts_with("claude-") => logged,
+            None if logged != Speed::Standard && is_offered() => logged,
+            None => Speed::Standard,
+        }
+    }
+
     /// When each model's rates at each speed were last seen.
     pub(super) fn last_seen(&self) -> BTreeMap<(&str, Speed), Option<NaiveDate>> {
         let mut days = BTreeMap::new();
-        for card in &self.0 {
+        for card in &self.cards {
             let day: &mut Option<NaiveDate> = days.entry(card.series()).or_default();
             *day = card.as_of.max(*day);
         }
@@ -175,15 +190,33 @@ impl PriceList {
 
     /// Adds the periods of another list. Each replaces the one that begins on the same day.
     pub(super) fn with(mut self, mut newer: Vec<Card>) -> Self {
-        self.0.retain(|card| !newer.iter().any(|new| new.period() == card.period()));
-        self.0.append(&mut newer);
-        Self::new(self.0)
+        self.cards.retain(|card| !newer.iter().any(|new| new.period() == card.period()));
+        self.cards.append(&mut newer);
+        Self { withheld: self.withheld, ..Self::new(self.cards) }
     }
 
-    /// Gives one model the config's rates, for all days and prompts. `model:fast` names the fast card.
-    pub(super) fn configure(&mut self, name: &str, rates: &Rates, today: NaiveDate) -> Result<Card> {
-        let (model, speed) = name.strip_suffix(":fast").map_or((name, Speed::Standard), |model| (model, Speed::Fast));
+    /// Leaves these models without a price, unless the config gives them a whole one.
+    pub(super) fn withholding(mut self, models: &BTreeSet<String>) -> Self {
+        self.withheld.extend(models.iter().map(|model| lookup_key(model)));
+        self.cards.retain(|card| self.withheld.is_empty() || !self.withheld.contains(&lookup_key(&card.model)));
+        self
+    }
+
+    pub(super) fn withholds(&self, model: &str) -> bool {
+        self.withheld.contains(&lookup_key(model))
+    }
+
+    /// Gives one model the config's rates, for all days and prompts. `model:fast` names the card of that speed.
+    ///
+    /// `None` if the config leaves rates to a card that is withheld.
+    pub(super) fn configure(&mut self, name: &str, rates: &Rates, today: NaiveDate) -> Result<Option<Card>> {
+        let with_speed = name.rsplit_once(':').and_then(|(model, speed)| Some((model, Speed::parse(speed)?)));
+        let (model, speed) = with_speed.unwrap_or((name, Speed::Standard));
         let model = self.names().listed(price_name(model));
+        let given = [rates.input, rates.output, rates.cache_read, rates.cache_write_5m, rates.cache_write_1h];
+        if self.withholds(&model) && given.contains(&None) {
+            return Ok(None);
+        }
         let listed = self.on(today, &model, speed).first();
         let (Some(input), Some(output)) =
             (rates.input.or(listed.map(|card| card.input)), rates.output.or(listed.map(|card| card.output)))
@@ -209,40 +242,11 @@ impl PriceList {
         if !card.has_sane_rates() {
             bail!("[prices.\"{name}\"] has a rate that is not between 0 and 1,000,000 dollars per million tokens");
         }
-        self.0.retain(|other| other.series() != card.series());
+        self.cards.retain(|other| other.series() != card.series());
         *self = std::mem::take(self).with(vec![card.clone()]);
-        Ok(card)
+        Ok(Some(card))
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use std::collections::HashSet;
-
-    use super::super::names::lookup_key;
-    use super::*;
-
-    #[test]
-    fn the_built_in_list_is_dated_and_gives_every_call_one_card() {
-        let list = PriceList::built_in().unwrap();
-        let rows = queries::text("prices.csv").lines().filter(|line| !line.starts_with('#')).count() - 1;
-        assert_eq!(list.0.len(), rows, "a card is there twice");
-        assert!(list.0.iter().all(|card| card.as_of.is_some() && card.model == price_name(&card.model)));
-        let distinct = |name: fn(&Card) -> String| list.0.iter().map(name).collect::<HashSet<_>>().len();
-        assert_eq!(distinct(|card| lookup_key(&card.model)), distinct(|card| card.model.clone()));
-        assert!(list.periods().all(|period| period[0].above_prompt_tokens == 0));
-        assert!(list.0.chunk_by(|a, b| a.series() == b.series()).all(|series| series[0].valid_from.is_none()));
-    }
-
-    #[test]
-    fn a_period_ends_on_the_day_before_the_next() {
-        let list = PriceList::built_in().unwrap();
-        let on = |day: &str| {
-            let cards = list.on(day.parse().unwrap(), "gpt-5.6-sol", Speed::Standard);
-            (cards[0].output, cards[0].up_to_prompt_tokens, cards[1].valid_to.map(|day| day.to_string()))
-        };
-        assert_eq!(on("2026-08-20"), (30.0, Some(272_000), Some("2026-08-20".into())));
-        assert_eq!(on("2026-08-21"), (20.0, Some(272_000), Some("2026-11-30".into())));
-        assert_eq!(on("2026-12-01"), (30.0, Some(272_000), None));
-    }
-}
+mod tests;
