@@ -20,9 +20,9 @@ use crate::store::{Access, Archive};
 
 /// Opens the store and, unless `--no-ingest` was given, takes in new lines.
 ///
-/// The warnings of the archive's settings are then those that only the store could give.
+/// The warnings of the archive's settings are then those that only the store and the user's prices could give.
 pub(crate) fn open(mut settings: Settings, access: Access) -> Result<Archive> {
-    settings.warnings.clear();
+    settings.warnings = ingest::prices::warnings(&settings)?;
     if let Some(team) = settings.team.clone() {
         return open_team(settings, &team, access);
     }

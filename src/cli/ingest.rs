@@ -36,6 +36,7 @@ pub(super) fn run(args: &Args, flags: &GlobalFlags) -> Result<Exit> {
     args.paths.iter().try_for_each(|path| ingest::refuse_tables(path))?;
     let settings = super::settings(flags, Defaults::Everything)?;
     let (archive, intake) = ingest::ingested(settings, Access::ReadOnly, &args.paths)?;
+    super::warn(&crate::ingest::prices::warnings(&archive.settings)?);
     super::warn(&intake.warnings);
     intake.skipped.iter().for_each(|why| tell(&format!("skipped {why}")));
     for path in intake.other_json.iter().take(MAX_OTHER_JSON_SHOWN) {

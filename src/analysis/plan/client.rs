@@ -182,8 +182,9 @@ impl<'a> Client<'a> {
         let listed = self.prices.listed_name(to);
         let moved = |((billing, own), model): ((&Billing, &Option<Tariff>), &String)| {
             let moves = own.is_some() && *model != listed && from.as_ref().is_none_or(|from| from == model);
-            let other =
-                || self.prices.of(&Billing { model: to.as_str().into(), speed: Speed::Standard, ..billing.clone() });
+            // A change of model leaves the setting of the speed alone, which holds wherever the new model has that speed.
+            let at = |speed| self.prices.of(&Billing { model: to.as_str().into(), speed, ..billing.clone() });
+            let other = || at(billing.speed).or_else(|| at(Speed::Standard));
             moves.then(other).flatten().or_else(|| own.clone())
         };
         self.history.billings.iter().zip(&self.tariffs).zip(&self.models).map(moved).collect()

@@ -210,7 +210,7 @@ fn a_service_tier_is_priced_only_where_it_was_sent_and_the_model_offers_it() {
 
     let total: f64 = cases.iter().map(|(_, usd)| usd).sum();
     let replay: Value = serde_json::from_str(&scratch.ok(&["whatif", "--format", "json"])).unwrap();
-    let ledger = rows(&scratch, "select sum(usd) from ledger")[0].parse().unwrap();
+    let ledger = rows(&scratch, "select sum(api_equivalent_usd) from ledger")[0].parse().unwrap();
     for usd in [replay["actual_usd"].as_f64().unwrap(), replay["replayed_usd"].as_f64().unwrap(), ledger] {
         assert!((usd - total).abs() < 1e-6, "{usd} is not {total}");
     }
