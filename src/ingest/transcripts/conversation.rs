@@ -171,7 +171,8 @@ impl Conversation {
 
     /// Adds a response that is no link of the chain, such as an advisor's.
     pub(crate) fn respond_aside(&self, response: Response, sink: &mut Sink) {
-        sink.facts.respond(Response { turn: self.turn, stands_alone: true, ..response });
+        let skill = response.skill.or_else(|| self.skill.clone());
+        sink.facts.respond(Response { turn: self.turn, skill, stands_alone: true, ..response });
     }
 
     /// Adds a tool use. Its `response_key` is for the parser to set.

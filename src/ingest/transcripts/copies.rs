@@ -91,7 +91,8 @@ pub(super) fn merged(copies: &[Telling]) -> Option<Response> {
         client_version: described.client_version.clone(),
         started_at: described.started_at,
         prompt_bytes: described.prompt_bytes,
-        follows_compaction: described.follows_compaction,
+        // Cline keeps only its latest compaction, so a later read may not know of an earlier one.
+        follows_compaction: in_thread(described.thread_key).any(|copy| copy.follows_compaction),
         disturbance: described.disturbance.clone(),
         stands_alone: described.stands_alone,
         is_total: described.is_total,

@@ -18,7 +18,7 @@ pub(super) static SOURCE: Source = Source {
     name: "cline",
     title: "Cline",
     noun: "session",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places,
     find,

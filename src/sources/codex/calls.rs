@@ -136,17 +136,11 @@ impl Rollout {
         own_key
     }
 
-    /// Makes a tool use the run of a command.
-    pub(super) fn run(&mut self, tool_use: &mut ToolUse, script: Option<&str>) -> Exit {
-        self.turn.skill = script.and_then(tools::skill_read_by).or(self.turn.skill.take());
-        tool_use.run(script)
-    }
-
     pub(super) fn add_tool_use(&mut self, tool_use: ToolUse, sink: &mut Sink) {
         if tool_use.response_key.is_none() && self.responses.awaits_usage() {
             self.calls.uncredited.push((tool_use.key, tool_use.ts));
         }
-        self.responses.conversation.use_tool(ToolUse { skill: self.turn.skill.clone(), ..tool_use }, sink);
+        self.responses.conversation.use_tool(tool_use, sink);
     }
 
     /// Tells the tool uses since the last model call that this one asked for them, or that none is known.
@@ -188,7 +182,7 @@ impl Rollout {
                         changes = Some(patch::asked(&patch, folder.or(sink.path.as_deref())));
                     }
                     script => {
-                        (is_command, exit) = (true, self.run(&mut tool_use, script.as_deref()));
+                        (is_command, exit) = (true, tool_use.run(script.as_deref()));
                     }
                 }
             }

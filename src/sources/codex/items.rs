@@ -103,7 +103,7 @@ impl Rollout {
             open.clone()
         } else {
             let mut row = self.row(&mut ran, COMMAND.into(), ToolKind::Shell, "", sink);
-            let exit = self.run(&mut row, tools::script(&item.command.parse().unwrap_or_default()).as_deref());
+            let exit = row.run(tools::script(&item.command.parse().unwrap_or_default()).as_deref());
             let mut call = OpenCall::of(&row, true, CallNotes::default());
             call.exit = exit;
             self.add_tool_use(row, sink);

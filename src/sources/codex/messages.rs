@@ -43,7 +43,7 @@ impl Rollout {
             children::read_notification(&text, place, sink);
         }
         for text in content.texts_with("<skill>").filter(|text| text.starts_with("<skill>")) {
-            self.turn.skill = tagged(&text, "name").filter(is_skill_name).map(String::from);
+            self.responses.conversation.follow_skill(tagged(&text, "name").filter(is_skill_name).map(String::from));
         }
         // Older builds put the list after the project's instructions. A person's own words are not searched.
         for text in content.texts_with(SKILL_LIST).filter(|text| !is_users || text.starts_with("# AGENTS.md")) {
@@ -58,9 +58,10 @@ impl Rollout {
         let content = Content::of(if item.message.json().is_some() { item.message } else { item.content });
         self.settle(true, sink);
         self.responses.note_prompt();
-        (self.turn.skill, self.turn.prompts) = (None, self.turn.prompts + 1);
+        self.turn.prompts += 1;
         let unheard = if self.is_echo(&content, true) { 0 } else { content.size() };
         if place.in_child {
+            self.responses.conversation.follow_skill(None);
             self.responses.hear(unheard, place.ts);
         } else {
             // Two forks of a thread without turn ids would otherwise share their next prompt.

@@ -156,7 +156,6 @@ impl Rollout {
             finished_at: Some(counted.finished_at()),
             output_bytes: counted.output.map_or(0, |output| output.bytes as i64),
             speed: self.responses.tier.sent(counted.call.model.as_deref(), self.header.version.as_deref()).name(),
-            skill: self.turn.skill.clone(),
             ..counted.call.response(self.header.at(counted.ts, counted.line), sink)
         }
     }

@@ -123,7 +123,7 @@ impl Rollout {
         let (count, mut exit) = (named.iter().filter(|tool| **tool == COMMAND).count(), None);
         row.is_wait = tools::only_waits(code, &named);
         if runs_commands {
-            exit = Some(self.run(row, commands.as_deref()));
+            exit = Some(row.run(commands.as_deref()));
         } else if let Some(tool) = tools::chief(&named) {
             (row.tool, row.kind) = (tool.to_owned(), tools::kind_of(tool).name());
             row.file_path = patch::asked(tools::patch_in(code), sink.path.as_deref()).pop().map(|change| change.path);

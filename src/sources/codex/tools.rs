@@ -28,8 +28,6 @@ static COMMAND_IN_CODE: LazyLock<Regex> = pattern!(
     r#"(?s)exec_command\(\s*\{[^{}]*?\bcmd["']?\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|\\.)*)`)"#
 );
 static FILE_IN_CODE: LazyLock<Regex> = pattern!(r#"(?:\\n|\n)\*\*\* (?:Add|Update|Delete) File: [^\n\\"`]+"#);
-static READS_SKILL: LazyLock<Regex> =
-    pattern!(r"(?:^|[;&|\n]\s*)(?:cat|sed -n|head|nl|Get-Content)\s[^\n;|&<>]*[/\\]([\w.-]+)[/\\]SKILL\.md");
 
 /// Waiting for a command counts as a shell's work, and waiting for a child as a dispatch's.
 pub(super) fn kind_of(tool: &str) -> ToolKind {
@@ -68,11 +66,6 @@ pub(super) fn script(command: &Json) -> Option<String> {
         },
         _ => None,
     }
-}
-
-/// A model takes up a skill by reading its file.
-pub(super) fn skill_read_by(script: &str) -> Option<String> {
-    script.contains("SKILL.md").then(|| Some(READS_SKILL.captures(script)?[1].to_owned()))?
 }
 
 /// The tools that a script's code names, in order.
@@ -153,11 +146,5 @@ mod tests {
         ] {
             assert_eq!(only_waits(code, &named_in(code)), expected, "{code}");
         }
-    }
-
-    #[test]
-    fn only_reading_a_skills_file_takes_it_up() {
-        assert_eq!(skill_read_by("pwd && sed -n '1,99p' ~/.codex/skills/prune/SKILL.md").as_deref(), Some("prune"));
-        assert_eq!(["cat > skills/a/SKILL.md", "git add skills/a/SKILL.md"].map(skill_read_by), [None, None]);
     }
 }

@@ -14,8 +14,6 @@ pub(super) struct Turn {
     /// The latest id as logged, even if Codex made it up when it rewrote the file.
     pub(super) logged_id: Option<String>,
     pub(super) has_failed: bool,
-    /// The name of the skill that was loaded for the latest prompt.
-    pub(super) skill: Option<String>,
     // Each kind is counted by itself, since a copy may leave out some kinds.
     pub(super) prompts: u32,
     pub(super) calls: u32,

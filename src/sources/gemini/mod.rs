@@ -26,7 +26,7 @@ pub(super) static SOURCE: Source = Source {
     name: "gemini",
     title: "Gemini CLI",
     noun: "session",
-    parser_version: 3,
+    parser_version: 4,
     logs_work: true,
     usual_places: |places| vec![sessions_folder(places)],
     find: |places, search| search.folder(&sessions_folder(places), 4, is_session),

@@ -21,7 +21,7 @@ pub(super) static SOURCE: Source = Source {
     name: "otel",
     title: "OpenTelemetry",
     noun: "export",
-    parser_version: 4,
+    parser_version: 5,
     logs_work: true,
     usual_places: |_| Vec::new(),
     find: |_, _| {},

@@ -29,7 +29,7 @@ pub(super) static SOURCE: Source = Source {
     name: "qwen",
     title: "Qwen Code",
     noun: "session",
-    parser_version: 4,
+    parser_version: 5,
     logs_work: true,
     usual_places: |places| vec![projects_folder(places)],
     find: |places, search| search.folder(&projects_folder(places), 4, is_session),
