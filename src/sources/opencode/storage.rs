@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::session::{Header, Session};
-use super::wire::{Message, Part, SessionFile, time};
+use super::session::{Entry, Header, Session};
+use super::wire::{Message, Part, SessionFile, is_headless, time};
 use crate::base::files;
 use crate::ingest::discover::{file_name, is_document};
 use crate::ingest::reader::Document;
@@ -52,6 +52,7 @@ fn read(document: &Document, sink: &mut Sink) {
         version: file.version.string(),
         title: file.title.string(),
         created_at: time(file.time.created),
+        is_headless: is_headless(file.permission),
     };
     let Some(mut session) = Session::begin(&header, sink) else { return };
     let reject = |path: &Path, reason: &str| document.reject(1, format!("its file {}: {reason}", file_name(path)));
@@ -69,10 +70,13 @@ fn read(document: &Document, sink: &mut Sink) {
         let parts: Vec<Part> = part_files.iter().map(Document::first).collect();
         let message: Message = file.first();
         if let Some(role) = message.role.text() {
-            file.check(1, session.take(&role, &message, &parts, at + 1 == messages.len(), sink));
+            let is_last = at + 1 == messages.len();
+            let entry = Entry { kind: &role, message: &message, parts: &parts, updated_at: None, is_last };
+            file.check(1, session.take(&entry, sink));
         }
         for file in part_files.iter().chain([file]) {
             file.take_faults().iter().take(1).for_each(|(_, reason)| reject(&file.path, reason));
         }
     }
+    session.servers.faults.into_iter().for_each(|reason| document.reject(1, reason));
 }

@@ -1,13 +1,14 @@
-//! Reads sessions from the tables of 1.x and of 2.x. The database also holds credentials, so no other table is touched.
+//! Reads sessions from the tables of 1.x and of 2.x. The database also holds credentials, so only the tables of sessions are touched.
 
 use std::collections::{BTreeMap, HashMap};
 
-use chrono::DateTime;
+use chrono::{DateTime, Utc};
 use rusqlite::{Result, Row};
 
-use super::session::{Header, Session};
-use super::wire::{Message, Part};
-use crate::ingest::json::{self, Reason};
+use super::session::{Entry, Header, Session};
+use super::start::Section;
+use super::wire::{Message, Part, is_headless};
+use crate::ingest::json::{self, Raw, Reason};
 use crate::ingest::reader::Database;
 use crate::ingest::transcripts::facts::key;
 use crate::ingest::transcripts::{DatabaseFormat, SessionRead, Sink};
@@ -19,19 +20,23 @@ pub(super) const FORMAT: DatabaseFormat =
 const FIRST: &[&str] = &["session", "message", "part"];
 const SECOND: &[&str] = &["session_v2", "session_message"];
 
+/// 2.x keeps the parts of a message here until that message is complete.
+const OPEN_PARTS: &str = "session_part";
+
 /// Rows change in place, and a session's own time does not follow them.
 fn sessions(database: &Database) -> Result<BTreeMap<String, u64>> {
     let mut digests = BTreeMap::<String, u64>::new();
-    for tables in [FIRST, SECOND].into_iter().filter(|tables| database.has_tables(tables)) {
-        for (at, table) in tables.iter().enumerate() {
-            let (session, size) = if at == 0 { ("id", "0") } else { ("session_id", "octet_length(data)") };
-            let sql = format!("select {session}, concat_ws(' ', id, time_updated, {size}) from {table}");
-            database.rows(&sql, [], |row| {
-                let digest = digests.entry(row.get(0)?).or_default();
-                *digest = digest.wrapping_add(key(&[table, &row.get::<_, String>(1)?]));
-                Ok(())
-            })?;
-        }
+    for table in [FIRST, SECOND, &[OPEN_PARTS]].into_iter().filter(|tables| database.has_tables(tables)).flatten() {
+        let (session, stamp) = match *table {
+            "session" | "session_v2" => ("id", "id, 0"),
+            OPEN_PARTS => ("session_id", "message_id, ordinal, octet_length(data)"),
+            _ => ("session_id", "id, octet_length(data)"),
+        };
+        database.rows(&format!("select {session}, concat_ws(' ', time_updated, {stamp}) from {table}"), [], |row| {
+            let digest = digests.entry(row.get(0)?).or_default();
+            *digest = digest.wrapping_add(key(&[table, &row.get::<_, String>(1)?]));
+            Ok(())
+        })?;
     }
     Ok(digests)
 }
@@ -40,17 +45,18 @@ fn header(database: &Database, tables: &[&str], id: &str) -> Result<Option<Heade
     if !database.has_tables(tables) {
         return Ok(None);
     }
-    let sql = format!("select parent_id, directory, version, title, time_created from {} where id = ?", tables[0]);
+    // The columns differ between versions, so they are taken by name.
+    let sql = format!("select * from {} where id = ?", tables[0]);
     let header = |row: &Row| {
-        let text = |at| row.get::<_, Option<String>>(at).ok().flatten().filter(|text| !text.is_empty());
-        let created_at = row.get(4).ok().and_then(DateTime::from_timestamp_millis);
+        let text = |column| row.get::<_, Option<String>>(column).ok().flatten().filter(|text| !text.is_empty());
         Ok(Header {
             id: id.to_owned(),
-            parent_id: text(0),
-            directory: text(1),
-            version: text(2),
-            title: text(3),
-            created_at,
+            parent_id: text("parent_id"),
+            directory: text("directory"),
+            version: text("version"),
+            title: text("title"),
+            created_at: row.get("time_created").ok().and_then(DateTime::from_timestamp_millis),
+            is_headless: text("permission").is_some_and(|rules| is_headless(Raw::of(&rules))),
         })
     };
     Ok(database.rows(&sql, [id], header)?.pop())
@@ -62,6 +68,7 @@ struct Stored {
     /// A message's type in 2.x, or the id of a part's message.
     label: String,
     data: Vec<u8>,
+    updated_at: Option<DateTime<Utc>>,
 }
 
 impl Stored {
@@ -71,7 +78,8 @@ impl Stored {
             let needs_mending =
                 memchr::memmem::find(bytes, b"\\ud").is_some() || simdutf8::basic::from_utf8(bytes).is_err();
             let data = if needs_mending { json::salvage(bytes).concat() } else { bytes.to_vec() };
-            Ok(Self { id: row.get(0)?, label: row.get(1)?, data })
+            let updated_at = row.get(3).ok().and_then(DateTime::from_timestamp_millis);
+            Ok(Self { id: row.get(0)?, label: row.get(1)?, data, updated_at })
         })
     }
 
@@ -83,22 +91,32 @@ impl Stored {
 /// A session that was migrated is in both generations, and the newer one counts.
 fn read(database: &Database, id: &str, sink: &mut Sink) -> Result<SessionRead> {
     let (mut found, mut messages, mut parts) = (header(database, SECOND, id)?, Vec::new(), Vec::new());
+    let mut sections = Vec::new();
     if found.is_some() {
-        messages =
-            Stored::all(database, "select id, type, data from session_message where session_id = ? order by seq", id)?;
+        let sql = "select id, type, data, time_updated from session_message where session_id = ? order by seq";
+        (messages, sections) = (Stored::all(database, sql, id)?, Section::all(database, id)?);
+        if database.has_tables(&[OPEN_PARTS]) {
+            let sql =
+                "select message_id, message_id, data, null from session_part where session_id = ? order by ordinal";
+            parts = Stored::all(database, sql, id)?;
+        }
     }
     let has_answers = messages.iter().any(|message| message.label == "assistant");
     if !has_answers && let Some(older) = header(database, FIRST, id)? {
-        let sql = "select id, '', data from message where session_id = ? order by time_created, id";
+        let sql = "select id, '', data, null from message where session_id = ? order by time_created, id";
         let older_messages = Stored::all(database, sql, id)?;
         if found.is_none() || !older_messages.is_empty() {
             (found, messages) = (Some(older), older_messages);
-            parts =
-                Stored::all(database, "select id, message_id, data from part where session_id = ? order by id", id)?;
+            let sql = "select id, message_id, data, null from part where session_id = ? order by id";
+            parts = Stored::all(database, sql, id)?;
         }
     }
     let mut read = SessionRead { rows: (messages.len() + parts.len()) as u64, faults: Vec::new() };
-    let Some(mut session) = found.and_then(|header| Session::begin(&header, sink)) else { return Ok(read) };
+    let Some(header) = found else { return Ok(read) };
+    let Some(mut session) = Session::begin(&header, sink) else { return Ok(read) };
+    if let Some(ts) = header.created_at {
+        session.open_with(&sections, sink.visit(&session.thread, ts, 1), sink);
+    }
     let mut parts_of = HashMap::<&str, Vec<Part>>::new();
     for part in &parts {
         match json::parse(&part.data) {
@@ -114,9 +132,11 @@ fn read(database: &Database, id: &str, sink: &mut Sink) -> Result<SessionRead> {
                 stored.label.as_str().into()
             };
             let parts = parts_of.get(stored.id.as_str()).map_or(&*message.content, Vec::as_slice);
-            session.take(&kind, &message, parts, at + 1 == messages.len(), sink)
+            let (updated_at, is_last) = (stored.updated_at, at + 1 == messages.len());
+            session.take(&Entry { kind: &kind, message: &message, parts, updated_at, is_last }, sink)
         });
         read.faults.extend(taken.err().map(|reason| stored.fault(&reason)));
     }
+    read.faults.append(&mut session.servers.faults);
     Ok(read)
 }
