@@ -70,6 +70,8 @@ pub(super) static SOURCE: Source = Source {
 /// A program that writes these tables, with the environment variables that name more of its files.
 struct Client {
     name: &'static str,
+    /// The folders in a project or in the home that may hold a config.
+    own_folders: &'static [&'static str],
     database_variable: &'static str,
     config_variable: &'static str,
     config_folder_variable: &'static str,
@@ -78,12 +80,14 @@ struct Client {
 const CLIENTS: [Client; 2] = [
     Client {
         name: "opencode",
+        own_folders: &[".opencode"],
         database_variable: "OPENCODE_DB",
         config_variable: "OPENCODE_CONFIG",
         config_folder_variable: "OPENCODE_CONFIG_DIR",
     },
     Client {
         name: "kilo",
+        own_folders: &[".kilo", ".kilocode"],
         database_variable: "KILO_DB",
         config_variable: "KILO_CONFIG",
         config_folder_variable: "KILO_CONFIG_DIR",

@@ -21,8 +21,8 @@ pub(super) const REJECTED: &str = "The user rejected permission";
 /// How 2.x begins to word a rule's denial.
 pub(super) const DENIED: &str = "Permission denied: ";
 
-/// The client goes on to quote the error with which the subagent ended.
-const CHILD_FAILED: &str = "Subagent failed";
+/// It stands for an error that may hold what a person said.
+const CHILD_DENIED: &str = "the subagent was denied a tool";
 
 const NO_OUTPUT: &str = "(no output)";
 
@@ -86,6 +86,11 @@ impl<'a> Ending<'a> {
     fn of_error(state: &'a ToolState, kind: ToolKind, circumstances: Circumstances) -> Self {
         let error: Option<&Error> = state.error.object();
         let text = state.error.text().map(Cow::from).or_else(|| error?.message.text()).unwrap_or_default();
+        // The client quotes the error with which a subagent ended. A denial there has not stopped the dispatch itself.
+        let is_denial = |(words, outcome): &(&str, Outcome)| *outcome != Outcome::Killed && text.contains(words);
+        if kind == ToolKind::Dispatch && state.metadata.child().is_some() && TOOLS.stops.iter().any(is_denial) {
+            return Self { outcome: Outcome::Failed, text: CHILD_DENIED.into(), bytes: text.len(), exit_code: None };
+        }
         let is_of_type = |name| error.is_some_and(|error| error.kind.is(name));
         let is_instant = circumstances.took < LEAST_ANSWER_TIME;
         let outcome = if is_of_type("permission.rejected") {
@@ -98,12 +103,7 @@ impl<'a> Ending<'a> {
         } else {
             Outcome::Failed
         };
-        // What stopped a subagent's tool has not stopped the dispatch, which has failed.
-        let quotes_stop = kind == ToolKind::Dispatch
-            && text.starts_with(CHILD_FAILED)
-            && TOOLS.stops.iter().any(|(words, _)| text.contains(words));
-        let bytes = text.len();
-        Self { outcome, text: if quotes_stop { CHILD_FAILED.into() } else { text }, bytes, exit_code: None }
+        Self { outcome, bytes: text.len(), text, exit_code: None }
     }
 
     pub(super) fn returned(&self) -> Returned<'_> {

@@ -37,8 +37,13 @@ pub(super) fn spelt(server: &str) -> String {
 }
 
 impl Servers {
-    /// The full name of a tool, if it belongs to a server. One server's name may begin with another's, so the longest wins.
-    pub(super) fn full_name(&mut self, tool: &str, folder: Option<&str>, places: &Places) -> Option<String> {
+    /// The server that a tool belongs to, and the rest of its name. One server's name may begin with another's, so the longest wins.
+    pub(super) fn split<'t>(
+        &mut self,
+        tool: &'t str,
+        folder: Option<&str>,
+        places: &Places,
+    ) -> Option<(&'t str, &'t str)> {
         if !tool.contains('_') {
             return None;
         }
@@ -54,8 +59,8 @@ impl Servers {
             }
             servers
         });
-        let splits = servers.iter().filter_map(|server| Some((server, tool.strip_prefix(server)?.strip_prefix('_')?)));
-        splits.max_by_key(|(server, _)| server.len()).map(|(server, tool)| mcp_name(server, tool))
+        let mut splits = tool.rmatch_indices('_').map(|(at, _)| (&tool[..at], &tool[at + 1..]));
+        splits.find(|(server, _)| servers.iter().any(|name| name == server))
     }
 }
 
@@ -70,7 +75,9 @@ fn configs(folder: Option<&Path>, places: &Places) -> Vec<PathBuf> {
         files.extend(places.path_variable(client.config_variable));
         folders.push(global);
         folders.extend(places.path_variable(client.config_folder_variable));
-        folders.extend(project.clone().chain([&*places.home]).map(|folder| folder.join(format!(".{}", client.name))));
+        for folder in project.clone().chain([&*places.home]) {
+            folders.extend(client.own_folders.iter().map(|name| folder.join(name)));
+        }
     }
     let names = CLIENTS.iter().flat_map(|client| ["json", "jsonc"].map(|ending| format!("{}.{ending}", client.name)));
     files.extend(names.flat_map(|name| folders.iter().map(move |folder| folder.join(&name))));

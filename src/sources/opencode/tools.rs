@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 
 use super::results::{Circumstances, Ending, REJECTED};
 use super::scripts::{self, SCRIPT};
+use super::servers::mcp_name;
 use super::session::{Session, child_key};
 use super::wire::{Arguments, Metadata, Part, time};
 use crate::ingest::json::Raw;
@@ -15,7 +16,7 @@ pub(super) static TOOLS: Toolset = Toolset {
         (ToolKind::Read, &["read"]),
         (ToolKind::Edit, &["edit", "multiedit", "write", "patch", "apply_patch"]),
         (ToolKind::Shell, &["bash", "shell"]),
-        (ToolKind::Search, &["grep", "glob", "list", "lsp", "codebase_search"]),
+        (ToolKind::Search, &["grep", "glob", "list", "lsp", "codebase_search", "semantic_search"]),
         (ToolKind::Web, &["webfetch", "websearch", "codesearch"]),
         (ToolKind::Dispatch, &["task", "subagent"]),
         (ToolKind::Skill, &["skill"]),
@@ -69,9 +70,9 @@ impl Session {
         let (state, logged) = (&part.state, part.tool.or(part.name).text().unwrap_or_default());
         let asked = Place { ts: part.written_at().unwrap_or(place.ts), ..place };
         let ended_at = time(state.time.end.or(part.time.completed)).unwrap_or(asked.ts);
-        let on_server = || self.servers.full_name(&logged, sink.path.as_deref(), sink.places());
-        let tool = (TOOLS.kind_of(&logged) == ToolKind::Other).then(on_server).flatten();
-        let tool = tool.unwrap_or_else(|| logged.to_string());
+        let on_server = || self.servers.split(&logged, sink.path.as_deref(), sink.places());
+        let on_server = (TOOLS.kind_of(&logged) == ToolKind::Other).then(on_server).flatten();
+        let tool = on_server.map_or_else(|| logged.to_string(), |(server, tool)| mcp_name(server, tool));
         let kind = TOOLS.kind_of(&tool);
         let circumstances = Circumstances { is_headless: self.thread.headless, took: ended_at - asked.ts };
         let mut ending = Ending::of(state, kind, circumstances);
@@ -88,12 +89,10 @@ impl Session {
             // The first call of a script takes over the row that the script had while no call was known.
             let id = if number == 0 { part.call_id().into_owned() } else { format!("{} {number}", part.call_id()) };
             let call = ToolCall { id: &id, tool: &tool, kind, input, scope, response_key };
-            self.state.call(&call, asked, sink);
-            if let Some(tool_use) = sink.facts.tool_uses.last_mut() {
-                // A name that a script's list or a config has explained stays, even once that config has changed.
-                tool_use.revision = i64::from(tool != logged);
-                tool_use.timeout_s = (kind == ToolKind::Shell).then(|| timeout_s(input)).flatten();
-            }
+            let tool_use = self.state.call(&call, asked, sink);
+            // The name that explains most stays, even once the config no longer has that server.
+            tool_use.revision = on_server.map_or(i64::from(tool != logged), |(server, _)| server.len() as i64);
+            tool_use.timeout_s = (kind == ToolKind::Shell).then(|| timeout_s(input)).flatten();
             if let Some(ending) = ending {
                 self.finish(&call, &ending, &state.metadata, Place { ts: last_at, ..place }, sink);
             }
@@ -109,8 +108,10 @@ impl Session {
             self.is_stop_told |= result.outcome == Outcome::Refused.name();
             // A fork's copy does not show that nobody could be asked, so the original has the say.
             result.revision = i64::from(ending.outcome == Outcome::Blocked);
+            // Only Kilo says who allowed a call.
+            result.was_asked = result.was_asked.or(metadata.approval.source.text().map(|source| source == "manual"));
             if call.kind == ToolKind::Dispatch {
-                result.child_key = metadata.session_id.or(metadata.session_id_2).text().map(|id| child_key(&id));
+                result.child_key = metadata.child().map(|id| child_key(&id));
                 result.in_background = goes_on;
             }
         }

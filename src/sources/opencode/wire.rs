@@ -53,7 +53,9 @@ wire! {
         #[serde(rename = "childID")] child_id,
         #[serde(rename = "shellID")] shell_id,
         tool_calls: List<InnerCall<'a>>,
+        approval: Object<Approval<'a>>,
     }
+    struct Approval { source }
     /// A call that a script made.
     struct InnerCall { tool, status, input }
     /// The input of a command.
@@ -75,10 +77,18 @@ fn is_image(mime: Raw) -> bool {
     mime.text().is_some_and(|mime| mime.starts_with("image/"))
 }
 
-/// In 1.x, `opencode run` gives its session the rule that the model may ask no questions.
+/// In 1.x, `opencode run` gives its session rules against the tools that need a person.
 pub(super) fn is_headless(rules: Raw) -> bool {
     let rules: List<Rule> = rules.parse().unwrap_or_default();
-    rules.iter().any(|rule| rule.permission.is("question") && rule.action.is("deny"))
+    let denies = |tool: &&str| rules.iter().any(|rule| rule.permission.is(tool) && rule.action.is("deny"));
+    ["question", "plan_enter"].iter().all(denies)
+}
+
+impl<'a> Metadata<'a> {
+    /// The session of the subagent that a call has started.
+    pub(super) fn child(&self) -> Option<Cow<'a, str>> {
+        self.session_id.or(self.session_id_2).text()
+    }
 }
 
 impl Content<'_> {

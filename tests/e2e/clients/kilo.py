@@ -15,5 +15,7 @@ CLIENT = replace(
     program="@kilocode/cli-linux-*64/bin/kilo",
     logs=opencode.logs("kilo"),
     configure=partial(opencode1.configure, "kilo"),
-    runs=opencode.runs("kilo"),
+    # Kilo ends with an error when it has to turn down a command for want of a person.
+    runs=[run for run in opencode.runs("kilo") if run.play != "unattended"],
+    own_plays={name: play for name, play in opencode1.own_plays().items() if name != "unattended"},
 )

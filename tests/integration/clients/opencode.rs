@@ -398,6 +398,7 @@ fn a_run_without_a_terminal_is_blocked_in_the_words_of_a_refusal() {
     let rejected = "The user rejected permission to use this specific tool call.";
     let instant = json!({"status": "error", "error": rejected, "time": {"start": at(3), "end": at(3) + 50}});
     let of_child = json!({"status": "error", "error": format!("Subagent failed (task_id: k): {rejected} {PRIVATE}")});
+    let of_child = of_child.with(json!({"metadata": {"sessionId": "k"}}));
     let unasked = |session| message(session, &answer("0000", 2), &[tool("0000", 3, "bash", instant.clone())]);
     let scratch = first_generation(&[
         unasked("s"),
@@ -405,11 +406,22 @@ fn a_run_without_a_terminal_is_blocked_in_the_words_of_a_refusal() {
         message("s", &answer("0000", 20), &[tool("0000", 21, "task", of_child)]),
         session("session", "fork", "null", at(30)) + &unasked("fork"),
         r#"alter table session add permission;
-        update session set permission = '[{"permission": "question", "action": "deny"}]' where id = 's';"#
+        update session set permission = '[{"permission": "question", "action": "deny"},
+            {"permission": "plan_enter", "action": "deny"}]' where id = 's';"#
             .into(),
     ]);
     assert_eq!(rows(&scratch, "select outcome from tool_calls order by ts"), ["blocked", "refused", "failed"]);
     assert_nothing_private(&scratch);
+}
+
+#[test]
+fn kilo_says_whether_a_person_allowed_a_call() {
+    let allowed = |second, source| {
+        let call = tool("0000", second + 1, "bash", json!({"metadata": {"approval": {"source": source}}}));
+        message("s", &answer("0000", second), &[call])
+    };
+    let scratch = first_generation(&[allowed(10, "manual"), allowed(20, "global")]);
+    assert_eq!(rows(&scratch, "select was_asked from raw.tool_results order by ts"), ["true", "false"]);
 }
 
 #[test]
@@ -442,7 +454,7 @@ fn a_commands_output_is_read_without_the_clients_words_on_it() {
     ]);
     assert_eq!(
         rows(&scratch, results),
-        ["failed 3 15 error: no pears", "failed 1", "failed 2 0 error: no plums", "killed 0", "unfinished 0"]
+        ["failed 3 15 error: no pears", "failed 1", "failed 2 0 error: no plums", "killed 0", "0"]
     );
 }
 
