@@ -45,6 +45,7 @@ def set_up(name: str, home: Path, url: str, config: Json) -> dict[str, str]:
     orchard.write(project / "AGENTS.md", orchard.INSTRUCTIONS)
     orchard.write(project / f".{name}/skills/{orchard.SKILL}/SKILL.md", orchard.SKILL_TEXT)
     provider = {
+        "npm": "@ai-sdk/anthropic",
         "options": {"baseURL": f"{url}/v1", "apiKey": API_KEY},
         "models": {MODEL: {"limit": {"context": FULL_CONTEXT, "output": 8000}}},
     }
@@ -63,7 +64,7 @@ def failing(tool: str) -> Call:
     return call(tool, {"command": orchard.FAILING_COMMAND}, row)
 
 
-def runs(name: str, *terminal_flags: str) -> list[Run]:
+def runs(name: str) -> list[Run]:
     def headless(play: str, *words: str) -> list[str]:
         return ["run", *words, prompt(play)]
 
@@ -76,8 +77,8 @@ def runs(name: str, *terminal_flags: str) -> list[Run]:
         Run("detached", "detached", 1, headless("detached"), env={f"{prefix}_BACKGROUND_SUBAGENTS": "true"}),
         Run("scripted", "scripted", 1, headless("scripted"), env={f"{prefix}_CODE_MODE": "true"}),
         Run("unattended", "unattended", 1, headless("unattended")),
-        Run("approval", "approval", 1, [*terminal_flags, "--prompt", prompt("approval")], "is approved"),
-        Run("refusal", "refusal", 1, [*terminal_flags, "--prompt", prompt("refusal")], "is refused"),
+        Run("approval", "approval", 1, ["--prompt", prompt("approval")], "is approved"),
+        Run("refusal", "refusal", 1, ["--prompt", prompt("refusal")], "is refused"),
         Run("open", "open", 1, headless("open"), "stays open"),
         Run("deserted", "deserted", 1, headless("deserted"), "stays open"),
     ]

@@ -27,7 +27,9 @@ def configure(name: str, home: Path, url: str) -> dict[str, str]:
     }
     # The client lists a skill's other files with ripgrep, which it would download. This skill has none.
     orchard.write_script(home, "rg", "exit 1")
-    return opencode.set_up(name, home, url, config)
+    # The client loads its list of all models only after it has logged the prompt, which would count as the model's time.
+    orchard.write(home / "models.json", {})
+    return {**opencode.set_up(name, home, url, config), f"{name.upper()}_MODELS_PATH": str(home / "models.json")}
 
 
 def moves(project: Path) -> Moves:
@@ -85,7 +87,6 @@ CLIENT = Client(
     approval_question=opencode.QUESTION,
     configure=partial(configure, "opencode"),
     moves=moves,
-    # The full interface is still starting when it takes the prompt, and holds up the first request for seconds.
-    runs=opencode.runs("opencode", "--mini"),
+    runs=opencode.runs("opencode"),
     own_plays=own_plays(),
 )
