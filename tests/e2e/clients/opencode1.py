@@ -23,6 +23,7 @@ def task(play: str, outcome: Outcome, **more: object) -> Call:
 def configure(name: str, home: Path, url: str) -> dict[str, str]:
     config: Json = {
         "mcp": {orchard.MCP_SERVER: opencode.SERVER},
+        "snapshot": False,
         "permission": {"bash": opencode.COMMAND_RULES},
     }
     # The client lists a skill's other files with ripgrep, which it would download. This skill has none.
