@@ -57,6 +57,8 @@ pub(super) struct Session {
     /// True once a refusal or an interruption has shown why the latest answer stopped. 2.x goes on to say it again.
     pub(super) is_stop_told: bool,
     expected: Expected,
+    created_at: Option<DateTime<Utc>>,
+    has_messages: bool,
 }
 
 /// What a message of 1.x has said of the next one, which does not say it itself.
@@ -104,9 +106,7 @@ impl Session {
         }
         sink.written_by(header.version.as_deref());
         let thread = match &header.parent_id {
-            Some(parent) => {
-                Thread { kind: Some(ChildKind::Spawned.name()), ..Thread::below(SOURCE.name, parent, &header.id) }
-            }
+            Some(parent) => Thread::below(SOURCE.name, parent, &header.id),
             None => Thread::lead(SOURCE.name, &header.id),
         };
         let thread = Thread { trusts_last_word: true, headless: header.is_headless, ..thread };
@@ -118,8 +118,19 @@ impl Session {
         let version: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
         // A build from source calls itself 0.0.0.
         let has_reasoning_in_output = version[..] > [0, 0, 0][..] && version[..] < FIRST_TO_SPLIT_REASONING[..];
-        let (state, servers, model, is_stop_told, expected) = Default::default();
-        Some(Self { thread, state, servers, has_reasoning_in_output, model, is_stop_told, expected })
+        let (state, servers, model, is_stop_told, expected, has_messages) = Default::default();
+        let created_at = header.created_at;
+        Some(Self {
+            thread,
+            state,
+            servers,
+            has_reasoning_in_output,
+            model,
+            is_stop_told,
+            expected,
+            created_at,
+            has_messages,
+        })
     }
 
     /// Takes the next message.
@@ -133,6 +144,11 @@ impl Session {
             return Ok(());
         }
         let place = sink.visit(&self.thread, message.time.created.time("time.created")?, 1);
+        // Kilo's fork copies the children too. A copy opens with a message that is older than itself, and is no dispatch.
+        let is_first = !std::mem::replace(&mut self.has_messages, true);
+        if is_first && place.in_child && self.created_at <= Some(place.ts) {
+            sink.thread_at(place).kind = Some(ChildKind::Spawned.name());
+        }
         let completed_at = time(message.time.completed);
         let answer = |origin| Answer { message, parts, origin, completed_at, is_last };
         match (kind, std::mem::take(&mut self.expected)) {

@@ -415,6 +415,23 @@ fn a_run_without_a_terminal_is_blocked_in_the_words_of_a_refusal() {
 }
 
 #[test]
+fn the_children_that_kilo_copies_into_a_fork_count_once() {
+    let family = |parent: &str, child: &str, created| {
+        let task = tool("0000", 3, "task", json!({"input": {"agent": "scout"}, "metadata": {"sessionId": child}}));
+        message(parent, &answer("0000", 2), &[task])
+            + &session("session", child, &format!("'{parent}'"), at(created))
+            + &message(child, &answer("0000", 4), &[])
+    };
+    let scratch = first_generation(&[
+        family("s", "kid", 3),
+        session("session", "fork", "null", at(30)) + &family("fork", "copy", 31),
+        session("session", "uncalled", "'s'", at(40)) + &message("uncalled", &answer("0000", 41), &[]),
+    ]);
+    let dispatches = "select concat_ws(' ', session_id, output_tokens) from dispatches order by started_at";
+    assert_eq!(rows(&scratch, dispatches), ["s 5", "s 42"]);
+}
+
+#[test]
 fn kilo_says_whether_a_person_allowed_a_call() {
     let allowed = |second, source| {
         let call = tool("0000", second + 1, "bash", json!({"metadata": {"approval": {"source": source}}}));
