@@ -33,6 +33,9 @@ def configure(home: Path, url: str) -> dict[str, str]:
     config: Json = {
         "mcp": {"servers": servers},
         "permission": {"bash": opencode.COMMAND_RULES, "safe_post": "ask"},
+        # A terminal that takes the prompt before the config has loaded would choose a model of the client's makers.
+        "enabled_providers": ["anthropic"],
+        "agent": {"build": {"model": f"anthropic/{opencode.MODEL}"}},
         "experimental": {"todo": True},
     }
     return opencode.set_up("opencode", home, url, config)
