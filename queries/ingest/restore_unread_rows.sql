@@ -3,9 +3,23 @@
 create or replace temp macro is_uncovered(thread, moment) as
     not exists (from raw.threads as covering where covering.key = thread and moment between covering.started_at and covering.last_at);
 
+-- The corrected parser may know a call by another key. Its moment and counts stay, also in a copy from a file that is gone.
+create or replace temp table read_again as
+select key, (ts, input_tokens, output_tokens, cache_read_tokens) as call
+from raw.responses
+where source_id in (from reparsed_sources) and output_tokens is not null and is_restated is not true;
+
+delete from raw.responses
+where key not in (select key from read_again)
+    and (ts, input_tokens, output_tokens, cache_read_tokens) in (select call from read_again)
+    and source_id in (
+        select source_id from raw.sources where format in (select format from raw.sources where source_id in (from reparsed_sources))
+    );
+
 create or replace temp table removed_calls as
 from former_responses as former
 anti join raw.responses using (key)
+anti join read_again on read_again.call = (ts, input_tokens, output_tokens, cache_read_tokens)
 where coalesce(input_tokens, output_tokens) is not null or is_uncovered(former.thread_key, former.ts);
 
 create or replace temp table removed_tools as

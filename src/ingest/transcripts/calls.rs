@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{Outcome, ToolKind, ToolResult, ToolUse, key};
 use super::outcome::Failure;
-use super::{Conversation, OpenCall, OpenCalls, Place, RunState, RunningCalls, Sink, skills};
+use super::{Conversation, OpenCall, OpenCalls, Place, RunState, RunningCalls, Sink, skills, start};
 use crate::base::text::pattern;
 use crate::ingest::agent_name;
 use crate::ingest::json::{Entries, Raw};
@@ -239,7 +239,7 @@ fn describe(tool_use: &mut ToolUse, call: &ToolCall, input: Entries) -> Option<(
             tool_use.requested_model = text(&input, &["model"]);
             tool_use.prompt_hash = text(&input, PROMPT).map(|prompt| key(&[prompt.trim()]));
         }
-        ToolKind::Skill => tool_use.skill = text(&input, SKILL),
+        ToolKind::Skill => tool_use.skill = text(&input, SKILL).filter(|name| start::is_name(name)),
         _ => {}
     }
     None

@@ -78,6 +78,11 @@ impl Start<'_, '_> {
     }
 }
 
+/// Whether a text can be the name of a skill, an agent or a tool. Any other may be prose, which is not kept.
+pub(crate) fn is_name(text: &str) -> bool {
+    (1..=MAX_NAME_CHARS).contains(&text.len()) && !text.contains(char::is_whitespace)
+}
+
 /// The names and sizes of the skills that a prompt lists in `<skill>` tags.
 pub(crate) fn tagged_skills(text: &str) -> impl Iterator<Item = (&str, usize)> {
     TAGGED_SKILL.captures_iter(text).map(|found| found.extract()).map(|(whole, [name])| (name, whole.len()))
@@ -88,7 +93,7 @@ pub(crate) fn entries<'t>(lines: impl Iterator<Item = &'t str>) -> Vec<(&'t str,
     let mut entries: Vec<(&str, usize)> = Vec::new();
     for line in lines {
         let name = line.strip_prefix("- ").and_then(|rest| rest.split(": ").next());
-        match name.filter(|name| (1..=MAX_NAME_CHARS).contains(&name.len()) && !name.contains(char::is_whitespace)) {
+        match name.filter(|name| is_name(name)) {
             Some(name) => entries.push((name, line.len() + 1)),
             None => entries.last_mut().into_iter().for_each(|(_, bytes)| *bytes += line.len() + 1),
         }

@@ -5,13 +5,8 @@ use super::wire::{Content, Payload};
 use super::{Rollout, children};
 use crate::ingest::transcripts::facts::{NameKind, key};
 use crate::ingest::transcripts::outcome::tagged;
+use crate::ingest::transcripts::start::is_name;
 use crate::ingest::transcripts::{Place, Sink};
-
-const MAX_SKILL_NAME_BYTES: usize = 128;
-
-fn is_skill_name(name: &&str) -> bool {
-    (1..=MAX_SKILL_NAME_BYTES).contains(&name.len()) && !name.contains(char::is_whitespace)
-}
 
 impl Rollout {
     pub(super) fn answer(&mut self, message: &Payload, place: Place) {
@@ -43,7 +38,9 @@ impl Rollout {
             children::read_notification(&text, place, sink);
         }
         for text in content.texts_with("<skill>").filter(|text| text.starts_with("<skill>")) {
-            self.responses.conversation.follow_skill(tagged(&text, "name").filter(is_skill_name).map(String::from));
+            self.responses
+                .conversation
+                .follow_skill(tagged(&text, "name").filter(|name| is_name(name)).map(String::from));
         }
         // Older builds put the list after the project's instructions. A person's own words are not searched.
         for text in content.texts_with(SKILL_LIST).filter(|text| !is_users || text.starts_with("# AGENTS.md")) {

@@ -16,8 +16,9 @@ const CONTEXTS: &[&str] = &["<session_context>", "<loaded_context>"];
 
 /// How the client's other texts open.
 const NOTICES: &[&str] = &[
-    "I ran the following shell command:",
-    "System: ",
+    "I ran the following shell command:\n```",
+    "System: Potential loop detected",
+    "System: Please continue.",
     "[System: ",
     "### [System Note: ",
     "- **Workspace Directories:**",
@@ -27,8 +28,9 @@ const NOTICES: &[&str] = &[
     "User has manually exited Plan Mode.",
 ];
 
-/// A person may begin with these words too, so only the whole text counts.
+/// A person may say this too, but not as soon after an answer as the client does.
 const NUDGE: &str = "Please continue.";
+const LONGEST_NUDGE_S: f64 = 5.0;
 
 static INSTRUCTIONS: LazyLock<Regex> =
     pattern!(r"(?s)--- Context from: ([^\n]+) ---\n.*?\n--- End of Context from: [^\n]+ ---");
@@ -58,6 +60,7 @@ impl Session {
             return conversation.hear_result(place.ts);
         }
         let hook_reason = self.hook_reason.take();
+        let is_at_once = conversation.idle_s(place.ts).is_some_and(|idle_s| idle_s <= LONGEST_NUDGE_S);
         let (mut said, mut has_clients_text) = (None, false);
         for whole in message.texts() {
             let (whole, text) = (whole.trim(), after_hook(whole.trim()));
@@ -69,7 +72,7 @@ impl Session {
             if opens_with(CONTEXTS) {
                 has_clients_text = true;
                 conversation.start(place, sink).into_iter().for_each(|start| itemise(text, start));
-            } else if opens_with(NOTICES) || text == NUDGE || hook_reason == Some(key(&[text])) {
+            } else if opens_with(NOTICES) || text == NUDGE && is_at_once || hook_reason == Some(key(&[text])) {
                 has_clients_text = true;
             } else if text.is_empty() {
                 has_clients_text |= !whole.is_empty();

@@ -1,5 +1,7 @@
 //! Finds the calls inside the tool `execute`, which runs a script. The client lists them, and says which of them failed.
 
+use chrono::TimeDelta;
+
 use super::results::{DENIED, Ending};
 use super::servers::mcp_name;
 use super::tools::{Attempt, TOOLS};
@@ -13,6 +15,9 @@ const OWN_GROUPS: &[&str] = &["opencode", "browser"];
 
 /// What a script has printed follows its result after this line.
 const PRINTED: &str = "\n\nLogs:\n";
+
+/// A person who refuses a call can say why, and the script then fails with those words. Typing them takes this long.
+const LEAST_TYPING_TIME: TimeDelta = TimeDelta::seconds(3);
 
 /// The server and the tool in a name such as `ledger.post`.
 pub(super) fn on_server(path: &str) -> Option<(&str, &str)> {
@@ -30,7 +35,7 @@ fn named(path: &str) -> (String, ToolKind) {
 
 /// The calls of a script, which share the bytes that it returned. The script has a row of its own only if it made no
 /// call, or failed though none of them did.
-pub(super) fn calls_of<'a>(mut script: Attempt<'a>, calls: &[InnerCall<'a>]) -> Vec<Attempt<'a>> {
+pub(super) fn calls_of<'a>(mut script: Attempt<'a>, calls: &[InnerCall<'a>], took: TimeDelta) -> Vec<Attempt<'a>> {
     if let Some(ending) = &mut script.ending
         && let Some(at) = ending.text.find(PRINTED)
     {
@@ -45,7 +50,13 @@ pub(super) fn calls_of<'a>(mut script: Attempt<'a>, calls: &[InnerCall<'a>]) -> 
         let ending = match (error, call.status.text().as_deref()) {
             (Some(error), _) if culprit == Some(at) => {
                 let is_denied = error.text.strip_prefix(DENIED) == Some(&path.replace('.', "_"));
-                Some(Ending { outcome: if is_denied { Outcome::Blocked } else { error.outcome }, ..error.clone() })
+                let may_be_typed =
+                    took >= LEAST_TYPING_TIME && !TOOLS.stops.iter().any(|(words, _)| error.text.contains(words));
+                Some(match (is_denied, may_be_typed) {
+                    (true, _) => silent(Outcome::Blocked),
+                    (false, true) => silent(error.outcome),
+                    (false, false) => error.clone(),
+                })
             }
             _ if script.ending.is_none() => None,
             (_, Some("completed")) => Some(silent(Outcome::Ok)),

@@ -83,8 +83,11 @@ impl Session {
         let last_at = if ending.is_some() { sink.visit(&self.thread, ended_at, 1).ts } else { asked.ts };
 
         let attempt = Attempt { tool, kind, input: state.input, ending };
-        let attempts =
-            if logged == SCRIPT { scripts::calls_of(attempt, &state.metadata.tool_calls) } else { vec![attempt] };
+        let attempts = if logged == SCRIPT {
+            scripts::calls_of(attempt, &state.metadata.tool_calls, circumstances.took)
+        } else {
+            vec![attempt]
+        };
         for (number, Attempt { tool, kind, input, ending }) in attempts.into_iter().enumerate() {
             // The first call of a script takes over the row that the script had while no call was known.
             let id = if number == 0 { part.call_id().into_owned() } else { format!("{} {number}", part.call_id()) };

@@ -65,6 +65,13 @@ impl Child<'_> {
     }
 }
 
+impl Details<'_> {
+    pub(super) fn tell_of_children(&self) -> bool {
+        let mut children = self.completions.iter().flat_map(|run| run.results.iter()).chain(self.results.iter());
+        children.any(|child| child.agent.exists())
+    }
+}
+
 impl State {
     /// The only child of a run, before anything has named its file.
     fn child_of_run(&self, run_id: &str) -> Thread {
@@ -80,12 +87,14 @@ impl State {
     ) -> Result<Vec<u64>, Reason> {
         let Details { results, completions, .. } = &*result.details;
         let call_id = result.tool_call_id.text().unwrap_or_default();
-        let waited_for = completions.iter().flat_map(|run| run.results.iter().map(|child| (child, run.run_id)));
-        let all = results.iter().map(|child| (child, Raw::default())).chain(waited_for);
+        let runs = completions.iter().map(|run| (&run.results, run.run_id)).chain([(results, Raw::default())]);
+        let all =
+            runs.flat_map(|(children, run_id)| children.iter().enumerate().map(move |(at, told)| (at, told, run_id)));
         let mut keys = Vec::new();
-        for (at, (told, run_id)) in all.filter(|(told, _)| told.agent.exists()).enumerate() {
+        for (at, told, run_id) in all.filter(|(_, told, _)| told.agent.exists()) {
             let of_run = || Some(self.child_of_run(&run_id.text()?)).filter(|_| at == 0);
-            let unsaved = || child(&self.session_id, &format!("{} {call_id} {at}", self.asking.scope));
+            let run = || run_id.string().unwrap_or_else(|| format!("{} {call_id}", self.asking.scope));
+            let unsaved = || child(&self.session_id, &format!("{} {at}", run()));
             let saved = told.session_file.text().and_then(|file| in_file(Path::new(&*file)));
             let (thread, first_at) = match saved.or_else(of_run) {
                 Some(thread) => (thread, place.ts),

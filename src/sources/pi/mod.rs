@@ -83,6 +83,7 @@ struct State {
     session_id: String,
     cwd: Option<String>,
     began_at: Option<DateTime<Utc>>,
+    is_fork: bool,
     model: Option<String>,
     calls: ThreadState,
     asking: Asking,
@@ -211,7 +212,13 @@ impl Parser for Session {
         if kind == "session" {
             let session_id = entry.id.string().filter(|_| self.child.is_none()).unwrap_or(state.session_id.clone());
             let began_at = entry.timestamp.time("timestamp").ok();
-            *state = State { session_id, cwd: entry.cwd.string(), began_at, ..State::default() };
+            *state = State {
+                session_id,
+                cwd: entry.cwd.string(),
+                began_at,
+                is_fork: entry.parent_session.exists(),
+                ..State::default()
+            };
         }
         if (kind == "session" || sink.path.is_none()) && !sink.begin(state.cwd.as_deref(), state.began_at)
             || !sink.enter(None)

@@ -1,10 +1,14 @@
 //! Reads tool calls and their results, with the calls that a script makes.
 
+use std::sync::LazyLock;
+
 use chrono::{DateTime, TimeDelta, Utc};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::wire::{Block, Message};
 use super::{State, children, response};
+use crate::base::text::pattern;
 use crate::ingest::json::{Entries, Raw, Reason};
 use crate::ingest::transcripts::facts::{Outcome, Response, ToolKind, key};
 use crate::ingest::transcripts::{Place, Returned, Sink, ToolCall, Toolset};
@@ -25,13 +29,14 @@ static TOOLS: Toolset = Toolset {
         ("Command aborted", Outcome::Killed),
         ("Operation aborted", Outcome::Killed),
         ("Skipped due to queued user message", Outcome::Killed),
-        // Only an extension can stop a call, in words of its own. These are the words of those that pi ships.
-        ("Blocked by user", Outcome::Refused),
-        ("Tool execution was blocked", Outcome::Blocked),
-        ("command blocked", Outcome::Blocked),
-        ("\" is protected", Outcome::Blocked),
     ],
 };
+
+/// Only an extension can stop a call, in words of its own. These are the words of pi and of the extensions that it ships.
+static USUAL_STOP: LazyLock<Regex> = pattern!(
+    r#"^(?:Blocked by user|Tool execution was blocked|(?:Dangerous|Plan mode:) command blocked|Path "[^"]*" is protected$)"#
+);
+static BY_A_PERSON: LazyLock<Regex> = pattern!(r"(?i)^[^\n]*(?:by (?:the )?user|user (?:denied|rejected|declined))");
 
 /// How pi's own reasons for not running a call begin.
 const NOT_RUN: &[&str] = &["Tool ", "Validation failed", "Operation aborted", "Skipped due to"];
@@ -56,7 +61,13 @@ pub(super) fn began_at(ended_at: DateTime<Utc>, ms: Raw) -> Option<DateTime<Utc>
 }
 
 /// A failed command's text ends with its exit code, and a subagent's opens with a line on how many more may start.
-fn returned(has_failed: bool, text: &str, bytes: usize) -> Returned<'_> {
+/// `has_run` is `None` where the log does not show it.
+fn returned(has_failed: bool, has_run: Option<bool>, text: &str, bytes: usize) -> Returned<'_> {
+    let is_pis_own = || NOT_RUN.iter().any(|words| text.starts_with(words));
+    if has_failed && has_run != Some(true) && (USUAL_STOP.is_match(text) || has_run.is_some() && !is_pis_own()) {
+        let outcome = if BY_A_PERSON.is_match(text) { Outcome::Refused } else { Outcome::Blocked };
+        return Returned { outcome, bytes, ..Returned::new(true, "") };
+    }
     let text = text.strip_prefix("Run fan-out: ").and_then(|rest| rest.split_once('\n')).map_or(text, |(_, rest)| rest);
     let exited = text.rsplit_once("Command exited with code ").filter(|_| has_failed);
     let (output, exit_code) =
@@ -93,25 +104,23 @@ impl State {
 
     /// `id` is the message's own.
     pub(super) fn result(&mut self, message: &Message, id: &str, place: Place, sink: &mut Sink) -> Result<(), Reason> {
-        let children = self.hear_of_children(message, place, sink)?;
+        // The children in the history that a fork has copied are those of the session that started them.
+        let is_copy = self.is_fork && Some(place.ts) < self.began_at;
+        let children = if is_copy { Vec::new() } else { self.hear_of_children(message, place, sink)? };
         // A tool may call a model itself. Where it names children, this is only their sum.
-        if let Some(used) = response(&message.usage, None, 0, id, place, sink)?.filter(|_| children.is_empty()) {
+        if let Some(used) =
+            response(&message.usage, None, 0, id, place, sink)?.filter(|_| !message.details.tell_of_children())
+        {
             self.calls.conversation.respond_aside(Response { is_total: true, ..used }, sink);
         }
         let (call_id, text) = (message.tool_call_id.text().unwrap_or_default(), message.text());
         if self.nested_calls(message, &call_id, place, sink) {
             return Ok(());
         }
-        let mut returned = returned(message.is_error.is_true(), &text, message.size());
-        let has_run = message.duration_ms.exists() || !self.asking.has_durations;
-        if returned.outcome == Outcome::Failed && !has_run && !NOT_RUN.iter().any(|words| text.starts_with(words)) {
-            let is_persons = ["by user", "by the user", "user denied", "user rejected", "user declined"];
-            let reason = text.lines().next().unwrap_or_default().to_lowercase();
-            returned.outcome =
-                if is_persons.iter().any(|words| reason.contains(words)) { Outcome::Refused } else { Outcome::Blocked };
-        }
+        let has_run = self.asking.has_durations.then_some(message.duration_ms.exists());
+        let returned = returned(message.is_error.is_true(), has_run, &text, message.size());
         let is_launch = self.open_launches.remove(&key(&[&call_id]));
-        let child_key = children.first().copied().or_else(|| self.launched_by(message, &text));
+        let child_key = children.first().copied().or_else(|| self.launched_by(message, &text)).filter(|_| !is_copy);
         let Some(result) = self.calls.finish(&call_id, &returned, &TOOLS, place, sink) else { return Ok(()) };
         // The results of parallel calls are all logged when the last one has ended.
         if self.asking.calls == 1 {
@@ -140,7 +149,7 @@ impl State {
             let started = Place { ts: began_at(ended_at, call.duration_ms).unwrap_or(ended_at), ..place };
             self.start_call(id, &call.name.text().unwrap_or_default(), call.arguments, revision, started, sink);
             let (error, share) = (call.error.text().unwrap_or_default(), (bytes + number) / calls.len());
-            let mut returned = returned(call.status.is("error"), &error, share);
+            let mut returned = returned(call.status.is("error"), None, &error, share);
             // A call that is still running when its script ends is cancelled.
             if call.status.is("unfinished") {
                 returned.outcome = Outcome::Killed;

@@ -9,7 +9,7 @@ wire! {
     "camelCase";
     struct Entry {
         #[serde(rename = "type")] kind,
-        id, parent_id, timestamp, cwd, name, model, model_id, summary, content, custom_type,
+        id, parent_id, parent_session, timestamp, cwd, name, model, model_id, summary, content, custom_type,
         details: Object<Details<'a>>,
         usage: Object<Usage<'a>>,
         message: Object<Message<'a>>,

@@ -1,6 +1,8 @@
 //! Reads a child's own file, for what its parent's telemetry leaves out: the output of the tools that worked, and the calls
 //! that never ended.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::tools::{self, Asked};
@@ -14,17 +16,16 @@ use crate::ingest::transcripts::{Place, Sink, ThreadState, Tokens};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct CallKeys {
-    last: Tokens,
-    /// How often a call has had the counts of the one before it, as a retry may.
-    repeats: u64,
+    /// How many calls have had some counts, by the hash of those. A retry may have the same.
+    seen: BTreeMap<u64, u64>,
 }
 
 impl CallKeys {
     /// `None` if another session may have a child with this id.
     pub(super) fn next(&mut self, child: &str, tokens: Tokens) -> Option<u64> {
-        self.repeats = if tokens == self.last { self.repeats + 1 } else { 0 };
-        self.last = tokens;
-        is_unique(child).then(|| key(&[SOURCE.name, child, &format!("{:?} {}", tokens.known(), self.repeats)]))
+        let counts = format!("{:?}", tokens.known());
+        let repeats = self.seen.entry(key(&[&counts])).and_modify(|repeats| *repeats += 1).or_default();
+        is_unique(child).then(|| key(&[SOURCE.name, child, &format!("{counts} {repeats}")]))
     }
 }
 

@@ -8,10 +8,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import api_chat
+import api_gemini
+import api_messages
+import api_responses
 from client import OTLP_FILE
 from orchard import write
 from prompt_cache import PromptCache
@@ -19,7 +22,7 @@ from replies import Model, Outage
 from served import Served, request_file
 from wire import Api, Request, Response
 
-APIS: list[Api] = [import_module(file.stem) for file in Path(__file__).parent.glob("api_*.py")]
+APIS: list[Api] = [api_chat, api_gemini, api_messages, api_responses]
 OTLP_PATHS = ["/v1/logs", "/v1/traces", "/v1/metrics"]
 LATENCY_S = 0.2
 

@@ -213,8 +213,12 @@ fn the_clients_own_texts_are_no_prompts_and_the_start_is_itemised() {
         message(tag, 7, "warning", "Agent execution blocked: run the tests"),
         user(8, "run the tests"),
         user(9, "Please continue. Plums next."),
+        user(10, "System: Debian. Why does it fail?"),
+        user(11, "I ran the following shell command: make"),
+        user(30, "Please continue."),
     ]);
-    assert_eq!(rows(&scratch, "select second(ts)::varchar from session_events order by ts"), ["2", "9"]);
+    let prompts = rows(&scratch, "select second(ts)::varchar from session_events order by ts");
+    assert_eq!(prompts, ["2", "9", "10", "11", "30"]);
     assert_eq!(
         rows(&scratch, "select concat_ws(' ', kind, name, bytes) from start_parts where bytes > 0 order by 1"),
         ["hook SessionStart 68", "instructions GEMINI.md 94"]

@@ -574,3 +574,23 @@ fn the_second_generation_itemises_a_start_until_it_compacts() {
     assert_eq!(rows(&scratch, offers), ["mcp mcp__ledger__post 2", "skill prune 2"]);
     assert_nothing_private(&scratch);
 }
+
+#[test]
+fn the_error_of_a_script_that_could_have_waited_for_a_persons_words_is_not_kept() {
+    let calls = json!([{"tool": "ledger.post", "status": "error"}]);
+    let state = json!({"content": texts(&[PRIVATE]), "metadata": {"toolCalls": calls, "error": true}});
+    let mut refused = step(10, &[used(11, "execute", state)]);
+    refused["content"][0]["time"]["completed"] = json!(at(20));
+    let scratch = second_generation(&[row("s", "assistant", 10, refused)]);
+    assert_eq!(rows(&scratch, "select tool, outcome from tool_calls"), ["mcp__ledger__post failed"]);
+    assert_nothing_private(&scratch);
+}
+
+#[test]
+fn a_call_that_an_older_parser_knew_by_another_key_counts_once() {
+    let scratch = second_generation(&[row("s", "assistant", 2, step(2, &[]))]);
+    scratch.ok(&["ingest"]);
+    let older = "update raw.responses set key = key // 2; update raw.sources set parser_version = 0, stamp = 0";
+    duckdb::Connection::open(scratch.store()).unwrap().execute_batch(older).unwrap();
+    assert_eq!(rows(&scratch, "select count(*) from model_calls"), ["1"]);
+}

@@ -172,6 +172,9 @@ fn each_child_of_one_call_is_a_dispatch_even_if_it_saves_no_session() {
         answer("0000", [1, 2], calls("subagent", json!({"tasks": [{"agent": "scout"}, {"agent": "planner"}]}))),
         told(9, json!({"details": results, "durationMs": 6000})),
     ]));
+    let copied = scratch.read(format!("{LEAD}.jsonl")).split_once('\n').unwrap().1.to_owned();
+    let fork = header("0000", "fork", 20).with(json!({"parentSession": "p.jsonl"}));
+    scratch.write("~/.pi/agent/sessions/--p--/0_fork.jsonl", jsonl(&[fork]) + &copied);
     let dispatches =
         rows(&scratch, "select agent, outcome, duration_s::int, output_tokens from dispatches order by agent");
     assert_eq!(dispatches, ["planner failed 6 8", "scout ok 6 7"]);
@@ -196,11 +199,20 @@ fn a_script_gives_a_row_for_each_call_in_it_and_a_call_that_never_ran_was_stoppe
         result("0000", [6, 7], true, "Declined by the user"),
         asks(8, "shel"),
         result("0000", [8, 9], true, "Tool shel not found"),
+        asks(10, "mcp__git__push"),
+        told(11, json!({"isError": true, "durationMs": 5, "content": "Path \"main\" is protected"})),
     ];
     scratch.append(format!("{LEAD}.jsonl"), jsonl(&more));
     assert_eq!(
         rows(&scratch, "select tool, outcome, exit_code from tool_calls order by line, tool"),
-        ["bash failed 2", "mcp__ledger__post failed -", "bash blocked -", "bash refused -", "shel failed -"]
+        [
+            "bash failed 2",
+            "mcp__ledger__post failed -",
+            "bash blocked -",
+            "bash refused -",
+            "shel failed -",
+            "mcp__git__push failed -"
+        ]
     );
 }
 

@@ -288,3 +288,16 @@ fn one_interruption_ends_all_the_calls_of_an_answer() {
     assert_eq!(rows(&scratch, "select distinct timeout_s::varchar from raw.tool_uses"), ["9.0"]);
     assert_eq!(rows(&scratch, "select kind from session_events"), ["interruption"]);
 }
+
+#[test]
+fn a_childs_calls_with_the_same_counts_stay_apart_and_prose_is_no_skills_name() {
+    let of_child = |second, like| {
+        let mut call = response(TAG, like, "q0000#general-purpose-0123456789abcdef01234567#0");
+        (call["uuid"], call["timestamp"]) = (json!(format!("u{second}")), json!(time(TAG, second)));
+        call
+    };
+    let skill = asks(9, &[("s", "skill", json!({"skill": format!("{PRIVATE} words")}))]);
+    let scratch = session(&[of_child(1, 1), of_child(2, 2), of_child(3, 1), skill]);
+    assert_eq!(rows(&scratch, "select count(*) from model_calls where is_subagent"), ["3"]);
+    assert_eq!(rows(&scratch, "select tool, skill from tool_calls"), ["skill -"]);
+}
