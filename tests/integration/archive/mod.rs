@@ -95,6 +95,7 @@ fn make_format_12(store: &Path) {
     let sql = "drop table raw.shared_errors; drop table raw.forgotten_spans;
         drop table raw.steps; drop table raw.carried_results; drop table raw.spent_time;
         drop table raw.start_parts; drop table raw.start_items; drop table raw.merged_branches;
+        drop table inspected.instruction_cuts;
         delete from raw.meta where name in ('forgotten until', 'profiled');
         update raw.meta set value = '12' where name = 'format';
         update raw.meta set value = '1' where name = 'masked';
