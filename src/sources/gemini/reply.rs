@@ -14,8 +14,11 @@ use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, Toolset};
 /// The tags around what a command, a web page or an MCP server has said.
 static WRAPPER: LazyLock<Regex> = pattern!(r"(?m)^<untrusted_context[^>\n]*>\n|\n</untrusted_context>$");
 
+static OUTPUT_LABEL: LazyLock<Regex> = pattern!(r"\nOutput(?: \([a-z ]+\))?: ");
+
 /// The labelled lines after a command's output, in their order.
-const TRAILING_LABELS: &[&str] = &["Error: (none)", "Exit Code: ", "Signal: ", "Background PIDs: "];
+const TRAILING_LABELS: &[&str] =
+    &["Error: (none)", "Execution Error: (none)", "Exit Code: ", "Signal: ", "Background PIDs: "];
 
 /// Notes for the model may follow this line.
 const LAST_LABEL: &str = "Process Group PGID: ";
@@ -115,7 +118,7 @@ impl<'a> Reply<'a> {
             text = before;
         }
         let is_labelled = ["Command: ", "Directory: "].iter().any(|label| text.starts_with(label));
-        let after_command = || Some(text.split_once("\nOutput: ").filter(|_| is_labelled)?.1);
+        let after_command = || Some(&text[OUTPUT_LABEL.find(text).filter(|_| is_labelled)?.end()..]);
         let output = text.strip_prefix("Output: ").or_else(after_command);
         if is_signalled && exit_code.is_none() {
             self.outcome = Outcome::Killed;

@@ -6,6 +6,7 @@ mod lead;
 mod notices;
 mod telemetry;
 mod tools;
+mod two_files;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -36,9 +37,9 @@ pub(super) static SOURCE: Source = Source {
     find_in_project: None,
     variables: &["QWEN_RUNTIME_DIR", "QWEN_HOME"],
     is_named_like: is_session,
-    is_sidecar: is_draft,
+    is_sidecar: |path| is_draft(path) || file_name(path).ends_with(two_files::TELEMETRY_ENDING),
     lacks: &[
-        "the calls that suggest a prompt or write a title",
+        "the calls that suggest a prompt, write a title or, in newer versions, extract memories",
         "the time of hooks and approvals",
         "the parts of a start",
         "the skills and MCP tools on offer",
@@ -51,11 +52,16 @@ pub(super) static SOURCE: Source = Source {
         let has_parts = || Entries::of(line.get("message")).is_some_and(|message| message.has("parts"));
         line.has("sessionId") && line.has("uuid") && (line.has("systemPayload") || has_parts())
     },
-    reader: Reader::Transcript(|path, state| {
-        let state = state.and_then(|state| serde_json::from_str(state).ok()).unwrap_or_default();
-        Box::new(Session { path: path.to_owned(), state })
+    reader: Reader::ByName(|path| match two_files::telemetry_of(path).exists() {
+        true => Reader::Document(two_files::FORMAT),
+        false => Reader::Transcript(open),
     }),
 };
+
+fn open(path: &Path, state: Option<&str>) -> Box<dyn Parser> {
+    let state = state.and_then(|state| serde_json::from_str(state).ok()).unwrap_or_default();
+    Box::new(Session { path: path.to_owned(), state })
+}
 
 fn projects_folder(places: &Places) -> PathBuf {
     places.path_variable("QWEN_RUNTIME_DIR").unwrap_or_else(|| places.moved_by("QWEN_HOME", ".qwen")).join("projects")
@@ -113,11 +119,8 @@ impl Session {
         let place = sink.visit(&thread, line.timestamp.time("timestamp")?, number);
         self.state.own_file.take(line, &child, place, sink)
     }
-}
 
-impl Parser for Session {
-    fn line(&mut self, bytes: &[u8], number: u64, sink: &mut Sink) -> Result<(), Reason> {
-        let line: Line = json::parse(bytes)?;
+    fn take(&mut self, line: &Line, number: u64, sink: &mut Sink) -> Result<(), Reason> {
         if !sink.enter(line.cwd.text().as_deref()) {
             return Ok(());
         }
@@ -129,7 +132,7 @@ impl Parser for Session {
         sink.written_by(line.version.text().as_deref());
         sink.on_branch(line.git_branch.text().as_deref());
         if line.is_sidechain.is_true() || is_childs(&self.path) {
-            return self.childs_line(&line, number, sink);
+            return self.childs_line(line, number, sink);
         }
         // A fork copies its parent's lines with their ids, and they stay the parent's.
         let origin = line.forked_from.session_id;
@@ -140,9 +143,9 @@ impl Parser for Session {
         let id = line.uuid.string().unwrap_or_else(|| format!("{session_id} {number}"));
         let (payload, lead) = (&line.system_payload, &mut self.state.lead);
         match (&*kind, line.subtype.text().as_deref()) {
-            ("user", _) => lead.hear(&line, &id, &session_id, place, sink),
-            ("assistant", _) => lead.answer(&line, key(&[SOURCE.name, &id]), place, sink)?,
-            ("tool_result", _) => lead.result(&line, &session_id, place, sink),
+            ("user", _) => lead.hear(line, &id, &session_id, place, sink),
+            ("assistant", _) => lead.answer(line, key(&[SOURCE.name, &id]), place, sink)?,
+            ("tool_result", _) => lead.result(line, &session_id, place, sink),
             (_, Some("ui_telemetry")) => self.event(&payload.ui_event, &id, &session_id, place, sink)?,
             (_, Some("chat_compression")) => {
                 let compaction = Compaction::triggered_by(payload.info.trigger_reason, self.state.compaction_s.take());
@@ -155,6 +158,12 @@ impl Parser for Session {
             _ => {}
         }
         Ok(())
+    }
+}
+
+impl Parser for Session {
+    fn line(&mut self, bytes: &[u8], number: u64, sink: &mut Sink) -> Result<(), Reason> {
+        self.take(&json::parse(bytes)?, number, sink)
     }
 
     fn state(&self) -> Option<String> {

@@ -52,6 +52,15 @@ impl Event<'_> {
             || self.response_text.text().is_some_and(|text| text.trim_end().ends_with("</state_snapshot>"))
     }
 
+    /// Whether it is a call of the lead's conversation, and none that the client made for itself.
+    pub(super) fn is_of_conversation(&self) -> bool {
+        self.kind() == "api_response" && self.is_numbered() && !self.is_compaction()
+    }
+
+    fn is_numbered(&self) -> bool {
+        self.prompt_id.text().is_some_and(|id| id.contains("########"))
+    }
+
     /// A person who allows a tool for good is logged like a rule, so only these decisions are certain.
     fn was_asked(&self) -> Option<bool> {
         ["accept", "modify", "reject"].iter().any(|decision| self.decision.is(decision)).then_some(true)
@@ -178,7 +187,7 @@ impl Session {
             "api_response" => {
                 let (key, is_news) = lead.pair(own_key, event.tokens()?, true);
                 let response = response(event, key, place, sink)?;
-                let is_numbered = prompt_id.contains("########");
+                let is_numbered = event.is_numbered();
                 state.numbers_prompts |= is_numbered;
                 let conversation = &mut lead.worker.thread.conversation;
                 if !is_news {

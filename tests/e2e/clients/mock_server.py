@@ -51,7 +51,9 @@ class Mock(ThreadingHTTPServer):
     def play_of(self, request: Request) -> str:
         said = "\n".join(request.said)
         errand = next((play for phrase, play in self.errands.items() if phrase in said), None)
-        return errand or str(re.findall(r"play:(\w+)", said)[-1])
+        if not (plays := [errand] if errand else re.findall(r"play:(\w+)", said)):
+            raise LookupError(f"The client sent a request of its own that is not among its errands: {said[:200]}")
+        return plays[-1]
 
     def respond(self, api: Api, request: Request, body: bytes) -> Response | None:
         play = self.play_of(request)

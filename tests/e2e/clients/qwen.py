@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import orchard
@@ -18,10 +19,12 @@ AWAITED: dict[str, Outcome] = {"awaited": "ok", "broken": "failed"}
 # With the settings in this file, the model calls its tools from scripts.
 SCRIPT_SETTINGS = ".qwen/scripts.json"
 
+# The client sometimes loses the output of a command that ends at once, so this script fails after a moment.
+FAILING_SCRIPT = "wilt"
 FAILING = call(
     "run_shell_command",
-    {"command": orchard.FAILING_COMMAND},
-    Row("run_shell_command", "shell", "failed", 3, orchard.FAILING_SHAPE, signature=orchard.FAILING_SIGNATURE),
+    {"command": FAILING_SCRIPT},
+    Row("run_shell_command", "shell", "failed", 3, FAILING_SCRIPT, signature=orchard.FAILING_SIGNATURE),
 )
 
 
@@ -48,6 +51,7 @@ def configure(home: Path, url: str) -> dict[str, str]:
     project = home / orchard.NAME
     orchard.write(project / "QWEN.md", orchard.INSTRUCTIONS)
     orchard.write(project / f".qwen/skills/{orchard.SKILL}/SKILL.md", orchard.SKILL_TEXT)
+    orchard.write_script(home, FAILING_SCRIPT, f"sleep 0.5; {orchard.FAILING_COMMAND}")
     orchard.write_script(home, "guard", f"if grep -q '{HOOKED_COMMAND}'; then echo PRIVATE reason >&2; exit 2; fi")
     settings: Json = {
         "general": {"enableAutoUpdate": False},
@@ -142,18 +146,20 @@ CLIENT = Client(
     name="qwen",
     source="qwen",
     package="@qwen-code/qwen-code",
-    version="0.24.4",
+    version="0.35.1",
     program="@qwen-code/qwen-code/cli-entry.js",
-    logs=[".qwen/projects/*/chats/*.jsonl", ".qwen/projects/*/subagents/*/*.json*"],
+    logs=[".qwen/projects/*/chats/*.json*", ".qwen/projects/*/subagents/*/*.json*"],
     child_agent=CHILD_AGENT,
     children={**CHILDREN, "lost": "unfinished", **AWAITED},
     errands={
         "You are the component that summarizes a conversation": "summary",
         "the managed memory extraction subagent": "memory",
+        "incremental-memory-extractor": "extraction",
+        "a managed memory dream": "dream",
         "[SUGGESTION MODE:": "suggestion",
     },
-    unlogged=["suggestion"],
-    other_agents={"memory": "managed-auto-memory-extractor"},
+    unlogged=["suggestion", "extraction"],
+    other_agents={"memory": "managed-auto-memory-extractor", "dream": "managed-auto-memory-dreamer"},
     lacks=["approval time"],
     approval_question="Allow execution of",
     quit_command="/quit",
@@ -162,3 +168,6 @@ CLIENT = Client(
     runs=runs(),
     own_plays=own_plays(),
 )
+
+# This one has its telemetry among its messages, and logs the agent that extracts memories.
+OLDER = replace(CLIENT, name="qwen24", version="0.24.4", newest="0.24")

@@ -12,8 +12,19 @@ import opencode1
 import opencode2
 import pi
 import qwen
-from client import Client
 
-FILES = [claude, codex, copilot, gemini, qwen, opencode1, opencode2, kilo, pi, cline]
-CLIENTS: dict[str, Client] = {file.CLIENT.name: file.CLIENT for file in FILES}
+ALL = [
+    claude.CLIENT,
+    codex.CLIENT,
+    copilot.CLIENT,
+    gemini.CLIENT,
+    qwen.CLIENT,
+    qwen.OLDER,
+    opencode1.CLIENT,
+    opencode2.CLIENT,
+    kilo.CLIENT,
+    pi.CLIENT,
+    cline.CLIENT,
+]
+CLIENTS = {client.name: client for client in ALL}
 TUNINGS = {tuning.client.name: tuning for tuning in [claude_tuning.TUNING, codex_tuning.TUNING]}

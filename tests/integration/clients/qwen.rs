@@ -301,3 +301,27 @@ fn a_childs_calls_with_the_same_counts_stay_apart_and_prose_is_no_skills_name() 
     assert_eq!(rows(&scratch, "select count(*) from model_calls where is_subagent"), ["3"]);
     assert_eq!(rows(&scratch, "select tool, skill from tool_calls"), ["skill -"]);
 }
+
+#[test]
+fn telemetry_in_a_file_of_its_own_adds_the_calls_that_no_message_shows() {
+    let output =
+        "Directory: .\nOutput (stdout and stderr combined): error: no pears\nExecution Error: (none)\nExit Code: 3";
+    let lead = |second| response(TAG, second, "q0000########0");
+    let scratch = session(&[]);
+    let calls = || rows(&scratch, "select output_tokens, is_subagent from model_calls order by ts");
+    let telemetry = SESSION.replace(".jsonl", ".telemetry.json");
+    scratch.write(SESSION, jsonl(&[line(TAG, 0, "user", json!([{"text": PRIVATE}]))]));
+    let answer = answer(TAG, 2, "run_shell_command", json!({"command": "make"}));
+    scratch.write(&telemetry, jsonl(&[lead(1), lead(2).with(json!({"uuid": "told"}))]));
+    assert_eq!(calls(), ["1 false"]);
+
+    scratch.append(SESSION, jsonl(&[answer, result(TAG, 3, output)]));
+    assert_eq!(calls(), ["1 false", "2 false"]);
+    assert_eq!(rows(&scratch, "select exit_code, error_signature from tool_calls"), ["3 error: no pears"]);
+    scratch.append(&telemetry, jsonl(&[response(TAG, 4, "q0000#scout#0")]));
+    assert_eq!(calls(), ["1 false", "2 false", "4 true"]);
+
+    // A copy that lacks the telemetry has the same calls.
+    scratch.write("~/.qwen/projects/-p/chats/archive/q0000.jsonl", scratch.read(SESSION));
+    assert_eq!(calls(), ["1 false", "2 false", "4 true"]);
+}
