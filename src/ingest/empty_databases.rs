@@ -3,16 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde::Deserialize;
 
 use super::{Reader, Source};
 use crate::base::queries;
 use crate::store::Store;
-
-#[derive(Deserialize)]
-struct EmptyFile {
-    file: PathBuf,
-}
 
 /// What to say of a file that gave no rows and no error, if it is a database.
 pub(super) fn message(file: &Path, source: &Source) -> Option<String> {
@@ -24,6 +18,6 @@ pub(super) fn message(file: &Path, source: &Source) -> Option<String> {
 
 /// A message for each that is still there.
 pub(super) fn of_source(store: &Store, source: &Source) -> Result<Vec<String>> {
-    let empty: Vec<EmptyFile> = store.rows(queries::text("ingest/empty_files.sql"), &[source.name.into()])?;
-    Ok(empty.iter().filter(|it| it.file.exists()).filter_map(|it| message(&it.file, source)).collect())
+    let empty: Vec<PathBuf> = store.column(queries::text("ingest/empty_files.sql"), &[source.name.into()])?;
+    Ok(empty.iter().filter(|file| file.exists()).filter_map(|file| message(file, source)).collect())
 }

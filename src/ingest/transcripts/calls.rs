@@ -201,8 +201,13 @@ impl ThreadState {
     }
 }
 
+/// The name that an MCP server's tool has in the store, whatever its client calls it.
+pub(crate) fn mcp_name(server: &str, tool: &str) -> String {
+    format!("mcp__{server}__{tool}")
+}
+
 fn exited(code: i64) -> RunState {
-    RunState::Ended((code != 0).then(|| Failure::exited(code)))
+    RunState::ended(Outcome::Ok, Some(code))
 }
 
 fn text(entries: &Entries, names: &[&str]) -> Option<String> {

@@ -26,7 +26,7 @@ use std::thread;
 use anyhow::Result;
 use rayon::prelude::*;
 
-pub(crate) use self::calls::{IMAGE_BYTES, Returned, ThreadState, ToolCall, Toolset, changed_lines};
+pub(crate) use self::calls::{IMAGE_BYTES, Returned, ThreadState, ToolCall, Toolset, changed_lines, mcp_name};
 pub(crate) use self::conversation::{Compaction, Conversation};
 use self::facts::Facts;
 use self::merge::Merger;

@@ -36,6 +36,15 @@ pub(crate) struct RunningCall {
 }
 
 impl RunState {
+    /// The end of a command, by what its client says of it and by its exit code.
+    pub(crate) fn ended(outcome: Outcome, exit_code: Option<i64>) -> Self {
+        Self::Ended(match (outcome, exit_code.filter(|code| *code != 0)) {
+            (Outcome::Ok | Outcome::Failed, Some(code)) => Some(Failure::exited(code)),
+            (Outcome::Ok, None) => None,
+            (outcome, _) => Some(Failure::of(outcome, None)),
+        })
+    }
+
     /// The result of a call of which this is the latest word.
     pub(crate) fn result<Notes>(self, call: &OpenCall<Notes>, bytes: usize, place: Place, sink: &Sink) -> ToolResult {
         let open =

@@ -4,11 +4,11 @@ use chrono::{DateTime, Utc};
 
 use super::state::State;
 use super::wire::{self, Attachment, Line};
-use super::{SessionPlace, child_key, hooks, start, tools};
+use super::{SessionPlace, child_key, hooks, start};
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::facts::{Disturbance, Ending, EventKind, NameKind, Outcome, key};
 use crate::ingest::transcripts::outcome::{self, tagged};
-use crate::ingest::transcripts::{Compaction, Sink};
+use crate::ingest::transcripts::{Compaction, RunState, Sink};
 
 const NOTIFICATION: &str = "<task-notification>";
 const TEAMMATE: &str = "<teammate-message teammate_id=\"";
@@ -94,7 +94,7 @@ pub(super) fn read_notifications(text: &str, at: &SessionPlace, state: &mut Stat
         if let Some(running) = state.running.key_of(key(&[id])).and_then(|call| state.running.get(call)) {
             let code = field("summary").and_then(|summary| summary.rsplit_once("exit code ")).map(|(_, code)| code);
             running.tell(
-                tools::ended(outcome, code.map(|code| code.trim_end_matches(')'))),
+                RunState::ended(outcome, code.and_then(|code| code.trim_end_matches(')').parse().ok())),
                 "",
                 at.session_id,
                 at.place,

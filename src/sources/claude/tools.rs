@@ -186,16 +186,8 @@ fn polled(details: Option<&ToolUseResult>, output: &str) -> Option<RunState> {
     let task = details.and_then(|details| details.task.object());
     let status = task.and_then(|task| task.status.text()).or(tagged(head, "status").map(Into::into))?;
     let exit_code = task.and_then(|task| task.exit_code.json()).or(tagged(head, "exit_code"));
-    Some(outcome::of_status(&status).map_or(RunState::Running, |outcome| ended(outcome, exit_code)))
-}
-
-/// The end of a command in the background.
-pub(super) fn ended(outcome: Outcome, exit_code: Option<&str>) -> RunState {
-    RunState::Ended(match (outcome, exit_code.and_then(|code| code.parse().ok()).filter(|code| *code != 0)) {
-        (Outcome::Ok | Outcome::Failed, Some(code)) => Some(Failure::exited(code)),
-        (Outcome::Ok, None) => None,
-        (outcome, _) => Some(Failure::of(outcome, None)),
-    })
+    let exit_code = exit_code.and_then(|code| code.parse().ok());
+    Some(outcome::of_status(&status).map_or(RunState::Running, |outcome| RunState::ended(outcome, exit_code)))
 }
 
 fn failure(line: &Line, text: &str) -> Failure {

@@ -13,7 +13,7 @@ use super::wire::{Content, Payload, entries, whole};
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, ToolResult, ToolUse, key};
 use crate::ingest::transcripts::outcome::Failure;
-use crate::ingest::transcripts::{OpenCall, Place, Sink};
+use crate::ingest::transcripts::{OpenCall, Place, Sink, mcp_name};
 
 /// One piece of work that has ended.
 struct Ran<'a> {
@@ -167,7 +167,7 @@ impl Rollout {
             Some(open) if open.notes.role == Role::Mcp => open.key,
             _ => {
                 let input = item.arguments.json().or(invocation.get("arguments").json()).unwrap_or_default();
-                let row = self.row(&mut ran, format!("mcp__{server}__{tool}"), ToolKind::Mcp, input, sink);
+                let row = self.row(&mut ran, mcp_name(&server, &tool), ToolKind::Mcp, input, sink);
                 let own_key = row.key;
                 self.add_tool_use(row, sink);
                 own_key

@@ -11,7 +11,7 @@ use super::wire::{Data, Request};
 use crate::base::text::pattern;
 use crate::ingest::json::Entries;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, key};
-use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, ToolCall, Toolset};
+use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, ToolCall, Toolset, mcp_name};
 
 /// The last line of a command that goes on, such as `<command started in background with shellId: 0>`.
 static STILL_RUNNING: LazyLock<Regex> = pattern!(
@@ -78,7 +78,7 @@ impl Pending {
     ) {
         let (Some(id), Some(name)) = (request.tool_call_id.text(), request.name.text()) else { return };
         let tool = match request.mcp_server_name.text() {
-            Some(server) => format!("mcp__{server}__{}", request.mcp_tool_name.text().unwrap_or(name)).into(),
+            Some(server) => mcp_name(&server, &request.mcp_tool_name.text().unwrap_or(name)).into(),
             None => name,
         };
         let input = Entries::of(request.arguments).unwrap_or_default();

@@ -9,7 +9,7 @@ use super::wire::{Call, Record};
 use super::{SOURCE, Session, parts};
 use crate::base::text::pattern;
 use crate::ingest::transcripts::facts::{EventKind, Outcome, Thread, ToolKind};
-use crate::ingest::transcripts::{Conversation, Place, Sink, ToolCall, Toolset};
+use crate::ingest::transcripts::{Conversation, Place, Sink, ToolCall, Toolset, mcp_name};
 
 const LIST_OF_COMMANDS: &str = "list_background_processes";
 
@@ -107,7 +107,7 @@ fn tool_name(call: &Call) -> String {
     let from_shown = shown.strip_suffix(" MCP Server)").and_then(|shown| shown.rsplit_once(" ("));
     let from_name = || name.strip_prefix("mcp_")?.trim_start_matches('_').split_once('_');
     match from_shown.map(|(tool, server)| (server, tool)).or_else(from_name) {
-        Some((server, tool)) => format!("mcp__{server}__{}", tool.trim_start_matches('_')),
+        Some((server, tool)) => mcp_name(server, tool.trim_start_matches('_')),
         None => name,
     }
 }

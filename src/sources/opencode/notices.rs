@@ -9,7 +9,7 @@ use super::session::{Session, child_key};
 use super::wire::{Message, Part};
 use crate::base::text::pattern;
 use crate::ingest::transcripts::facts::Outcome;
-use crate::ingest::transcripts::outcome::{self, Failure};
+use crate::ingest::transcripts::outcome;
 use crate::ingest::transcripts::{Place, RunState, Sink};
 
 static TASK: LazyLock<Regex> = pattern!(r#"\A<task id="([^"]+)" state="(\w+)">"#);
@@ -45,8 +45,8 @@ impl Session {
                 Ending::of_command(OUTPUT.captures(&text).map_or("", |found| found.extract::<1>().1[0]), metadata);
             let state = match (if outcome == Outcome::Ok { ending.outcome } else { outcome }, ending.exit_code) {
                 (Outcome::Ok, None) => RunState::Unknown,
-                (Outcome::Ok, Some(code)) => RunState::Ended((code != 0).then(|| Failure::exited(code))),
-                (outcome, _) => RunState::Ended(Some(Failure::of(outcome, None))),
+                (Outcome::Ok, exit_code) => RunState::ended(Outcome::Ok, exit_code),
+                (outcome, _) => RunState::ended(outcome, None),
             };
             self.state.tell_of_running(&shell_id, state, &ending.text, place, sink);
         }

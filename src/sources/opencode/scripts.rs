@@ -3,10 +3,10 @@
 use chrono::TimeDelta;
 
 use super::results::{DENIED, Ending};
-use super::servers::mcp_name;
 use super::tools::{Attempt, TOOLS};
 use super::wire::InnerCall;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind};
+use crate::ingest::transcripts::mcp_name;
 
 pub(super) const SCRIPT: &str = "execute";
 

@@ -27,10 +27,6 @@ pub(super) struct Servers {
     pub(super) faults: Vec<Reason>,
 }
 
-pub(super) fn mcp_name(server: &str, tool: &str) -> String {
-    format!("mcp__{server}__{tool}")
-}
-
 /// How the client spells a server in the names of its tools.
 pub(super) fn spelt(server: &str) -> String {
     server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")

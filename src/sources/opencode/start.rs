@@ -5,14 +5,14 @@
 use rusqlite::Result;
 
 use super::scripts::on_server;
-use super::servers::{mcp_name, spelt};
+use super::servers::spelt;
 use super::session::Session;
 use super::wire::{Catalog, Listed};
 use crate::ingest::json::{List, Raw};
 use crate::ingest::reader::Database;
 use crate::ingest::transcripts::facts::NameKind;
 use crate::ingest::transcripts::start::{PartKind, Start};
-use crate::ingest::transcripts::{Place, Sink};
+use crate::ingest::transcripts::{Place, Sink, mcp_name};
 
 const TABLES: &[&str] = &["instruction_state", "instruction_blob"];
 

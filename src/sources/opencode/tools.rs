@@ -4,12 +4,11 @@ use chrono::{DateTime, Utc};
 
 use super::results::{Circumstances, Ending, REJECTED};
 use super::scripts::{self, SCRIPT};
-use super::servers::mcp_name;
 use super::session::{Session, child_key};
 use super::wire::{Arguments, Metadata, Part, time};
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind};
-use crate::ingest::transcripts::{Place, Sink, ToolCall, Toolset};
+use crate::ingest::transcripts::{Place, Sink, ToolCall, Toolset, mcp_name};
 
 pub(super) static TOOLS: Toolset = Toolset {
     kinds: &[

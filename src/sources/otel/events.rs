@@ -11,7 +11,7 @@ use crate::ingest::agent_name;
 use crate::ingest::json::{Entries, Raw, Reason};
 use crate::ingest::reader::Document;
 use crate::ingest::transcripts::facts::{EventKind, Outcome, Response, ToolKind, is_unique, key};
-use crate::ingest::transcripts::{Compaction, Place, Returned, Sink, ThreadState, Tokens, ToolCall};
+use crate::ingest::transcripts::{Compaction, Place, Returned, Sink, ThreadState, Tokens, ToolCall, mcp_name};
 
 /// How the `query_source` of a conversation's own calls starts. The others are for titles, compactions and the like.
 const OWN_QUERIES: &[&str] = &["repl_main_thread", "main", "sdk", "agent", "subagent"];
@@ -182,7 +182,7 @@ impl Session {
         let details = event.get(&["tool_parameters"]).text().unwrap_or_default();
         let details = Entries::of(Raw::of(&details)).unwrap_or_default();
         let tool = match (details.get("mcp_server_name").text(), details.get("mcp_tool_name").text()) {
-            (Some(server), Some(tool)) => format!("mcp__{server}__{tool}").into(),
+            (Some(server), Some(tool)) => mcp_name(&server, &tool).into(),
             _ => event.get(&["tool_name"]).text().unwrap_or_default(),
         };
         let id = call_id.unwrap_or_else(|| format!("{} {tool}", logged.id));
@@ -197,8 +197,11 @@ impl Session {
         let (kind, input) = (TOOLS.kind_of(&tool), input.as_deref().map(Raw::of).unwrap_or_default());
         let Progress { state, last_call, last_result_at } = self.threads.entry(place.thread_key).or_default();
         let response_key = response_key(event).or(*last_call);
-        state.call(&ToolCall { id: &id, tool: &tool, kind, input, scope, response_key }, Place { ts, ..place }, sink);
-        let Some(added) = sink.facts.tool_uses.last_mut() else { return Ok(()) };
+        let added = state.call(
+            &ToolCall { id: &id, tool: &tool, kind, input, scope, response_key },
+            Place { ts, ..place },
+            sink,
+        );
         added.revision = i64::from(is_result);
         // Calls whose arguments were not recorded must not look like repeats of each other.
         added.input_hash = if input.exists() { added.input_hash } else { added.key };

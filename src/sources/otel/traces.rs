@@ -264,14 +264,13 @@ fn use_tool<'s>(
         None => TOOLS.kind_of(&tool),
     };
     let input = input.as_deref().map(Raw::of).unwrap_or_default();
-    state.call(&ToolCall { id: &id, tool: &tool, kind, input, scope: span.key(), response_key }, start, sink);
-    if let Some(added) = sink.facts.tool_uses.last_mut() {
-        // Calls whose arguments were not recorded must not look like repeats of each other.
-        added.input_hash = if input.exists() { added.input_hash } else { span.key() };
-        added.skill = added.skill.take().or_else(|| span.sent.get(&["gen_ai.skill.name"]).string());
-        if let Some(child) = child.as_ref().filter(|_| added.launched_agent.as_deref() == Some(&tool)) {
-            added.launched_agent.clone_from(&child.agent);
-        }
+    let added =
+        state.call(&ToolCall { id: &id, tool: &tool, kind, input, scope: span.key(), response_key }, start, sink);
+    // Calls whose arguments were not recorded must not look like repeats of each other.
+    added.input_hash = if input.exists() { added.input_hash } else { span.key() };
+    added.skill = added.skill.take().or_else(|| span.sent.get(&["gen_ai.skill.name"]).string());
+    if let Some(child) = child.as_ref().filter(|_| added.launched_agent.as_deref() == Some(&tool)) {
+        added.launched_agent.clone_from(&child.agent);
     }
     let error = span.error();
     let returned = Returned::new(error.is_some(), error.as_deref().unwrap_or(&output));

@@ -65,10 +65,13 @@ impl Child<'_> {
     }
 }
 
-impl Details<'_> {
-    pub(super) fn tell_of_children(&self) -> bool {
-        let mut children = self.completions.iter().flat_map(|run| run.results.iter()).chain(self.results.iter());
-        children.any(|child| child.agent.exists())
+impl<'a> Details<'a> {
+    /// Each child that they tell of, with its place in its run and the id of that run, if it has one.
+    pub(super) fn children(&self) -> impl Iterator<Item = (usize, &Child<'a>, Raw<'a>)> {
+        let runs =
+            self.completions.iter().map(|run| (&run.results, run.run_id)).chain([(&self.results, Raw::default())]);
+        runs.flat_map(|(children, run_id)| children.iter().enumerate().map(move |(at, told)| (at, told, run_id)))
+            .filter(|(_, told, _)| told.agent.exists())
     }
 }
 
@@ -78,20 +81,16 @@ impl State {
         child(&self.session_id, &format!("{run_id}/run-0/session"))
     }
 
-    /// Reads the children that a tool's result tells of, and returns their keys.
+    /// Reads the children that a tool's result tells of, and returns the key of the first.
     pub(super) fn hear_of_children(
-        &mut self,
+        &self,
         result: &Message,
         place: Place,
         sink: &mut Sink,
-    ) -> Result<Vec<u64>, Reason> {
-        let Details { results, completions, .. } = &*result.details;
+    ) -> Result<Option<u64>, Reason> {
         let call_id = result.tool_call_id.text().unwrap_or_default();
-        let runs = completions.iter().map(|run| (&run.results, run.run_id)).chain([(results, Raw::default())]);
-        let all =
-            runs.flat_map(|(children, run_id)| children.iter().enumerate().map(move |(at, told)| (at, told, run_id)));
-        let mut keys = Vec::new();
-        for (at, told, run_id) in all.filter(|(_, told, _)| told.agent.exists()) {
+        let mut first_key = None;
+        for (at, told, run_id) in result.details.children() {
             let of_run = || Some(self.child_of_run(&run_id.text()?)).filter(|_| at == 0);
             let run = || run_id.string().unwrap_or_else(|| format!("{} {call_id}", self.asking.scope));
             let unsaved = || child(&self.session_id, &format!("{} {at}", run()));
@@ -111,12 +110,12 @@ impl State {
             if let Some(outcome) = told.outcome() {
                 self.end_child(thread.key, run_id, outcome, place, sink);
             }
-            keys.push(thread.key);
+            first_key.get_or_insert(thread.key);
         }
-        for run in completions.iter().filter(|run| run.results.is_empty()) {
+        for run in result.details.completions.iter().filter(|run| run.results.is_empty()) {
             self.end_run(run.run_id, run.state, Raw::default(), place, sink);
         }
-        Ok(keys)
+        Ok(first_key)
     }
 
     /// The child of a call that has started just one. A result that is an error has no details, only the path of a file.

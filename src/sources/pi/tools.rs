@@ -106,10 +106,10 @@ impl State {
     pub(super) fn result(&mut self, message: &Message, id: &str, place: Place, sink: &mut Sink) -> Result<(), Reason> {
         // The children in the history that a fork has copied are those of the session that started them.
         let is_copy = self.is_fork && Some(place.ts) < self.began_at;
-        let children = if is_copy { Vec::new() } else { self.hear_of_children(message, place, sink)? };
+        let first_child = if is_copy { None } else { self.hear_of_children(message, place, sink)? };
         // A tool may call a model itself. Where it names children, this is only their sum.
         if let Some(used) =
-            response(&message.usage, None, 0, id, place, sink)?.filter(|_| !message.details.tell_of_children())
+            response(&message.usage, None, 0, id, place, sink)?.filter(|_| message.details.children().next().is_none())
         {
             self.calls.conversation.respond_aside(Response { is_total: true, ..used }, sink);
         }
@@ -120,7 +120,7 @@ impl State {
         let has_run = self.asking.has_durations.then_some(message.duration_ms.exists());
         let returned = returned(message.is_error.is_true(), has_run, &text, message.size());
         let is_launch = self.open_launches.remove(&key(&[&call_id]));
-        let child_key = children.first().copied().or_else(|| self.launched_by(message, &text)).filter(|_| !is_copy);
+        let child_key = first_child.or_else(|| self.launched_by(message, &text)).filter(|_| !is_copy);
         let Some(result) = self.calls.finish(&call_id, &returned, &TOOLS, place, sink) else { return Ok(()) };
         // The results of parallel calls are all logged when the last one has ended.
         if self.asking.calls == 1 {

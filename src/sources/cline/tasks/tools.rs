@@ -8,7 +8,7 @@ use super::results::{Told, UNNAMED};
 use super::verdicts::{MISMATCH, Verdict};
 use crate::ingest::json::Raw;
 use crate::ingest::transcripts::facts::{Outcome, ToolKind, key};
-use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, ToolCall, Toolset};
+use crate::ingest::transcripts::{Place, Returned, Sink, ThreadState, ToolCall, Toolset, mcp_name};
 
 /// Of each kind, the names in the panel and then those that the model knows.
 pub(super) static TOOLS: Toolset = Toolset {
@@ -80,7 +80,7 @@ impl Tools {
                 (name, Some(command.to_owned()), json!({ "command": command }).to_string())
             }
             (_, Some(server), _) => {
-                let tool = format!("mcp__{server}__{}", call.tool_name.text().unwrap_or("resource".into()));
+                let tool = mcp_name(&server, &call.tool_name.text().unwrap_or("resource".into()));
                 (tool, Some(server), text.to_string())
             }
             (_, _, Some(patch)) => (name, path.clone(), json!({ "patch": patch }).to_string()),
